@@ -1,0 +1,53 @@
+/** The last shrinking step that a cliff needed: none, capped prose, a shorter tail, dropped lines. */
+export type Rung = 0 | 1 | 2 | 3;
+
+/**
+ * One cliff: `head + pinned + summary + tail`. It holds no text; with the original messages it is
+ * enough to render the same summary again. Positions count from the end of the head.
+ */
+export interface Cut {
+  /** Where the request that it was chosen for ended. */
+  end: number;
+  /** The summary shows the turns from here up to `tailStart`. */
+  spanStart: number;
+  tailStart: number;
+  pinned: number[];
+  rung: Rung;
+  /** Characters of human text and plan that the summary may hold. */
+  humanChars: number;
+  /** How many of the summary's oldest other lines are left out. */
+  droppedLines: number;
+  summaryTokens: number;
+}
+
+/** A message whose results are sent with their middle cut out. */
+export interface Trim {
+  at: number;
+  keepChars: number;
+  savedTokens: number;
+}
+
+/** Changes to kept messages that a provider's refusal has forced. */
+export interface Remedies {
+  /** Messages before this position go out without their thinking; 0 leaves all of it in. */
+  thinkingBefore: number;
+  /** The summary is part of the head's last user message. */
+  joined: boolean;
+  trims: Trim[];
+}
+
+/** How a conversation goes out until its next cliff. This is what the store holds. */
+export interface Decision {
+  /** Where the request that made it ended. */
+  madeAt: number;
+  cut?: Cut;
+  /** Of the summary's text, to notice when a new version would render it differently. */
+  digest?: string;
+  remedies: Remedies;
+}
+
+/** The decision of a conversation that goes out as it came. */
+export const UNCUT: Decision = {
+  madeAt: 0,
+  remedies: { thinkingBefore: 0, joined: false, trims: [] },
+};

@@ -1,0 +1,20 @@
+/** What the rule is told. Sizes are in code points; 0 means no cap unless it says otherwise. */
+export interface RuleSettings {
+  /** Turns kept whole at a cliff. */
+  keepRecent: number;
+  thoughtMaxChars: number;
+  thinkingMaxChars: number;
+  keepThinking: boolean;
+  /** The longest result that is kept; 0 keeps none. */
+  resultMaxChars: number;
+  cmdMaxChars: number;
+  humanMaxChars: number;
+  /** Human text carried from before the summarised span; 0 carries nothing, nor the plan. */
+  carryMaxChars: number;
+  /** Tools whose results cannot be fetched again. */
+  keepResults: readonly string[];
+  /** User messages after the head are tool results. */
+  userResults: boolean;
+  /** A summary covers at least this many turns, reaching back past the last cut for them. */
+  reachBackTurns: number;
+}

@@ -1,0 +1,102 @@
+import type { Cut } from "./cut.ts";
+import type { Excerpt } from "./excerpt.ts";
+import type { History, Placed } from "./history.ts";
+import type { RuleSettings } from "./settings.ts";
+import { clip, clipMiddle, length } from "./text.ts";
+
+/** The first line of every summary. */
+export const SUMMARY_OPENING =
+  "[These are excerpts of earlier turns of this conversation. Output that is omitted here can be fetched again.]";
+
+const SHRUNK_PROSE_CHARS = 300;
+/** A line that would read as the start of another excerpt. */
+const FORGED_LABEL = /[\r\n]\s*\[(?:user|assistant|plan)\]/;
+
+/** One excerpt as the summary shows it. */
+export interface Line {
+  text: string;
+  /** False for human text and the plan. */
+  droppable: boolean;
+}
+
+type Selection = Omit<Cut, "droppedLines" | "summaryTokens">;
+
+/** The summary that a cut stands for. */
+export function renderSummary(history: History, cut: Cut, settings: RuleSettings): string {
+  return joinLines(summaryLines(history, cut, settings), cut.droppedLines);
+}
+
+/** The summary's text, without its `dropped` oldest droppable lines. */
+export function joinLines(lines: readonly Line[], dropped: number): string {
+  const texts = [SUMMARY_OPENING];
+  if (dropped > 0) texts.push(`[${dropped} older excerpts omitted]`);
+  for (const line of lines) {
+    if (!line.droppable || dropped-- <= 0) texts.push(line.text);
+  }
+  return texts.join("\n").toWellFormed();
+}
+
+/** Carried human text and plan, then every excerpt of the span, all in their original order. */
+export function summaryLines(history: History, cut: Selection, settings: RuleSettings): Line[] {
+  const pinned = new Set(cut.pinned);
+  const folded = ({ at }: Placed) => at < cut.tailStart && !pinned.has(at);
+  const instructions = history.instructions.filter(({ at }) => at < cut.end);
+  const { kept, charsLeft } = keptInstructions(instructions, folded, cut, settings);
+  const plan = history.plans.findLast(({ at }) => at < cut.end);
+  const showsPlan = plan !== undefined && folded(plan) && settings.carryMaxChars > 0 &&
+    length(plan.excerpt.plan ?? "") <= charsLeft;
+
+  const carried = [...instructions, ...(showsPlan ? [plan] : [])]
+    .filter((placed) => placed.at < cut.spanStart && folded(placed))
+    .sort((a, b) => a.at - b.at)
+    .map(({ excerpt }) => excerpt);
+  const span = history.entries.slice(cut.spanStart, cut.tailStart)
+    .flatMap((entry, offset) => pinned.has(cut.spanStart + offset) ? [] : entry.excerpts);
+
+  const lines: Line[] = [];
+  let omitted = 0;
+  for (const excerpt of [...carried, ...span]) {
+    if (excerpt.kind === "human" && !kept.has(excerpt)) {
+      if (omitted++ > 0) lines.pop();
+      lines.push(line(`${omitted} user message${omitted > 1 ? "s" : ""} omitted`, "", false));
+      continue;
+    }
+    omitted = 0;
+    const { kind, label, text } = excerpt;
+    if (kind === "human") lines.push(line(label, kept.get(excerpt) ?? "", false));
+    else if (showsPlan && excerpt === plan.excerpt) lines.push(line("plan", excerpt.plan, false));
+    else if (kind === "prose" && cut.rung > 0) {
+      lines.push(line(label, clip(text, SHRUNK_PROSE_CHARS), true));
+    } else lines.push(line(label, text, true));
+  }
+  return lines;
+}
+
+/** Newest first, whole or not at all. Only the newest of all is cut to fit: it is never left out. */
+function keptInstructions(
+  instructions: readonly Placed[],
+  folded: (placed: Placed) => boolean,
+  cut: Selection,
+  settings: RuleSettings,
+) {
+  const kept = new Map<Excerpt, string>();
+  let charsLeft = cut.humanChars;
+  let carryLeft = settings.carryMaxChars;
+  for (const placed of instructions.filter(folded).reverse()) {
+    const carried = placed.at < cut.spanStart;
+    const newest = placed === instructions.at(-1) && (!carried || settings.carryMaxChars > 0);
+    const text = newest ? clipMiddle(placed.excerpt.text, charsLeft) : placed.excerpt.text;
+    const size = length(text);
+    if (!newest && size > Math.min(charsLeft, carried ? carryLeft : Infinity)) continue;
+    kept.set(placed.excerpt, text);
+    charsLeft -= size;
+    if (carried) carryLeft -= size;
+  }
+  return { kept, charsLeft };
+}
+
+function line(label: string, text = "", droppable: boolean): Line {
+  // The summary is a user message, so a web page must not be able to speak in it as the user.
+  const shown = droppable && FORGED_LABEL.test(text) ? text.replace(/[\r\n]+/g, "$&> ") : text;
+  return { text: shown === "" ? `[${label}]` : `[${label}] ${shown}`, droppable };
+}

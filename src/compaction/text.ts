@@ -1,0 +1,48 @@
+// Lengths here are code points: half an emoji in a history is a permanent 400.
+
+const HIGH_SURROGATE = /[\ud800-\udbff]/;
+const SURROGATE_PAIRS = /[\ud800-\udbff][\udc00-\udfff]/g;
+
+/** The length in code points. */
+export function length(text: string): number {
+  return text.length - (text.match(SURROGATE_PAIRS)?.length ?? 0);
+}
+
+/** The first `count` code points. */
+function first(text: string, count: number): string {
+  const units = text.slice(0, count);
+  return HIGH_SURROGATE.test(units)
+    ? [...text.slice(0, 2 * count)].slice(0, count).join("")
+    : units;
+}
+
+/** The last `count` code points. */
+function last(text: string, count: number): string {
+  return count === 0 ? "" : [...text.slice(-2 * count)].slice(-count).join("");
+}
+
+/** At most `max` code points, and an ellipsis if there were more. A `max` of 0 is no cap. */
+export function clip(text: string, max: number): string {
+  if (max === 0 || text.length <= max) return text;
+  const kept = first(text, max);
+  return kept.length === text.length ? text : `${kept}…`;
+}
+
+/**
+ * At most `max` code points from both ends, with the gap marked: a request often follows a long
+ * paste, and a verdict a long log. A `max` of 0 is no cap.
+ */
+export function clipMiddle(text: string, max: number): string {
+  const omitted = max === 0 || text.length <= max ? 0 : length(text) - max;
+  if (omitted <= 0) return text;
+  const ending = max < 1000 ? 0 : Math.floor(max / 4);
+  return `${first(text, max - ending)}\n[… ${omitted} characters omitted …]\n${last(text, ending)}`;
+}
+
+/** JSON characters to a token, before calibration. */
+export const CHARS_PER_TOKEN = 4;
+
+/** The estimated tokens of text once it is a JSON string. */
+export function textTokens(text: string): number {
+  return length(JSON.stringify(text)) / CHARS_PER_TOKEN;
+}

@@ -1,0 +1,23 @@
+/** A failure that the user can act on: it is shown as its message, with no stack trace. */
+export class UserError extends Error {
+  override name = "UserError";
+
+  constructor(message: string, readonly exitCode = 1) {
+    super(message);
+  }
+}
+
+/** A bad flag, variable or argument. */
+export class UsageError extends UserError {
+  override name = "UsageError";
+
+  constructor(message: string) {
+    super(message, 2);
+  }
+}
+
+/** What went wrong, without the system call and error number that Deno appends. */
+export function causeOf(error: unknown): string {
+  const message = error instanceof Error ? error.message : String(error);
+  return message.replace(/ \(os error \d+\).*/s, "");
+}

@@ -1,0 +1,39 @@
+import { dirname } from "node:path";
+import { printable } from "../terminal/printable.ts";
+import { makePrivateFolder } from "./paths.ts";
+
+/** Lines for the user. None may hold conversation text or a credential. */
+export interface Log {
+  info(message: string): void;
+  warn(message: string): void;
+  /** Shown with `--verbose`. */
+  detail(message: string): void;
+}
+
+const MAX_FILE_BYTES = 2 * 1024 * 1024;
+
+/** A log that hands each line to `write`. A log that cannot be written fails no request. */
+export function createLog(write: (line: string) => void, verbose: boolean): Log {
+  const line = (message: string) => {
+    try {
+      write(`${new Date().toISOString()} ${printable(message, 1000)}`);
+    } catch { /* there is nowhere left to say it */ }
+  };
+  return {
+    info: line,
+    warn: (message) => line(`warning: ${message}`),
+    detail: verbose ? line : () => {},
+  };
+}
+
+/** A log that says nothing. */
+export const SILENT: Log = createLog(() => {}, false);
+
+/** Appends lines to a file that several processes may share. A full one becomes `<path>.1`. */
+export function appendingTo(path: string): (line: string) => void {
+  return (line) => {
+    makePrivateFolder(dirname(path));
+    Deno.writeTextFileSync(path, `${line}\n`, { append: true, mode: 0o600 });
+    if (Deno.statSync(path).size > MAX_FILE_BYTES) Deno.renameSync(path, `${path}.1`);
+  };
+}

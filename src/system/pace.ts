@@ -1,0 +1,19 @@
+import { setImmediate } from "node:timers/promises";
+
+const SLICE_MS = 2;
+
+/** Keeps a long computation from holding up other connections: `if (pace.due) await pace.rest()`. */
+export class Pace {
+  #since = performance.now();
+
+  /** Whether this slice of work has had its time. */
+  get due(): boolean {
+    return performance.now() - this.#since > SLICE_MS;
+  }
+
+  /** Lets the event loop run. */
+  async rest(): Promise<void> {
+    await setImmediate();
+    this.#since = performance.now();
+  }
+}

@@ -1,0 +1,30 @@
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+
+/** The user's home folder. */
+export const home = (...path: string[]): string => join(Deno.env.get("HOME") || homedir(), ...path);
+
+/** A path under an XDG base folder. The specification says to ignore a relative one. */
+export function xdg(variable: string, fallback: string, ...path: string[]): string {
+  const base = Deno.env.get(variable) ?? "";
+  return join(isAbsolute(base) ? base : home(fallback), ...path);
+}
+
+/** A path in the folder where cliff keeps its store and logs. */
+export const statePath = (...path: string[]): string =>
+  xdg("XDG_STATE_HOME", ".local/state", "cliff", ...path);
+
+/** Makes a folder, and any missing above it, for this user alone. */
+export function makePrivateFolder(path: string): void {
+  Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** A file's text, or undefined if there is no such file. */
+export function readIfExists(path: string): string | undefined {
+  try {
+    return new TextDecoder().decode(Deno.readFileSync(path));
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return;
+    throw error;
+  }
+}

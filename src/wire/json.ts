@@ -1,0 +1,53 @@
+/** A parsed JSON object, of which nothing more is known. */
+export type JsonObject = Record<string, unknown>;
+
+/** Whether a parsed value is an object, as opposed to an array or a scalar. */
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The value if it is an object, else an empty one. */
+export function object(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+/** The objects in a value that should be a list of them. */
+export function objects(value: unknown): JsonObject[] {
+  return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+/** The value if it is a string, else the empty one. */
+export function string(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+/** The value if it is a count, else undefined. */
+export function count(value: unknown): number | undefined {
+  return typeof value === "number" && value >= 0 && Number.isFinite(value) ? value : undefined;
+}
+
+/** The parsed text, or undefined if it is not JSON. */
+export function tryParse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+// JSON source text access is in V8 but not yet in TypeScript's library.
+const exact = JSON as unknown as {
+  rawJSON(source: string): unknown;
+  parse(
+    text: string,
+    reviver: (key: string, value: unknown, context: { source: string }) => unknown,
+  ): unknown;
+};
+
+/** Parses for editing: numbers are opaque, and `JSON.stringify` writes them back as they came. */
+export function parseKeepingNumbers(text: string): unknown {
+  return exact.parse(
+    text,
+    (_key, value, { source }) => typeof value === "number" ? exact.rawJSON(source) : value,
+  );
+}
