@@ -1,0 +1,119 @@
+import type { Part } from "../compaction/message.ts";
+import { count, isObject, type JsonObject, object, objects, string } from "../wire/json.ts";
+import { file, image, opaque } from "./attachment.ts";
+import { loneText } from "./canonical.ts";
+import { attachmentsOf, authorOf, blocksOf, editText, partsOf, textOf } from "./content.ts";
+import type { Dialect } from "./dialect.ts";
+import { toolOutput } from "./user_text.ts";
+
+/** Claude Code switches a message between a string and one block; both count as the block. */
+const TEXT_BLOCK_CHARS = '[{"type":"text","text":}]'.length;
+
+/** Anthropic Messages. */
+export const anthropic: Dialect = {
+  name: "anthropic",
+  provider: "anthropic",
+  endpoint: "/messages",
+  listField: "messages",
+
+  read(message) {
+    const author = authorOf(message.role);
+    const settings = Object.keys(object(message.output_config)).map((key) => `output ${key}`);
+    return {
+      author,
+      parts: partsOf(message.content, author, readBlock),
+      lasting: [...settings, ...objects(message.content).flatMap(lastingKinds)],
+      identity: message,
+      extraChars: loneText(message.content) === undefined ? 0 : TEXT_BLOCK_CHARS,
+    };
+  },
+
+  heldByServer: (fields) => object(fields.thread).type === "continue",
+  outputAllowance: (fields) => count(fields.max_tokens),
+
+  userMessage: (text, marker, existing = { role: "user" }) => ({
+    ...existing,
+    content: [...blocksOf(existing.content), { type: "text", text, ...marker }],
+  }),
+
+  withoutThinking(message) {
+    if (!objects(message.content).some(isThinking)) return message;
+    const content = objects(message.content).filter((block) => !isThinking(block));
+    return content.length > 0 ? { ...message, content } : undefined;
+  },
+
+  editResults(message, edit) {
+    if (!Array.isArray(message.content)) return message;
+    const content = objects(message.content).map((block) =>
+      block.type === "tool_result" ? { ...block, content: editText(block.content, edit) } : block
+    );
+    return { ...message, content };
+  },
+
+  usageIn: (payload) => payload.usage ?? object(payload.message).usage,
+
+  usage(reported) {
+    const uncached = count(reported.input_tokens);
+    if (uncached === undefined) return undefined;
+    const cacheRead = count(reported.cache_read_input_tokens) ?? 0;
+    const cacheWrite = count(reported.cache_creation_input_tokens) ?? 0;
+    return {
+      input: uncached + cacheRead + cacheWrite,
+      cacheRead,
+      cacheWrite,
+      cacheWriteLong: count(object(reported.cache_creation).ephemeral_1h_input_tokens) ?? 0,
+      output: count(reported.output_tokens) ?? 0,
+    };
+  },
+
+  error: (type, message) => ({ type: "error", error: { type, message } }),
+};
+
+function isThinking(block: JsonObject): boolean {
+  return block.type === "thinking" || block.type === "redacted_thinking";
+}
+
+function readBlock(block: JsonObject): Part[] {
+  const type = string(block.type);
+  const source = object(block.source);
+  if (isThinking(block)) return [{ kind: "thinking", text: string(block.thinking) }];
+  if (type.endsWith("tool_use")) {
+    return [{ kind: "call", id: string(block.id), name: string(block.name), input: block.input }];
+  }
+  if (typeof block.tool_use_id === "string") return readResult(block.tool_use_id, block);
+  if (type === "image") return [image(string(source.data))];
+  if (type === "document" && source.type !== "text" && source.type !== "content") {
+    return [file("document", string(source.data))];
+  }
+  // A fetched page is a document inside a result.
+  return isObject(block.content) ? readBlock(block.content) : [opaque(type, block)];
+}
+
+function readResult(id: string, block: JsonObject): Part[] {
+  const failed = block.is_error === true || block.status === "failed";
+  // A server tool's result is one object where a client tool's is a list.
+  const content = isObject(block.content) ? [block.content] : block.content;
+  return [
+    ...toolOutput(id, textOf(content), failed, block.status === "running"),
+    ...attachmentsOf(content, readBlock),
+  ];
+}
+
+function lastingKinds(block: JsonObject): string[] {
+  switch (block.type) {
+    case "compaction":
+      return ["compaction"];
+    case "mcp_tool_listing":
+      return [`listing ${block.mcp_server_name}`];
+    case "tool_reference":
+      return [`reference ${block.tool_name}`];
+    case "tool_addition":
+    case "tool_removal": {
+      const tool = object(block.tool);
+      const name = tool.name ?? object(tool.definition).name ?? block.name ?? block.tool_name;
+      return [`tool ${string(tool.server_name)} ${string(name)}`];
+    }
+    default:
+      return objects(object(block.content).tool_references ?? block.content).flatMap(lastingKinds);
+  }
+}

@@ -1,0 +1,58 @@
+import { Buffer } from "node:buffer";
+import { imageMeta } from "image-meta";
+import type { Attachment } from "../compaction/message.ts";
+
+// Anthropic's figures. Other providers' are near enough for calibration to close the gap.
+const PIXELS_PER_PATCH = 28;
+const MOST_IMAGE_TOKENS = 4784;
+const UNKNOWN_SIZE_TOKENS = 1568;
+/** A JPEG's dimensions follow its metadata and thumbnail. */
+const HEADER_BASE64_CHARS = 400_000;
+
+/** An image given as base64, a data URL or a link. */
+export function image(data: string): Attachment {
+  const base64 = base64In(data);
+  const size = dimensions(base64);
+  if (!size) return file("image", data);
+  const patches = Math.ceil(size.width / PIXELS_PER_PATCH) *
+    Math.ceil(size.height / PIXELS_PER_PATCH);
+  return {
+    kind: "attachment",
+    label: `image ${size.width}×${size.height}`,
+    tokens: Math.min(patches, MOST_IMAGE_TOKENS),
+    encodedChars: base64.length,
+  };
+}
+
+/** An attachment whose cost cannot be told from its bytes. */
+export function file(what: string, data: string): Attachment {
+  const encodedChars = base64In(data).length;
+  const label = encodedChars > 0 ? `${what} of ${Math.floor(encodedChars * 3 / 4)} bytes` : what;
+  return { kind: "attachment", label, tokens: UNKNOWN_SIZE_TOKENS, encodedChars };
+}
+
+/** Something that a summary cannot show, and whose JSON is a fair measure of it. */
+export function opaque(what: string, value: unknown): Attachment {
+  const label = what.replace(/\W+/g, " ").slice(0, 60) || "item";
+  const size = JSON.stringify(value).length;
+  return {
+    kind: "attachment",
+    label: `${label} of ${size} characters`,
+    tokens: 0,
+    encodedChars: 0,
+  };
+}
+
+function base64In(data: string): string {
+  if (data.startsWith("data:")) return data.slice(data.indexOf(",") + 1);
+  return /^https?:/.test(data) ? "" : data;
+}
+
+function dimensions(base64: string): { width: number; height: number } | undefined {
+  try {
+    const size = imageMeta(Buffer.from(base64.slice(0, HEADER_BASE64_CHARS), "base64"));
+    return size.width > 0 && size.height > 0 ? size : undefined;
+  } catch {
+    return undefined;
+  }
+}

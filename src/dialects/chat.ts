@@ -1,0 +1,94 @@
+import type { Part } from "../compaction/message.ts";
+import { count, type JsonObject, object, objects, string } from "../wire/json.ts";
+import { file, image, opaque } from "./attachment.ts";
+import * as content from "./content.ts";
+import type { Dialect } from "./dialect.ts";
+import { imageUrl, inclusiveUsage, openaiError } from "./openai.ts";
+import { toolOutput } from "./user_text.ts";
+
+/** Where compatible servers and gateways put a model's thinking. */
+const THINKING_FIELDS = ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks"];
+
+/** OpenAI Chat Completions, and the many servers that speak it. */
+export const chat: Dialect = {
+  name: "openai",
+  provider: "openai",
+  endpoint: "/chat/completions",
+  listField: "messages",
+
+  read(message) {
+    const author = content.authorOf(message.role);
+    const thinking = string(message.reasoning_content) || string(message.reasoning);
+    const parts: Part[] = isResult(message)
+      ? [
+        ...toolOutput(string(message.tool_call_id), content.textOf(message.content)),
+        ...content.attachmentsOf(message.content, readBlock),
+      ]
+      : [
+        { kind: "thinking", text: thinking },
+        ...content.partsOf(message.content, author, readBlock),
+        ...objects(message.tool_calls ?? [message.function_call]).map(readCall),
+      ];
+    const standalone = author === "system";
+    const lasting = standalone ? content.settingKinds(message.content) : [];
+    return { author, parts, lasting, standalone, identity: message, extraChars: 0 };
+  },
+
+  heldByServer: () => false,
+  outputAllowance: (fields) => count(fields.max_completion_tokens ?? fields.max_tokens),
+
+  userMessage(text, marker, existing = { role: "user", content: "" }) {
+    const before = existing.content;
+    // Not every compatible server takes a list of parts.
+    if (typeof before === "string" && !marker) {
+      return { ...existing, content: before ? `${before}\n\n${text}` : text };
+    }
+    const blocks = before ? content.blocksOf(before) : [];
+    return { ...existing, content: [...blocks, { type: "text", text, ...marker }] };
+  },
+
+  withoutThinking(message) {
+    const kept = Object.entries(message).filter(([key]) => !THINKING_FIELDS.includes(key));
+    return Object.fromEntries(kept);
+  },
+
+  editResults: (message, edit) =>
+    isResult(message) ? { ...message, content: content.editText(message.content, edit) } : message,
+
+  // Kimi reports usage on the choice, and Groq under its own name.
+  usageIn: (payload) =>
+    payload.usage ?? objects(payload.choices)[0]?.usage ?? object(payload.x_groq).usage,
+
+  usage(reported) {
+    const cached_tokens = reported.prompt_cache_hit_tokens ?? reported.cached_tokens;
+    const details = { cached_tokens, ...object(reported.prompt_tokens_details) };
+    return inclusiveUsage(reported.prompt_tokens, details, reported.completion_tokens);
+  },
+
+  error: openaiError,
+};
+
+function isResult(message: JsonObject): boolean {
+  return message.role === "tool" || message.role === "function";
+}
+
+function readCall(call: JsonObject): Part {
+  const tool = object(call.function ?? call.custom ?? call);
+  const input = tool.input ?? content.parsedArguments(tool.arguments);
+  return { kind: "call", id: string(call.id), name: string(tool.name), input };
+}
+
+function readBlock(block: JsonObject): Part[] {
+  switch (block.type) {
+    case "image_url":
+      return [image(imageUrl(block))];
+    case "input_audio":
+      return [file("audio", string(object(block.input_audio).data))];
+    case "file":
+      return [file("document", string(object(block.file).file_data))];
+    case "thinking":
+      return [{ kind: "thinking", text: content.textOf(block.thinking) }];
+    default:
+      return [opaque(string(block.type), block)];
+  }
+}

@@ -1,0 +1,60 @@
+// The three APIs share one shape for content: a string, or a list of typed blocks.
+
+import type { Author, Part } from "../compaction/message.ts";
+import { type JsonObject, objects, string, tryParse } from "../wire/json.ts";
+import { clientText, settingKind, userText } from "./user_text.ts";
+
+/** Content as a list of blocks. */
+export function blocksOf(content: unknown, textType = "text"): JsonObject[] {
+  return typeof content === "string" ? [{ type: textType, text: content }] : objects(content);
+}
+
+/** The text blocks of some content, as one text. */
+export function textOf(content: unknown): string {
+  return blocksOf(content).map((block) => string(block.text)).filter(Boolean).join("\n");
+}
+
+/** The content with `edit` applied to each text in it. */
+export function editText(content: unknown, edit: (text: string) => string): unknown {
+  if (typeof content === "string") return edit(content);
+  if (!Array.isArray(content)) return content;
+  return objects(content).map((block) =>
+    typeof block.text === "string" ? { ...block, text: edit(block.text) } : block
+  );
+}
+
+/** The author of a message with this role. */
+export function authorOf(role: unknown): Author {
+  if (role === "assistant") return "model";
+  return role === "system" || role === "developer" ? "system" : "user";
+}
+
+/** The parts of some content. Text is read by who wrote it, and every other block by `readBlock`. */
+export function partsOf(
+  content: unknown,
+  author: Author,
+  readBlock: (block: JsonObject) => Part[],
+): Part[] {
+  return blocksOf(content).flatMap((block, index, blocks): Part[] => {
+    const text = block.text ?? block.refusal;
+    if (typeof text !== "string") return readBlock(block);
+    if (author === "model") return [{ kind: "text", text }];
+    if (author === "system") return [clientText(text)];
+    return userText(text, string(blocks[index - 1]?.text));
+  });
+}
+
+/** The blocks of a tool's output that are not text. */
+export function attachmentsOf(content: unknown, readBlock: (block: JsonObject) => Part[]): Part[] {
+  return objects(content).filter((block) => typeof block.text !== "string").flatMap(readBlock);
+}
+
+/** The kinds of setting that a system or developer message changes. */
+export function settingKinds(content: unknown): string[] {
+  return blocksOf(content).map((block) => settingKind(string(block.text)));
+}
+
+/** Arguments that arrive as JSON text, parsed where the model wrote valid JSON. */
+export function parsedArguments(input: unknown): unknown {
+  return typeof input === "string" ? tryParse(input) ?? input : input;
+}

@@ -1,0 +1,7 @@
+import { anthropic } from "./anthropic.ts";
+import { chat } from "./chat.ts";
+import type { Dialect } from "./dialect.ts";
+import { responses } from "./responses.ts";
+
+/** Every API that cliff compacts. */
+export const DIALECTS: readonly Dialect[] = [anthropic, chat, responses];

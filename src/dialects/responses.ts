@@ -1,0 +1,165 @@
+import type { Message, Part } from "../compaction/message.ts";
+import { count, isObject, type JsonObject, object, objects, string } from "../wire/json.ts";
+import { file, image, opaque } from "./attachment.ts";
+import { loneText } from "./canonical.ts";
+import * as content from "./content.ts";
+import type { Dialect } from "./dialect.ts";
+import { imageUrl, inclusiveUsage, openaiError } from "./openai.ts";
+import { toolOutput } from "./user_text.ts";
+
+const TEXT_PART_CHARS = '[{"type":"output_text","text":}]'.length;
+
+/** OpenAI Responses. */
+export const responses: Dialect = {
+  name: "openai-responses",
+  provider: "openai",
+  endpoint: "/responses",
+  listField: "input",
+
+  read(item) {
+    const { id, status, internal_chat_message_metadata_passthrough, type, ...rest } = item;
+    const kind = string(type) || (item.role ? "message" : "item_reference");
+    const unread = JSON.stringify({ id, status, internal_chat_message_metadata_passthrough });
+    const body = item.content ?? item.output;
+    const wrapped = Array.isArray(body) && loneText(body) !== undefined;
+    return {
+      ...readItem(kind, item),
+      identity: { ...rest, type: kind },
+      extraChars: unread.length - 2 + (wrapped ? TEXT_PART_CHARS : 0),
+      heldByServer: kind === "item_reference",
+    };
+  },
+
+  heldByServer: (fields) => Boolean(fields.previous_response_id || fields.conversation),
+  outputAllowance: (fields) => count(fields.max_output_tokens),
+
+  userMessage: (text, marker, existing = { type: "message", role: "user" }) => ({
+    ...existing,
+    content: [
+      ...content.blocksOf(existing.content, "input_text"),
+      { type: "input_text", text, ...marker },
+    ],
+  }),
+
+  withoutThinking: (item) => item.type === "reasoning" ? undefined : item,
+
+  editResults(item, edit) {
+    if (!string(item.type).endsWith("_output")) return item;
+    const output = item.type === "shell_call_output"
+      ? objects(item.output).map((run) => ({
+        ...run,
+        stdout: edit(string(run.stdout)),
+        stderr: edit(string(run.stderr)),
+      }))
+      : content.editText(item.output, edit);
+    return { ...item, output };
+  },
+
+  usageIn: (payload) => payload.usage ?? object(payload.response).usage,
+  usage: ({ input_tokens, input_tokens_details, output_tokens }) =>
+    inclusiveUsage(input_tokens, object(input_tokens_details), output_tokens),
+  error: openaiError,
+};
+
+function readItem(kind: string, item: JsonObject): Message {
+  switch (kind) {
+    case "message": {
+      const author = content.authorOf(item.role);
+      const parts = content.partsOf(item.content, author, readBlock);
+      if (author !== "system") return { author, parts };
+      return { author, parts, lasting: content.settingKinds(item.content), standalone: true };
+    }
+    case "reasoning": {
+      const text = content.textOf(item.content) || content.textOf(item.summary);
+      return { author: "model", parts: [{ kind: "thinking", text }] };
+    }
+    case "additional_tools":
+      return { author: "system", parts: [], lasting: toolKinds(item), standalone: true };
+    case "configuration_update": {
+      const lasting = Object.keys(item).map((key) => `${kind} ${key}`);
+      return { author: "system", parts: [], lasting, standalone: true };
+    }
+    case "mcp_list_tools":
+    case "compaction": {
+      const lasting = [`${kind} ${string(item.server_label)}`];
+      return { author: undefined, parts: [], lasting, standalone: true };
+    }
+    case "tool_search_output":
+      return { ...readOutput(kind, item), lasting: toolKinds(item) };
+    case "mcp_approval_response":
+      return { author: "user", parts: approval(item) };
+    case "mcp_approval_request":
+    case "program":
+      return readCall(kind, item);
+  }
+  if (kind.endsWith("_call")) return readCall(kind, item);
+  if (kind.endsWith("_output")) return readOutput(kind, item);
+  // An unknown kind with a call id may be either half of a pair.
+  const id = string(item.call_id);
+  const pairing: Part[] = id
+    ? [{ kind: "result", id, text: "" }, { kind: "call", id, name: kind, input: undefined }]
+    : [];
+  return { author: undefined, parts: [...pairing, opaque(kind, item)] };
+}
+
+function readCall(kind: string, item: JsonObject): Message {
+  const id = string(item.call_id ?? item.id);
+  const input = item.input ?? item.action ?? item.operation ?? item.code ?? item.queries ??
+    content.parsedArguments(item.arguments);
+  const parts: Part[] = [{ kind: "call", id, name: string(item.name) || kind, input }];
+  // A tool that the server runs has its result in the call's own item.
+  if (kind === "image_generation_call") parts.push(image(string(item.result)));
+  if (item.approval_request_id) parts.push(...toolOutput(string(item.approval_request_id), ""));
+  if (kind === "mcp_call") {
+    parts.push(...toolOutput(id, string(item.output ?? item.error), Boolean(item.error)));
+  }
+  return { author: "model", parts };
+}
+
+function readOutput(kind: string, item: JsonObject): Message {
+  const output = kind === "shell_call_output"
+    ? objects(item.output).map((run) => string(run.stdout) + string(run.stderr)).join("\n")
+    : isObject(item.output)
+    ? [item.output]
+    : item.output ?? item.result;
+  const id = string(item.call_id ?? item.id);
+  return {
+    author: item.execution === "server" || kind === "program_output" ? "model" : "user",
+    parts: [
+      ...toolOutput(id, content.textOf(output), item.status === "failed"),
+      ...content.attachmentsOf(output, readBlock),
+    ],
+  };
+}
+
+function approval(item: JsonObject): Part[] {
+  const verdict = item.approve ? "approved" : "rejected";
+  return [
+    { kind: "result", id: string(item.approval_request_id), text: verdict },
+    { kind: "human", text: string(item.reason) },
+  ];
+}
+
+function toolKinds({ type, tools }: JsonObject): string[] {
+  // A namespace can be loaded one tool at a time.
+  const names = (tool: JsonObject): string[] => {
+    const name = string(tool.name ?? tool.server_label ?? tool.type);
+    const members = objects(tool.tools).flatMap(names);
+    return members.length > 0 ? members.map((member) => `${name}.${member}`) : [name];
+  };
+  return [`${type}`, ...objects(tools).flatMap(names).map((name) => `tool ${name}`)];
+}
+
+function readBlock(block: JsonObject): Part[] {
+  switch (block.type) {
+    case "input_image":
+    case "computer_screenshot":
+      return [image(imageUrl(block))];
+    case "input_file":
+      return [file("document", string(block.file_data))];
+    case "input_audio":
+      return [file("audio", string(object(block.input_audio).data ?? block.audio_url))];
+    default:
+      return [opaque(string(block.type), block)];
+  }
+}

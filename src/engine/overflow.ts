@@ -1,0 +1,103 @@
+// The remedy for a request that is too long for the model: cut harder, and at last trim results.
+
+import type { Decision, Trim } from "../compaction/cut.ts";
+import { CHARS_PER_TOKEN } from "../compaction/text.ts";
+import type { LearnedWindow } from "../store/model_facts.ts";
+import { WINDOW_MARGIN } from "./budget.ts";
+import type { Exchange, Outgoing } from "./exchange.ts";
+import type { Refusal } from "./refusal.ts";
+import { trimmed } from "./rewrite.ts";
+import { statedWindow } from "./stated_window.ts";
+
+const WINDOW_LASTS_MS = 12 * 60 * 60 * 1000;
+/** With only a refused size to go by, later requests stay this far under it. */
+const UNSTATED_MARGIN = 0.8;
+/** What share of the refused history to aim for when the window is unknown, by sends left. */
+const BLIND_SHARES = [0, 0.1, 0.25, 0.4, 0.6];
+/** A send is worth making without a trim if it is at most this share of the one refused. */
+const WORTHWHILE = 0.9;
+const LEAST_KEPT_CHARS = 1000;
+
+/** A smaller send than the one that overflowed, with the window to learn if it is accepted. */
+export function afterOverflow(
+  exchange: Exchange,
+  sent: Outgoing,
+  refusal: Refusal,
+  sendsLeft: number,
+): Outgoing | undefined {
+  const { history, reading, context: { budget, facts } } = exchange;
+  const stated = statedWindow(refusal, reading.dialect.outputAllowance(reading.fields));
+  const scale = stated?.prompt ? stated.prompt / sent.estimate : facts.scale ?? budget.scale;
+  const statedEstimate = stated ? stated.window / scale : Infinity;
+  if (statedEstimate <= 0) return undefined;
+  // A stated window is no guide if the refused request seemed to fit it, or the last cut by it did.
+  const informed = statedEstimate < sent.estimate && sendsLeft > 1 && !sent.window?.stated;
+  const base = Math.min(history.headTokens, sent.estimate);
+  const room = Math.min(sent.estimate, sent.limit / budget.scale, statedEstimate) - base;
+  const target = informed
+    ? statedEstimate * WINDOW_MARGIN
+    : base + Math.max(0, room) * (BLIND_SHARES[sendsLeft] ?? 0);
+  const enough = informed || sendsLeft === 1 ? target : sent.estimate * WORTHWHILE;
+
+  let next = smallerCut(exchange, sent, target);
+  if (next.estimate > enough) next = smallerCut(exchange, next, target, 0);
+  if (next.estimate > enough) next = withTrimmedResults(exchange, next, target);
+  if (next.estimate >= sent.estimate) return undefined;
+
+  const window: LearnedWindow = {
+    tokens: stated?.window ?? Math.floor(sent.estimate * scale),
+    stated: stated !== undefined,
+    safeEstimate: statedEstimate < sent.estimate
+      ? statedEstimate * WINDOW_MARGIN
+      : sent.estimate * UNSTATED_MARGIN,
+    expiresAt: Date.now() + WINDOW_LASTS_MS,
+  };
+  const limit = Math.floor(Math.max(window.safeEstimate, next.estimate) * budget.scale);
+  return { ...next, window, limit: Math.min(limit, sent.limit) };
+}
+
+/** A new cliff for a limit of `target` estimated tokens, or `sent` if that is no smaller. */
+function smallerCut(
+  exchange: Exchange,
+  sent: Outgoing,
+  target: number,
+  floorShare?: number,
+): Outgoing {
+  const { decision } = sent;
+  const threshold = Math.min(target, sent.limit / exchange.context.budget.scale);
+  const rule = exchange.rule(decision, { threshold, strict: true, scale: 1 });
+  const cut = rule.choose(decision.cut, exchange.history.length, floorShare);
+  const next = cut && exchange.under(exchange.cliff(decision, cut), 1);
+  return next && next.estimate < sent.estimate ? next : sent;
+}
+
+/** Cuts the middle out of the live turn's results, halving what is kept until the request fits. */
+function withTrimmedResults(exchange: Exchange, sent: Outgoing, target: number): Outgoing {
+  const { history, reading, context: { settings } } = exchange;
+  const liveStart = sent.decision.cut?.tailStart ?? 0;
+  const live = reading.messages.slice(history.head.length + liveStart);
+  // Room is left for the turns to come, or the next request would overflow again.
+  const goal = history.headTokens + (target - history.headTokens) * 3 / 4;
+  let next = sent;
+  let keepChars = Math.max(LEAST_KEPT_CHARS, (goal - history.headTokens) * CHARS_PER_TOKEN);
+  for (; keepChars >= LEAST_KEPT_CHARS && next.estimate > goal; keepChars /= 2) {
+    const kept = Math.floor(keepChars);
+    const trims = live.flatMap((message, offset): Trim[] => {
+      const before = message.end - message.start;
+      if (before <= kept) return [];
+      const after = trimmed(reading, message, kept, settings.userResults)?.length ?? before;
+      const savedTokens = message.entry.tokens * (1 - after / before);
+      return after < before ? [{ at: liveStart + offset, keepChars: kept, savedTokens }] : [];
+    });
+    const { remedies } = sent.decision;
+    const pinnedTrims = remedies.trims.filter(({ at }) => at < liveStart);
+    const decision: Decision = {
+      ...sent.decision,
+      madeAt: history.length,
+      remedies: { ...remedies, trims: [...pinnedTrims, ...trims] },
+    };
+    const candidate = exchange.under(decision, 1);
+    if (candidate.estimate < next.estimate) next = candidate;
+  }
+  return next;
+}

@@ -1,0 +1,117 @@
+import { type Entry, entryOf } from "../compaction/entry.ts";
+import type { RuleSettings } from "../compaction/settings.ts";
+import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
+import { canonical, lastMarker } from "../dialects/canonical.ts";
+import type { Dialect, Marker } from "../dialects/dialect.ts";
+import { Pace } from "../system/pace.ts";
+import { type Bytes, decode, sha256 } from "../wire/bytes.ts";
+import { isObject, type JsonObject, object } from "../wire/json.ts";
+import { findList, nextElement, skipSpace, type Span } from "../wire/spans.ts";
+import type { ReadingCache } from "./reading_cache.ts";
+
+/** One message of a request. Its span counts from the start of the list. */
+export interface ReadMessage extends Span {
+  entry: Entry;
+  /** The hash chain up to and including this message. */
+  hash: string;
+  inHead: boolean;
+  marker: Marker | undefined;
+  heldByServer: boolean;
+}
+
+/** A request body, understood. */
+export interface Reading {
+  dialect: Dialect;
+  body: Bytes;
+  /** The inside of the history's brackets. */
+  list: Span;
+  messages: readonly ReadMessage[];
+  /** Every other top-level field. */
+  fields: JsonObject;
+  /** Estimated tokens of those fields. */
+  fixedTokens: number;
+}
+
+/** Stands in for the history while the rest of the body is parsed. */
+const PLACEHOLDER = "\0history";
+
+/**
+ * Reads a body, parsing and hashing only the messages that `cache` has not seen. Throws unless it
+ * is a JSON object whose history, if it has one, is a list of objects.
+ */
+export async function read(
+  dialect: Dialect,
+  body: Bytes,
+  settings: RuleSettings,
+  cache: ReadingCache,
+): Promise<Reading> {
+  const start = findList(body, dialect.listField);
+  if (start === undefined) return withoutHistory(dialect, body);
+
+  const seen = cache.longestMatch(dialect, body.subarray(start));
+  const messages = seen?.reading.messages.slice(0, seen.count) ?? [];
+  const entries = messages.map(({ entry }) => entry);
+  const pace = new Pace();
+  let after = start + (messages.at(-1)?.end ?? 0);
+  for (let span; (span = nextElement(body, start, after)); after = span.end) {
+    const element: unknown = JSON.parse(decode(body.subarray(span.start, span.end)));
+    if (!isObject(element)) throw new TypeError("a message is not an object");
+    const { entry, identity, heldByServer } = readElement(dialect, element, entries, settings);
+    const { hash: before = "", inHead: wasInHead = true } = messages.at(-1) ?? {};
+    const inHead = wasInHead && entry.author !== "model";
+    // Clients put today's date into the head's system messages.
+    const hash = inHead && entry.author === "system" ? before : chain(before, identity);
+    const marker = lastMarker(element);
+    const [from, to] = [span.start - start, span.end - start];
+    messages.push({ start: from, end: to, entry, hash, inHead, marker, heldByServer });
+    entries.push(entry);
+    if (pace.due) await pace.rest();
+  }
+
+  const list = { start, end: skipSpace(body, after) };
+  const rest = decode(body.subarray(0, list.start - 1)) + JSON.stringify(PLACEHOLDER) +
+    decode(body.subarray(list.end + 1));
+  const { [dialect.listField]: history, ...fields } = object(JSON.parse(rest));
+  if (history !== PLACEHOLDER) throw new TypeError("the body has two histories");
+  const reading = { dialect, body, list, messages, fields, fixedTokens: tokensOf(rest) };
+  cache.add(reading, seen);
+  return reading;
+}
+
+/** The rule's entry for one parsed message, and the text that identifies it. */
+export function readElement(
+  dialect: Dialect,
+  element: JsonObject,
+  earlier: readonly Entry[],
+  settings: RuleSettings,
+): { entry: Entry; identity: string; heldByServer: boolean } {
+  const item = dialect.read(element);
+  const identity = canonical(item.identity);
+  const jsonChars = length(identity) + item.extraChars + ",".length;
+  const entry = entryOf(item, jsonChars, earlier, settings);
+  return { entry, identity, heldByServer: item.heldByServer ?? false };
+}
+
+/** The bytes of one message, or of the run from it to `last`. */
+export function bytesOf({ body, list }: Reading, first: Span, last = first): Uint8Array {
+  return body.subarray(list.start + first.start, list.start + last.end);
+}
+
+/** A Responses request may hold one string, or leave its history to the server. */
+function withoutHistory(dialect: Dialect, body: Bytes): Reading {
+  const text = decode(body);
+  const fields = object(JSON.parse(text));
+  if (typeof fields[dialect.listField] !== "string" && !dialect.heldByServer(fields)) {
+    throw new TypeError("the body has no history");
+  }
+  const list = { start: 0, end: 0 };
+  return { dialect, body, list, messages: [], fields, fixedTokens: tokensOf(text) };
+}
+
+function tokensOf(json: string): number {
+  return length(json) / CHARS_PER_TOKEN;
+}
+
+function chain(before: string, identity: string): string {
+  return sha256(before + identity);
+}

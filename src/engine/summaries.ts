@@ -1,0 +1,50 @@
+import { LRUCache } from "lru-cache";
+import type { Cut, Decision } from "../compaction/cut.ts";
+import type { History } from "../compaction/history.ts";
+import type { RuleSettings } from "../compaction/settings.ts";
+import { renderSummary } from "../compaction/summary.ts";
+import type { Dialect, Marker } from "../dialects/dialect.ts";
+import { type Bytes, encode, sha256 } from "../wire/bytes.ts";
+
+const MOST_CHARS = 8_000_000;
+
+/** A rendered summary. */
+export class Summary {
+  readonly digest: string;
+  #encoded?: { form: string; bytes: Bytes };
+
+  constructor(readonly text: string) {
+    this.digest = sha256(text);
+  }
+
+  /** The summary as a message of its own, which is the same bytes until the next cliff. */
+  message(dialect: Dialect, marker: Marker | undefined): Bytes {
+    const form = JSON.stringify([dialect.name, marker]);
+    if (this.#encoded?.form !== form) {
+      const bytes = encode(JSON.stringify(dialect.userMessage(this.text, marker)));
+      this.#encoded = { form, bytes };
+    }
+    return this.#encoded.bytes;
+  }
+}
+
+/** Summaries in use, so that each is rendered once and not for every request. */
+export class Summaries {
+  #byDigest = new LRUCache<string, Summary>({
+    maxSize: MOST_CHARS,
+    sizeCalculation: ({ text }) => text.length,
+  });
+
+  constructor(private readonly settings: RuleSettings) {}
+
+  render(history: History, cut: Cut): Summary {
+    const summary = new Summary(renderSummary(history, cut, this.settings));
+    this.#byDigest.set(summary.digest, summary);
+    return summary;
+  }
+
+  /** The summary of a decision that has a cut. */
+  of(history: History, { cut, digest = "" }: Decision): Summary | undefined {
+    return cut && (this.#byDigest.get(digest) ?? this.render(history, cut));
+  }
+}

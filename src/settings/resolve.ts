@@ -1,0 +1,50 @@
+import type { RuleSettings } from "../compaction/settings.ts";
+import type { BudgetSettings } from "../engine/budget.ts";
+import { flagName, PRESETS, SETTING_LIST, type SettingKey, type Settings } from "./table.ts";
+import { parseValue } from "./values.ts";
+
+/** The text given for each setting's flag; a bare flag is `true`. */
+export type Flags = Partial<Record<SettingKey, string | true>>;
+
+const REACH_BACK_TURNS = 10;
+
+/** The settings that the user chose. A flag beats a variable, and an empty variable is unset. */
+export function chosenSettings(flags: Flags, env: Record<string, string>): Partial<Settings> {
+  const chosen: Record<string, unknown> = {};
+  for (const [key, setting] of SETTING_LIST) {
+    const { variable = "", type } = setting;
+    const flag = flags[key];
+    if (flag === true) chosen[key] = !setting.default;
+    else if (flag !== undefined) chosen[key] = parseValue(type, flag, flagName(setting) ?? key);
+    else if (env[variable]?.trim()) chosen[key] = parseValue(type, env[variable], variable);
+  }
+  return chosen;
+}
+
+/** Every setting: the user's choice, else the preset's, else the default. */
+export function withDefaults(chosen: Partial<Settings>): Settings {
+  const defaults = Object.fromEntries(SETTING_LIST.map(([key, setting]) => [key, setting.default]));
+  return { ...defaults as Settings, ...(chosen.preset && PRESETS[chosen.preset]), ...chosen };
+}
+
+/** The settings that the rule reads. */
+export function ruleSettings(settings: Settings): RuleSettings {
+  return {
+    keepRecent: settings.keepRecent,
+    thoughtMaxChars: settings.thoughtMaxChars,
+    thinkingMaxChars: settings.thinkingMaxChars,
+    keepThinking: settings.keepThinking,
+    resultMaxChars: settings.resultMaxChars,
+    cmdMaxChars: settings.cmdMaxChars,
+    humanMaxChars: settings.humanMaxChars,
+    carryMaxChars: settings.carryMaxChars,
+    keepResults: settings.keepResults,
+    userResults: settings.userResults,
+    reachBackTurns: settings.preset === "paper" ? 0 : REACH_BACK_TURNS,
+  };
+}
+
+/** The settings that size a request. */
+export function budgetSettings({ threshold, calibrate, strict }: Settings): BudgetSettings {
+  return { threshold, calibrate, strict };
+}

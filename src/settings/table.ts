@@ -1,0 +1,119 @@
+// Every setting: its flag, its variable, its default and its help.
+
+import { IN_MEMORY } from "../store/database.ts";
+import * as values from "./values.ts";
+
+/** "rule" settings change what is sent; "listen" ones apply only to a proxy on a fixed port. */
+export type Group = "rule" | "proxy" | "listen";
+
+export interface Setting<T> {
+  group: Group;
+  /** With a `<placeholder>` if it takes a value. A bare flag sets the opposite of the default. */
+  flag?: string;
+  variable?: string;
+  type: values.ValueType<T>;
+  default: T;
+  /** The default in words, where the value alone would not say it. */
+  defaultHelp?: string;
+  help: string;
+}
+
+function setting<T, D extends T | undefined>(
+  group: Group,
+  flag: string | undefined,
+  variable: string | undefined,
+  type: values.ValueType<T>,
+  fallback: D,
+  help: string,
+  defaultHelp?: string,
+): Setting<T | (D & undefined)> {
+  return { group, flag, variable, type, default: fallback as T, help, defaultHelp };
+}
+
+/** Where requests go when no flag, variable or adopted base URL says otherwise. */
+export const DEFAULT_UPSTREAMS = {
+  anthropic: "https://api.anthropic.com",
+  openai: "https://api.openai.com",
+  chatgpt: "https://chatgpt.com/backend-api/codex",
+} as const;
+
+const { boolean, count, host, names, oneOf, path, port, size, url } = values;
+const storePath: values.ValueType<string> = {
+  expected: `a file's path or ${IN_MEMORY}`,
+  parse: (text) => text === IN_MEMORY ? text : path.parse(text),
+};
+
+// deno-fmt-ignore
+export const SETTINGS = {
+  threshold: setting("rule", "--threshold <tokens>", "CLIFF_THRESHOLD_TOKENS", count(1), undefined,
+    "compact a request that would be larger", "200k, or half the model's window if that is less"),
+  keepRecent: setting("rule", "--keep-recent <turns>", "CLIFF_KEEP_RECENT", count(), 3,
+    "turns kept whole at a cliff; 0 acts as 1"),
+  thoughtMaxChars: setting("rule", "--thought-max-chars <n>", "CLIFF_THOUGHT_MAX_CHARS", count(), 0,
+    "cap on assistant text in a summary; 0 is no cap"),
+  thinkingMaxChars: setting("rule", "--thinking-max-chars <n>", "CLIFF_THINKING_MAX_CHARS", count(), 0,
+    "cap on thinking in a summary; 0 is no cap"),
+  keepThinking: setting("rule", "--drop-thinking", "CLIFF_KEEP_THINKING", boolean, true,
+    "leave thinking out of summaries"),
+  resultMaxChars: setting("rule", "--result-max-chars <n>", "CLIFF_RESULT_MAX_CHARS", count(), 500,
+    "longest tool result kept in a summary; 0 keeps none"),
+  cmdMaxChars: setting("rule", "--cmd-max-chars <n>", "CLIFF_CMD_MAX_CHARS", count(), 150,
+    "cap on a call's arguments in a summary; 0 is no cap"),
+  humanMaxChars: setting("rule", "--human-max-chars <n>", "CLIFF_HUMAN_MAX_CHARS", count(), 20_000,
+    "cap on each of your messages in a summary; 0 is no cap"),
+  carryMaxChars: setting("rule", "--carry-max-chars <n>", "CLIFF_CARRY_MAX_CHARS", count(), 24_000,
+    "how much of your earlier messages is carried across cliffs; 0 is none"),
+  keepResults: setting("rule", "--keep-results <tools>", "CLIFF_KEEP_RESULTS", names, ["Agent", "Task", "task"],
+    "tools whose results cannot be fetched again"),
+  userResults: setting("rule", "--user-results", "CLIFF_USER_RESULTS", boolean, false,
+    "treat user messages after the task as tool results"),
+  calibrate: setting("rule", "--no-calibrate", "CLIFF_CALIBRATE", boolean, true,
+    "count characters/4 and ignore the token counts that providers report"),
+  preset: setting("rule", "--preset <name>", "CLIFF_PRESET", oneOf("paper"), undefined,
+    "paper: the paper's Algorithm 1, with nothing carried"),
+  strict: setting("rule", "--strict", "CLIFF_STRICT", boolean, false,
+    "refuse a request that cannot be brought under the threshold"),
+  shadow: setting("proxy", "--shadow", "CLIFF_SHADOW", boolean, false,
+    "report what would be cut, but send every request as it came"),
+  anthropicUpstream: setting("proxy", "--anthropic-upstream <url>", "CLIFF_ANTHROPIC_UPSTREAM", url, undefined,
+    "where Anthropic requests go", DEFAULT_UPSTREAMS.anthropic),
+  openaiUpstream: setting("proxy", "--openai-upstream <url>", "CLIFF_OPENAI_UPSTREAM", url, undefined,
+    "where OpenAI requests go", DEFAULT_UPSTREAMS.openai),
+  chatgptUpstream: setting("proxy", "--chatgpt-upstream <url>", "CLIFF_CHATGPT_UPSTREAM", url, undefined,
+    "where requests with a ChatGPT login go", DEFAULT_UPSTREAMS.chatgpt),
+  store: setting("proxy", "--store <file>", "CLIFF_STORE", storePath, undefined,
+    `where cuts are kept, or ${IN_MEMORY}`, "~/.local/state/cliff/store.db"),
+  storeMaxEntries: setting("proxy", undefined, "CLIFF_STORE_MAX_ENTRIES", count(1), 4096,
+    "cuts kept in the store"),
+  storeMaxBytes: setting("proxy", undefined, "CLIFF_STORE_MAX_BYTES", size, 256 * 2 ** 20,
+    "recent requests cached in memory", "256MiB"),
+  maxBody: setting("proxy", "--max-body <size>", "CLIFF_MAX_BODY", size, 256 * 2 ** 20,
+    "largest request accepted, decoded", "256MiB"),
+  allowHosts: setting("proxy", "--allow-host <names>", "CLIFF_ALLOW_HOSTS", names, [],
+    "other names by which clients may reach the proxy, such as host.docker.internal"),
+  debugDir: setting("proxy", "--debug-dir <folder>", "CLIFF_DEBUG_DIR", path, undefined,
+    "write each request's messages, in and out, to this folder"),
+  verbose: setting("proxy", "-v, --verbose", undefined, boolean, false,
+    "log every request, with its timing"),
+  host: setting("listen", "--host <address>", "CLIFF_HOST", host, "127.0.0.1",
+    "address to listen on"),
+  port: setting("listen", "--port <port>", "CLIFF_PORT", port, 8257,
+    "port to listen on"),
+};
+
+/** The value of every setting. */
+export type Settings = { [Key in keyof typeof SETTINGS]: (typeof SETTINGS)[Key]["default"] };
+export type SettingKey = keyof Settings;
+
+/** What `--preset` changes. */
+export const PRESETS: Record<NonNullable<Settings["preset"]>, Partial<Settings>> = {
+  paper: { thoughtMaxChars: 300, thinkingMaxChars: 300, carryMaxChars: 0, keepResults: [] },
+};
+
+/** The table as a list. */
+export const SETTING_LIST = Object.entries(SETTINGS) as [SettingKey, Setting<unknown>][];
+
+/** A setting's long flag, without its placeholder. */
+export function flagName({ flag }: Setting<unknown>): string | undefined {
+  return flag?.match(/--[\w-]+/)?.[0];
+}

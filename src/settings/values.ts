@@ -1,0 +1,99 @@
+// How the text of a flag or a variable becomes a value.
+
+import { resolve } from "node:path";
+import { UsageError } from "../system/errors.ts";
+import { home } from "../system/paths.ts";
+import { printable } from "../terminal/printable.ts";
+
+/** A kind of value. `parse` gives undefined for text that is not one. */
+export interface ValueType<T> {
+  /** Completes "expected …". */
+  expected: string;
+  parse(text: string): T | undefined;
+}
+
+/** The value, or a usage error that names its source, the text and what was expected. */
+export function parseValue<T>(type: ValueType<T>, text: string, source: string): T {
+  const value = type.parse(text.trim());
+  if (value !== undefined) return value;
+  const shown = printable(text.replace(/(?<=\/\/)[^/]*@|(?<=\?).+/g, "…"), 200);
+  throw new UsageError(`${source}: invalid value "${shown}"; expected ${type.expected}`);
+}
+
+const DIGITS = String.raw`\d+(?:_\d+)*|[1-9]\d{0,2}(?:,\d{3})+`;
+// "128.000" is a thousand times more in some countries than in others, so a fraction needs a unit.
+const AMOUNT = new RegExp(String.raw`^(?:(${DIGITS})|(\d+\.\d+)(?= ?[a-z])) ?([a-z]*)$`, "i");
+
+function amount(expected: string, min: number, units: Record<string, number>): ValueType<number> {
+  return {
+    expected,
+    parse(text) {
+      const [, whole, fraction, unit = ""] = AMOUNT.exec(text) ?? [];
+      const factor = Number(units[unit.toLowerCase()]);
+      const value = Math.round(Number((whole ?? fraction)?.replace(/[_,]/g, "")) * factor);
+      return Number.isSafeInteger(value) && value >= min ? value : undefined;
+    },
+  };
+}
+
+const COUNT_UNITS = { "": 1, k: 1e3, m: 1e6 };
+
+/** 128000, 128k, 1m, 128_000 or 128,000. */
+export const count = (min = 0): ValueType<number> =>
+  amount(`a count of ${min} or more, such as 500, 128k or 128,000`, min, COUNT_UNITS);
+
+/** A count of bytes, which may also be in KiB, MB and their like. */
+export const size: ValueType<number> = amount("a size in bytes, such as 500k or 256MiB", 1, {
+  ...COUNT_UNITS,
+  ...{ g: 1e9, b: 1, kb: 1e3, mb: 1e6, gb: 1e9, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30 },
+});
+
+/** Milliseconds, from seconds or a number with its unit. */
+export const timeSpan: ValueType<number> = amount("a time such as 90s, 20m or 2h", 1, {
+  "": 1000,
+  ...{ ms: 1, s: 1000, m: 60_000, min: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 },
+});
+
+export const boolean: ValueType<boolean> = {
+  expected: "1/0, true/false, yes/no or on/off",
+  parse: (text) =>
+    /^(?:1|true|yes|on)$/i.test(text) || (/^(?:0|false|no|off)$/i.test(text) ? false : undefined),
+};
+
+export const port: ValueType<number> = {
+  expected: "a port from 0 to 65535",
+  parse: (text) => /^\d+$/.test(text) && Number(text) <= 65535 ? Number(text) : undefined,
+};
+
+export const host: ValueType<string> = {
+  expected: "a host name or an IP address, without a port",
+  parse(text) {
+    const bare = text.replace(/^\[(.*)\]$/, "$1");
+    return /^[\w.-]+$/.test(bare) || URL.canParse(`http://[${bare}]`) ? bare : undefined;
+  },
+};
+
+export const url: ValueType<string> = {
+  expected: "an http:// or https:// URL",
+  parse: (text) => /^https?:\/\/\S+$/i.test(text) && URL.canParse(text) ? text : undefined,
+};
+
+/** An absolute path. A shell does not expand the `~` in `--flag=~/x`, so it is done here. */
+export const path: ValueType<string> = {
+  expected: "a path",
+  parse: (text) => text === "" ? undefined : resolve(text.replace(/^~(?=\/|$)/, () => home())),
+};
+
+/** Names separated by commas; none at all is a list too. */
+export const names: ValueType<readonly string[]> = {
+  expected: "names separated by commas",
+  parse: (text) => text.split(",").map((name) => name.trim()).filter(Boolean),
+};
+
+/** One of a few words, in any case. */
+export function oneOf<const T extends string>(...words: T[]): ValueType<T> {
+  return {
+    expected: words.join(" or "),
+    parse: (text) => words.find((word) => word === text.toLowerCase()),
+  };
+}

@@ -1,0 +1,78 @@
+import { LRUCache } from "lru-cache";
+import type { Database } from "./database.ts";
+
+// ["model", upstream, model] → ModelFacts
+
+/** A context window that a refusal has shown. */
+export interface LearnedWindow {
+  /** Real tokens of prompt: the provider's own figure if `stated`, else the size it refused. */
+  tokens: number;
+  stated: boolean;
+  /** The estimated tokens to stay under. */
+  safeEstimate: number;
+  /** Epoch milliseconds. */
+  expiresAt: number;
+}
+
+/** What has been learned about one model at one upstream. */
+export interface ModelFacts {
+  upstream: string;
+  model: string;
+  /** Real tokens for each estimated one, at the last report. */
+  scale?: number;
+  window?: LearnedWindow;
+}
+
+const MOST_MODELS = 512;
+const KEPT_FOR_MS = 30 * 24 * 60 * 60 * 1000;
+
+/** Model facts in memory, read from the store once and written back when they change. */
+export class ModelBook {
+  #facts = new LRUCache<string, ModelFacts>({ max: MOST_MODELS });
+  #loaded: Promise<unknown> | undefined;
+
+  constructor(private readonly database?: Database) {}
+
+  /** The facts about a model, without a window that has expired. */
+  async get(upstream: string, model: string): Promise<ModelFacts> {
+    await this.#load();
+    return current(this.#facts.get(keyOf({ upstream, model })) ?? { upstream, model });
+  }
+
+  /** The facts about every model. */
+  async all(): Promise<ModelFacts[]> {
+    await this.#load();
+    return [...this.#facts.values()].map(current);
+  }
+
+  /** Changes some of a model's facts. Another process's changes to the rest are kept. */
+  async update(change: ModelFacts): Promise<void> {
+    this.#facts.set(keyOf(change), { ...this.#facts.get(keyOf(change)), ...change });
+    await this.database?.write(async (kv) => {
+      const key = ["model", change.upstream, change.model];
+      for (let done = false; !done;) {
+        const old = await kv.get<ModelFacts>(key);
+        const write = kv.atomic().set(key, { ...old.value, ...change }, { expireIn: KEPT_FOR_MS });
+        done = (await write.check(old).commit()).ok;
+      }
+    });
+  }
+
+  #load(): Promise<unknown> | undefined {
+    return this.#loaded ??= this.database?.attempt(async (kv) => {
+      const stored = kv.list<ModelFacts>({ prefix: ["model"] }, { limit: MOST_MODELS });
+      for await (const { value } of stored) {
+        this.#facts.set(keyOf(value), { ...value, ...this.#facts.get(keyOf(value)) });
+      }
+    });
+  }
+}
+
+function keyOf({ upstream, model }: ModelFacts): string {
+  return `${upstream} ${model}`;
+}
+
+function current(facts: ModelFacts): ModelFacts {
+  const expired = facts.window !== undefined && facts.window.expiresAt <= Date.now();
+  return expired ? { ...facts, window: undefined } : facts;
+}
