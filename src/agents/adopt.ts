@@ -1,0 +1,55 @@
+import type { Provider } from "../dialects/dialect.ts";
+import { endsInVersion, isLoopback, withoutCredentials } from "../proxy/addresses.ts";
+import { probe } from "../proxy/probe.ts";
+import type { Upstreams } from "../proxy/route.ts";
+import { DEFAULT_UPSTREAMS, SETTINGS } from "../settings/table.ts";
+import * as values from "../settings/values.ts";
+import { UserError } from "../system/errors.ts";
+
+/** How to stand in for a base URL that the user already has. */
+export interface Adoption {
+  upstreams: Upstreams;
+  /** What follows the proxy's origin in the client's new base URL. */
+  path: string;
+}
+
+/** The path that a provider's clients expect in a base URL. */
+export const USUAL_PATH: Record<Provider, string> = { anthropic: "", openai: "/v1" };
+
+/** Takes a base URL as the upstream; if it is a cliff's, takes that cliff's upstreams instead. */
+export async function adopt(provider: Provider, text: string): Promise<Adoption> {
+  const own = values.parseValue(values.url, text, `the base URL for ${provider}`);
+  const { protocol, hostname, origin, pathname, port } = new URL(own);
+  // A cliff speaks plain HTTP, so a provider is never asked.
+  const status = protocol === "http:" ? await probe(origin) : undefined;
+  if (!status) {
+    if (isLoopback(hostname) && Number(port) === SETTINGS.port.default) {
+      throw cannotAdopt(provider, own, "is cliff's usual address, and no cliff answers there");
+    }
+    // Without a version of its own, the client's paths go on the end just as they did before.
+    return { upstreams: { [provider]: own }, path: endsInVersion(own) ? "/v1" : "" };
+  }
+  if (!status.upstreams?.[provider]) {
+    throw cannotAdopt(provider, own, "is a cliff that does not report its upstreams");
+  }
+  if (status.upstreams_redacted) {
+    throw cannotAdopt(provider, own, "is a cliff whose upstream has a credential in its URL");
+  }
+  const names = provider === "openai" ? ["openai", "chatgpt"] as const : [provider];
+  const chosen = names.map((name) => [name, status.upstreams?.[name]] as const)
+    .filter(([name, url]) => url && url !== DEFAULT_UPSTREAMS[name]);
+  return { upstreams: Object.fromEntries(chosen), path: pathname.replace(/\/$/, "") };
+}
+
+/** The adopted upstreams, except where the user named one. */
+export function overriding(adopted: Upstreams, named: Upstreams): Upstreams {
+  return { ...adopted, ...Object.fromEntries(Object.entries(named).filter(([, url]) => url)) };
+}
+
+function cannotAdopt(provider: Provider, url: string, reason: string): UserError {
+  return new UserError(
+    `the base URL ${
+      withoutCredentials(url)
+    } ${reason}; name the provider with --${provider}-upstream`,
+  );
+}

@@ -1,0 +1,31 @@
+import type { Provider } from "../dialects/dialect.ts";
+
+/** What an agent's adapter is given. */
+export interface Launch {
+  /** The agent's own arguments. */
+  args: readonly string[];
+  env: Readonly<Record<string, string>>;
+  cwd: string;
+  /**
+   * The base URL to give the agent for a provider. `own` is the one that it has now, which becomes
+   * the upstream unless the user named one.
+   */
+  route(provider: Provider, own: string | undefined): Promise<string>;
+  /** The same for an address that belongs to one of several providers, and that nothing overrides. */
+  routeTo(own: string): Promise<string>;
+  /** Writes a private file that lasts as long as the command, and gives its path. */
+  tempFile(name: string, text: string): string;
+}
+
+/** How to start the agent so that its requests come to the proxy. */
+export interface Routed {
+  args?: string[];
+  env?: Record<string, string>;
+}
+
+/** A client that needs more than the base-URL variables. */
+export interface Agent {
+  /** Its command, and its npm package for `npx` and the like. */
+  names: readonly string[];
+  route(launch: Launch): Promise<Routed>;
+}

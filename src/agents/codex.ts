@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { home } from "../system/paths.ts";
+import { type JsonObject, object, string } from "../wire/json.ts";
+import type { Agent, Launch } from "./agent.ts";
+import { takeOption } from "./arguments.ts";
+import { merged, parseConfig, readConfig } from "./config_files.ts";
+
+/**
+ * Codex ignores `OPENAI_BASE_URL`. Its selected provider is given a new address and keeps its name,
+ * because `resume` only finds sessions of the same provider.
+ */
+export const codex: Agent = {
+  names: ["codex"],
+
+  async route(launch) {
+    const { values: overrides, rest } = takeOption(launch.args, "-c", "--config");
+    const { key, url } = providerAddress(await codexConfig(launch.env, launch.args));
+    const ours = `${key}=${JSON.stringify(await launch.route("openai", url))}`;
+    // A `-c` after a subcommand replaces all those before it, so they are gathered in front.
+    return { args: [...[...overrides, ours].flatMap((override) => ["-c", override]), ...rest] };
+  },
+};
+
+/** The user's own settings file. */
+export function codexConfigPath(env: Launch["env"], name = "config.toml"): string {
+  return join(env.CODEX_HOME || home(".codex"), name);
+}
+
+/** Codex's settings under these arguments: its file, the profile, then each `-c`. */
+export async function codexConfig(
+  env: Launch["env"],
+  args: readonly string[],
+): Promise<JsonObject> {
+  const base = args.includes("--ignore-user-config") ? {} : await readConfig(codexConfigPath(env));
+  const overrides = await Promise.all(takeOption(args, "-c", "--config").values.map(override));
+  const profile = takeOption(args, "-p", "--profile").values.at(-1) ??
+    string(merged(base, ...overrides).profile);
+  const profileFile = profile
+    ? await readConfig(codexConfigPath(env, `${profile}.config.toml`))
+    : {};
+  return merged(base, object(object(base.profiles)[profile]), profileFile, ...overrides);
+}
+
+/** The setting that holds the selected provider's address, and its value. */
+export function providerAddress(config: JsonObject): { key: string; url: string | undefined } {
+  const provider = string(config.model_provider) || "openai";
+  const [key, url] = provider === "openai" ? ["openai_base_url", config.openai_base_url] : [
+    `model_providers.${provider}.base_url`,
+    object(object(config.model_providers)[provider]).base_url,
+  ];
+  return { key, url: string(url) || undefined };
+}
+
+/** `key=value`, where a value that is not TOML is a plain string. */
+async function override(assignment: string): Promise<JsonObject> {
+  const [, key = "", text = ""] = /^([^=]*)=(.*)$/s.exec(assignment) ?? [];
+  const { value } = await parseConfig(`value = ${text}`, ".toml")
+    .catch(() => ({ value: text.trim() }));
+  return object(key.trim().split(".").reduceRight((inner, name) => ({ [name]: inner }), value));
+}

@@ -1,0 +1,46 @@
+import { surviveStrayErrors } from "../proxy/daemon.ts";
+import { Proxy } from "../proxy/proxy.ts";
+import type { Settings } from "../settings/table.ts";
+import { runInForeground } from "../system/foreground.ts";
+import { appendingTo, createLog } from "../system/log.ts";
+import { statePath } from "../system/paths.ts";
+import { counted, whole } from "../terminal/format.ts";
+import { printable } from "../terminal/printable.ts";
+import { Session } from "./session.ts";
+
+/** Runs a command through a proxy of its own, and gives the command's exit code. */
+export async function runThroughProxy(words: string[], settings: Settings): Promise<number> {
+  const logPath = statePath("run.log");
+  const log = createLog(appendingTo(logPath), settings.verbose);
+  surviveStrayErrors(log);
+  const session = new Session(new Proxy(settings, log));
+  let exitCode;
+  try {
+    const { command, env } = await session.route(words, Deno.cwd());
+    exitCode = await runInForeground(command, env);
+  } finally {
+    await session.close();
+  }
+  console.error(printable(`cliff: ${closingLine(session.proxy, words[0] ?? "", logPath)}`));
+  return exitCode;
+}
+
+function closingLine({ monitor, settings, database }: Proxy, program: string, log: string): string {
+  if (monitor.requests === 0) {
+    return `warning: no request came through the proxy, so ${program} made none or went around it`;
+  }
+  const uncompacted = Object.values(monitor.passthrough).reduce((sum, count) => sum + count, 0);
+  const totals = [
+    counted(monitor.requests, "request"),
+    counted(monitor.cliffs, "cliff"),
+    `${whole(monitor.tokensNotSent)} tokens not sent`,
+  ].join(", ");
+  const notes = [
+    settings.shadow && "shadow mode, so all were in fact sent",
+    uncompacted > 0 && `${uncompacted} passed through uncompacted`,
+    monitor.overLimit > 0 && `${monitor.overLimit} over the limit`,
+    monitor.raisedLimit && `limit raised to ${whole(monitor.raisedLimit)}`,
+    database.problem && "store unusable",
+  ].filter(Boolean);
+  return notes.length > 0 ? `${totals} (${notes.join("; ")}; see ${log})` : totals;
+}

@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import type { Provider } from "../dialects/dialect.ts";
+import type { Proxy } from "../proxy/proxy.ts";
+import type { Upstreams } from "../proxy/route.ts";
+import { listen, type Listener, upstreamsIn } from "../proxy/server.ts";
+import { adopt, type Adoption, overriding, USUAL_PATH } from "./adopt.ts";
+import { routeCommand, type RoutedCommand } from "./mod.ts";
+
+/** A command's helpers may still be finishing a request when it exits. */
+const DRAIN_MS = 200;
+
+/**
+ * A proxy on free ports, for one command. An agent may use two gateways that speak the same API;
+ * each gets a port of its own, so that one's key cannot reach the other.
+ */
+export class Session {
+  #ports: { upstreams: Upstreams; serves: Set<Provider>; listener: Listener }[] = [];
+  #tempFolder: string | undefined;
+
+  constructor(readonly proxy: Proxy) {}
+
+  /** Where the control routes are. Every port tells of all the session's requests. */
+  get origin(): string | undefined {
+    return this.#ports[0]?.listener.origin;
+  }
+
+  /** The command, routed through this session. */
+  route(command: readonly string[], cwd: string): Promise<RoutedCommand> {
+    const named = upstreamsIn(this.proxy.settings);
+    return routeCommand(command, {
+      env: Deno.env.toObject(),
+      cwd,
+      route: async (provider, own) => {
+        const { upstreams, path }: Adoption = own && !named[provider]
+          ? await adopt(provider, own)
+          : { upstreams: {}, path: USUAL_PATH[provider] };
+        return this.#serve([provider], overriding(upstreams, named)) + path;
+      },
+      routeTo: async (own) => {
+        const [openai, anthropic] = [await adopt("openai", own), await adopt("anthropic", own)];
+        const upstreams = { ...openai.upstreams, ...anthropic.upstreams };
+        return this.#serve(["anthropic", "openai"], upstreams) + openai.path;
+      },
+      tempFile: (name, text) => {
+        const path = join(this.#tempFolder ??= Deno.makeTempDirSync({ prefix: "cliff-" }), name);
+        Deno.writeTextFileSync(path, text, { mode: 0o600 });
+        return path;
+      },
+    });
+  }
+
+  async close(): Promise<void> {
+    if (this.#tempFolder) await Deno.remove(this.#tempFolder, { recursive: true }).catch(() => {});
+    await Promise.all(this.#ports.map(({ listener }) => listener.drain(DRAIN_MS)));
+    await this.proxy.close();
+  }
+
+  /** The origin of a port that sends these providers' requests to these upstreams. */
+  #serve(providers: Provider[], upstreams: Upstreams): string {
+    let port = this.#ports.find(({ serves, upstreams: own }) =>
+      providers.every((name) => own[name] === upstreams[name] || (!own[name] && !serves.has(name)))
+    );
+    if (!port) {
+      const own = {};
+      port = {
+        upstreams: own,
+        serves: new Set(),
+        listener: listen(this.proxy, own, "127.0.0.1", 0),
+      };
+      this.#ports.push(port);
+    }
+    Object.assign(port.upstreams, overriding(upstreams, port.upstreams));
+    for (const provider of providers) port.serves.add(provider);
+    return port.listener.origin;
+  }
+}

@@ -1,0 +1,46 @@
+import { Command, CommanderError } from "commander";
+import { UserError } from "../system/errors.ts";
+import { VERSION } from "../system/program.ts";
+import { demo } from "./demo.ts";
+import { Exit } from "./exit.ts";
+import { examples } from "./options.ts";
+import { run } from "./run.ts";
+import { serve } from "./serve.ts";
+import { status } from "./status.ts";
+
+// Each command imports what it needs when it runs, so that starting one loads no other.
+const COMMANDS = [run, serve, status, demo];
+
+/** The command line's definition. */
+export function program(): Command {
+  const cliff = new Command("cliff")
+    .description("Keeps a coding agent's conversation under a token budget, as a local API proxy.")
+    .version(`cliff ${VERSION}`)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "cliff:")) })
+    .addHelpText(
+      "after",
+      examples(
+        "cliff demo                            see it work, with no key and no network",
+        "cliff run -- claude                   one session through the proxy",
+        "cliff run --threshold 64k -- codex    with a smaller budget",
+      ),
+    );
+  for (const define of COMMANDS) define(cliff);
+  return cliff;
+}
+
+/** Runs a command line, and gives its exit code. */
+export async function main(args: readonly string[]): Promise<number> {
+  try {
+    await program().parseAsync(args, { from: "user" });
+    return 0;
+  } catch (error) {
+    if (error instanceof Exit) return error.code;
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    if (!(error instanceof UserError)) throw error;
+    console.error(`cliff: ${error.message}`);
+    return error.exitCode;
+  }
+}

@@ -1,0 +1,69 @@
+// The settings table as command-line options.
+
+import { type Command, Option } from "commander";
+import { chosenSettings, type Flags } from "../settings/resolve.ts";
+import { type Setting, SETTING_LIST, type SettingKey, type Settings } from "../settings/table.ts";
+import { parseValue, type ValueType } from "../settings/values.ts";
+
+const HEADINGS = { rule: "Compaction:", proxy: "Proxy:", listen: "Proxy:" };
+
+/** Adds the settings named, by group or by key, to a command. */
+export function withSettings(
+  command: Command,
+  ...wanted: (Setting<unknown>["group"] | SettingKey)[]
+) {
+  const settings = SETTING_LIST
+    .filter(([key, { group }]) => wanted.includes(group) || wanted.includes(key));
+  for (const [key, setting] of settings) {
+    if (!setting.flag) continue;
+    const option = new Option(setting.flag, helpFor(setting));
+    // commander would give a --no-… flag a value even when it is absent.
+    option.negate = false;
+    command.addOption(wanted.includes(key) ? option : option.helpGroup(HEADINGS[setting.group]));
+  }
+  const variables = settings.filter(([, { flag }]) => !flag)
+    .map(([, setting]) => `  ${setting.help} (${defaultOf(setting)}; ${setting.variable})`);
+  if (variables.length > 0) {
+    command.addHelpText("after", `\nVariables only:\n${variables.join("\n")}`);
+  }
+  return command;
+}
+
+/** The text that the user gave for each setting's flag. */
+export function flagsOf(command: Command): Flags {
+  const flags: Flags = {};
+  for (const [key, { flag }] of SETTING_LIST) {
+    const option = command.options.find((option) => option.flags === flag);
+    if (option) flags[key] = command.getOptionValue(option.attributeName());
+  }
+  return flags;
+}
+
+/** The settings that the user chose, by flag or by variable. */
+export function chosenFor(command: Command): Partial<Settings> {
+  return chosenSettings(flagsOf(command), Deno.env.toObject());
+}
+
+/** A parser for one of a command's own options or arguments. */
+export function parsedAs<T>(type: ValueType<T>, name: string): (text: string) => T {
+  return (text) => parseValue(type, text, name);
+}
+
+/** Help text that shows some uses of a command. */
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}
+
+function helpFor(setting: Setting<unknown>): string {
+  const isSwitch = typeof setting.default === "boolean";
+  const variable = isSwitch && setting.variable
+    ? `${setting.variable}=${Number(!setting.default)}`
+    : setting.variable;
+  const notes = [isSwitch ? "" : defaultOf(setting), variable].filter(Boolean);
+  return notes.length > 0 ? `${setting.help} (${notes.join("; ")})` : setting.help;
+}
+
+function defaultOf(setting: Setting<unknown>): string {
+  const value = setting.defaultHelp ?? String(setting.default ?? "");
+  return value && `default: ${value}`;
+}

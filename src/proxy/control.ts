@@ -1,0 +1,64 @@
+import { Hono } from "hono";
+import { defaultThreshold } from "../compaction/limit.ts";
+import { DEFAULT_UPSTREAMS } from "../settings/table.ts";
+import { isStale, VERSION } from "../system/program.ts";
+import { withoutCredentials } from "./addresses.ts";
+import type { Status } from "./events.ts";
+import type { Proxy } from "./proxy.ts";
+import type { Upstreams } from "./route.ts";
+
+/** The routes under `/__cliff__`. Nothing there is ever forwarded. */
+export function controlRoutes(proxy: Proxy, upstreams: Upstreams): Hono {
+  return new Hono()
+    .get("/status", async (c) => c.json(await statusOf(proxy, upstreams)))
+    .get("/events", (c) => {
+      const headers = { "content-type": "text/event-stream", "cache-control": "no-cache" };
+      if (c.req.raw.method === "HEAD") return c.body(null, 200, headers);
+      const events = proxy.monitor.feed.watch();
+      return events ? c.body(events, 200, headers) : c.text("cliff: too many watchers", 503);
+    })
+    .all("/*", (c) => c.text("cliff: no such control route", 404));
+}
+
+async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
+  const { settings, monitor, engine, database } = proxy;
+  const shown = (name: keyof Upstreams) =>
+    withoutCredentials(upstreams[name] ?? DEFAULT_UPSTREAMS[name]);
+  const secondsUntil = (time: number) => Math.round((time - Date.now()) / 1000);
+  return {
+    name: "cliffcompaction",
+    version: VERSION,
+    pid: Deno.pid,
+    shadow: settings.shadow,
+    strict: settings.strict,
+    threshold_tokens: settings.threshold ?? defaultThreshold(),
+    threshold_by_model: settings.threshold === undefined,
+    keep_recent: settings.keepRecent,
+    store_entries: await proxy.cuts.count(),
+    store_bytes: engine.cache.bytes,
+    store_path: database.path,
+    store_problem: database.problem ? `store unusable: ${database.problem}` : null,
+    sessions_tracked: monitor.sessions,
+    code_stale: isStale(),
+    watchers: monitor.feed.watchers,
+    uptime_s: Math.abs(secondsUntil(proxy.startedAt)),
+    requests: monitor.requests,
+    cliffs: monitor.cliffs,
+    tokens_not_sent: monitor.tokensNotSent,
+    over_limit: monitor.overLimit,
+    raised_limit: monitor.raisedLimit,
+    passthrough: monitor.passthrough,
+    recoveries: monitor.recoveries,
+    learned_windows: (await engine.models.all()).flatMap(({ upstream, model, window }) =>
+      window
+        ? [{ upstream, model, tokens: window.tokens, expires_in_s: secondsUntil(window.expiresAt) }]
+        : []
+    ),
+    upstreams: {
+      anthropic: shown("anthropic"),
+      openai: shown("openai"),
+      chatgpt: shown("chatgpt"),
+    },
+    upstreams_redacted: Object.values(upstreams).some((url) => /\/\/[^/]*@|\?/.test(url ?? "")),
+  };
+}

@@ -1,0 +1,44 @@
+import type { Settings } from "../settings/table.ts";
+import { causeOf } from "../system/errors.ts";
+import { createLog, type Log } from "../system/log.ts";
+import { VERSION } from "../system/program.ts";
+import { isLoopback } from "./addresses.ts";
+import { Proxy } from "./proxy.ts";
+import { listen, upstreamsIn } from "./server.ts";
+
+/** How long streams in flight get to finish after SIGTERM. */
+export const DRAIN_SECONDS = 30;
+
+/** Serves until SIGTERM or Ctrl-C. A second signal ends it without waiting for streams. */
+export async function serveUntilStopped(
+  settings: Settings,
+  writeLine: (line: string) => void,
+): Promise<void> {
+  const log = createLog(writeLine, settings.verbose);
+  surviveStrayErrors(log);
+  let signalled = Promise.withResolvers<void>();
+  for (const signal of ["SIGTERM", "SIGINT"] as const) {
+    Deno.addSignalListener(signal, () => signalled.resolve());
+  }
+  const proxy = new Proxy(settings, log);
+  const listener = listen(proxy, upstreamsIn(settings), settings.host, settings.port);
+  log.info(`cliff ${VERSION} listening on ${listener.origin}${settings.shadow ? " (shadow)" : ""}`);
+  if (!isLoopback(settings.host)) {
+    log.warn(`${settings.host} is not loopback: other machines can use this proxy, unencrypted`);
+  }
+
+  await signalled.promise;
+  signalled = Promise.withResolvers();
+  log.info(`stopping; requests in flight have ${DRAIN_SECONDS} s to finish`);
+  const drained = await Promise.race([listener.drain(DRAIN_SECONDS * 1000), signalled.promise]);
+  if (!drained) log.warn("stopped with requests still in flight");
+  await proxy.close();
+}
+
+/** One stream's stray rejection must not end every other conversation. */
+export function surviveStrayErrors(log: Log): void {
+  addEventListener("unhandledrejection", (event) => {
+    event.preventDefault();
+    log.warn(`internal error: ${causeOf(event.reason)}`);
+  });
+}

@@ -1,0 +1,130 @@
+import type { Dialect } from "../dialects/dialect.ts";
+import type { Exchange, Outgoing } from "../engine/exchange.ts";
+import type { Reading } from "../engine/reading.ts";
+import { Recovery } from "../engine/recovery.ts";
+import { causeOf } from "../system/errors.ts";
+import type { Bytes } from "../wire/bytes.ts";
+import { Answer } from "./answer.ts";
+import { describeRequest, describeSend } from "./describe.ts";
+import { dump } from "./dump.ts";
+import type { SendEvent } from "./events.ts";
+import type { Plan } from "./forward.ts";
+import type { Proxy } from "./proxy.ts";
+import type { Route } from "./route.ts";
+import { Tap } from "./tap.ts";
+import { networkCause } from "./upstream.ts";
+
+/** One send and what came back. */
+interface Attempt {
+  event: SendEvent;
+  answer: Answer;
+  tap: Tap;
+  outgoing?: Outgoing;
+}
+
+/** Gets one request answered: sends it, remedies refusals, and relays the answer that stands. */
+export class Delivery {
+  constructor(
+    private readonly proxy: Proxy,
+    private readonly request: Request,
+    private readonly dialect: Dialect,
+    private readonly route: Route,
+    /** The client's own bytes, still encoded. */
+    private readonly body: Bytes,
+  ) {}
+
+  async deliver(plan: Plan): Promise<Response> {
+    const { monitor, settings } = this.proxy;
+    const described = describeRequest(this.request.headers, this.dialect, plan.reading);
+    if (!plan.exchange) {
+      monitor.passedThrough(described.sid, plan.reason, plan.detail);
+      const event = monitor.sent({ ...described, reason: plan.reason }, Infinity);
+      return await this.#relay(await this.#send(event, undefined, () => {}), plan.reading);
+    }
+
+    const { exchange, reading } = plan;
+    if (exchange.fault) {
+      monitor.passedThrough(described.sid, "internal_error", causeOf(exchange.fault));
+    }
+    let sends = 0;
+    const send = async (outgoing: Outgoing): Promise<Attempt> => {
+      const event = monitor.sent(
+        { ...describeSend(described, exchange, outgoing), attempt: ++sends },
+        exchange.context.budget.threshold,
+      );
+      const sent = settings.shadow ? exchange.original() : outgoing;
+      const onPrompt = (tokens: number) => exchange.observe(sent, tokens);
+      return { ...await this.#send(event, sent.body, onPrompt), outgoing };
+    };
+    await exchange.commit(plan.outgoing);
+    const attempt = settings.shadow
+      ? await send(plan.outgoing)
+      : await this.#sendUntilAccepted(exchange, plan.outgoing, send);
+    return await this.#relay(attempt, reading);
+  }
+
+  async #sendUntilAccepted(
+    exchange: Exchange,
+    outgoing: Outgoing,
+    send: (outgoing: Outgoing) => Promise<Attempt>,
+  ): Promise<Attempt> {
+    const { monitor } = this.proxy;
+    const recovery = new Recovery(exchange);
+    for (;;) {
+      const attempt = await send(outgoing);
+      const { sid } = attempt.event;
+      const refusal = await attempt.answer.refusal();
+      if (!refusal) {
+        if (attempt.answer.status >= 300 || recovery.tried.size === 0) return attempt;
+        if (recovery.tried.has("other")) monitor.passedThrough(sid, "rewrite_refused");
+        else {
+          await exchange.commit(outgoing);
+          for (const kind of recovery.tried) monitor.recovered(sid, kind);
+        }
+        return attempt;
+      }
+      let next;
+      try {
+        if (!this.request.signal.aborted) next = recovery.after(outgoing, refusal);
+      } catch (error) {
+        monitor.trouble(sid, `cliff failed while remedying a refusal: ${causeOf(error)}`);
+      }
+      if (!next) return attempt;
+      attempt.answer.discard();
+      outgoing = next;
+    }
+  }
+
+  async #send(
+    event: SendEvent,
+    rewritten: Bytes | undefined,
+    onPrompt: (tokens: number) => void,
+  ): Promise<Attempt> {
+    const { proxy: { sender }, request, route: { target } } = this;
+    const response = await sender.send(request, target, rewritten ?? this.body, Boolean(rewritten));
+    const tap = new Tap(this.dialect, onPrompt);
+    return { event, tap, answer: await Answer.to(response, tap) };
+  }
+
+  async #relay({ event, answer, tap, outgoing }: Attempt, reading?: Reading): Promise<Response> {
+    const { monitor, settings: { debugDir } } = this.proxy;
+    const accepted = answer.status < 300 && tap.refusal === undefined;
+    monitor.answered(event, accepted);
+    if (answer.status >= 400) monitor.trouble(event.sid, `the provider answered ${answer.status}`);
+    if (debugDir && reading) {
+      await dump(debugDir, event, reading, outgoing?.body)
+        .catch((error) => monitor.trouble(event.sid, `--debug-dir: ${causeOf(error)}`));
+    }
+    return answer.relay(reportEnd(this.proxy, this.request.signal, event, tap));
+  }
+}
+
+/** Made outside `Delivery`, so that a long stream does not keep the request's body alive. */
+function reportEnd({ monitor }: Proxy, signal: AbortSignal, event: SendEvent, tap: Tap) {
+  return (error?: unknown) => {
+    if (tap.usage) monitor.used(event, tap.usage);
+    if (error && !signal.aborted) {
+      monitor.trouble(event.sid, `the provider's stream broke: ${networkCause(error)}`);
+    }
+  };
+}

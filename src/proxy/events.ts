@@ -1,0 +1,81 @@
+// What the control routes report. None of it holds conversation text.
+
+/** One send to a provider. */
+export interface SendEvent {
+  seq: number;
+  /** Epoch seconds. */
+  t: number;
+  /** "pass": as it came. "match": under an earlier cut. "compact": under a new one. */
+  kind: "pass" | "match" | "compact";
+  sid: string;
+  /** A side call, such as a request for a title. */
+  aux: boolean;
+  model: string;
+  dialect: string;
+  /** The index of the tail's first message, or 0. */
+  cut: number;
+  total: number;
+  out_msgs: number;
+  est_in: number;
+  est_out: number;
+  /** Cliffs made for this send. */
+  steps: number;
+  rung: number;
+  fp: string;
+  limit: number;
+  /** 1, or more when a refusal is being remedied. */
+  attempt: number;
+  /** Why cliff could not look at the history. */
+  reason?: string;
+}
+
+/** What the provider reported for send number `send`. */
+export interface UsageEvent {
+  t: number;
+  send: number;
+  sid: string;
+  input: number;
+  cache_read: number;
+  cache_write: number;
+  output: number;
+}
+
+/** Something that the user should know. */
+export interface TroubleEvent {
+  t: number;
+  sid: string;
+  message: string;
+}
+
+/** The answer to `GET /__cliff__/status`. */
+export interface Status {
+  name: "cliffcompaction";
+  version: string;
+  pid: number;
+  shadow: boolean;
+  strict: boolean;
+  threshold_tokens: number;
+  /** The threshold is lowered to half the window of smaller models. */
+  threshold_by_model: boolean;
+  keep_recent: number;
+  store_entries: number;
+  store_bytes: number;
+  store_path: string;
+  store_problem: string | null;
+  sessions_tracked: number;
+  code_stale: boolean;
+  watchers: number;
+  uptime_s: number;
+  requests: number;
+  cliffs: number;
+  tokens_not_sent: number;
+  over_limit: number;
+  /** The last limit that had to be above the threshold. */
+  raised_limit: number | null;
+  passthrough: Record<string, number>;
+  recoveries: Record<string, number>;
+  learned_windows: { upstream: string; model: string; tokens: number; expires_in_s: number }[];
+  upstreams: Record<"anthropic" | "openai" | "chatgpt", string>;
+  /** An upstream has a credential or a query that `upstreams` leaves out. */
+  upstreams_redacted: boolean;
+}

@@ -1,0 +1,33 @@
+import { isLoopback } from "./addresses.ts";
+
+const IP_ADDRESS = /^(?:[\d.]+|\[.*\])$/;
+
+/**
+ * Why a request that may come from a web page is refused, if it is. Any page can send requests to
+ * loopback, and by DNS rebinding it can read the answers too.
+ */
+export function webPageProblem(
+  { headers, url }: Request,
+  listenHost: string,
+  allowHosts: readonly string[],
+): string | undefined {
+  const allowed = (name = "") => allowHosts.some((host) => hostnameOf(host) === name);
+  for (const host of [headers.get("host") ?? listenHost, URL.parse(url)?.host ?? ""]) {
+    const name = hostnameOf(host) ?? "";
+    const isOurs = isLoopback(name) || name === listenHost.toLowerCase() ||
+      (!isLoopback(listenHost) && IP_ADDRESS.test(name));
+    if (!isOurs && !allowed(name)) {
+      return `the host name "${name}" is not allowed; see --allow-host`;
+    }
+  }
+  const origin = headers.get("origin");
+  // Editors built on Electron send origins of their own schemes, which no page can have.
+  const fromPage = origin === null
+    ? /^(?:cross|same)-site$/.test(headers.get("sec-fetch-site") ?? "")
+    : /^(?:https?:|file:|null$)/i.test(origin) && !allowed(URL.parse(origin)?.hostname);
+  return fromPage ? "requests from web pages are not allowed; see --allow-host" : undefined;
+}
+
+function hostnameOf(host: string): string | undefined {
+  return URL.parse(`http://${host}`)?.hostname;
+}

@@ -1,0 +1,32 @@
+import { isObject } from "../wire/json.ts";
+import type { Status } from "./events.ts";
+import { HttpClients } from "./http_client.ts";
+
+const PROBE_MS = 2000;
+
+/** Fields beyond these are missing from the status of the Python package. */
+export type ProbedStatus = Partial<Status> & Pick<Status, "name" | "version">;
+
+/** The status of the cliff at `origin`, or undefined if nothing answers there or something else does. */
+export async function probe(origin: string): Promise<ProbedStatus | undefined> {
+  const url = new URL("/__cliff__/status", origin);
+  const clients = new HttpClients();
+  const abort = new AbortController();
+  const timer = setTimeout(() => abort.abort(), PROBE_MS);
+  try {
+    const response = await fetch(url, {
+      client: clients.for(url),
+      signal: abort.signal,
+      redirect: "manual",
+    });
+    const status: unknown = await response.json();
+    return isObject(status) && status.name === "cliffcompaction"
+      ? status as ProbedStatus
+      : undefined;
+  } catch {
+    return undefined;
+  } finally {
+    clearTimeout(timer);
+    clients.close();
+  }
+}

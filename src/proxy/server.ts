@@ -1,0 +1,88 @@
+import { Hono } from "hono";
+import type { Settings } from "../settings/table.ts";
+import { LATE, within } from "../system/deadline.ts";
+import { causeOf, UsageError, UserError } from "../system/errors.ts";
+import { isLoopback, originOf } from "./addresses.ts";
+import { controlRoutes } from "./control.ts";
+import { errorResponse, forward } from "./forward.ts";
+import { webPageProblem } from "./guard.ts";
+import type { Proxy } from "./proxy.ts";
+import { route, type Upstreams } from "./route.ts";
+
+/** A proxy on one port. */
+export interface Listener {
+  /** Such as `http://127.0.0.1:8257`. */
+  origin: string;
+  /** Stops accepting, and waits up to `ms` for requests in flight. False if some did not finish. */
+  drain(ms: number): Promise<boolean>;
+}
+
+/** The upstreams that the settings choose. */
+export function upstreamsIn(settings: Partial<Settings>): Upstreams {
+  const { anthropicUpstream, openaiUpstream, chatgptUpstream } = settings;
+  return { anthropic: anthropicUpstream, openai: openaiUpstream, chatgpt: chatgptUpstream };
+}
+
+/** Serves the proxy. Port 0 is any free one. */
+export function listen(proxy: Proxy, upstreams: Upstreams, host: string, port: number): Listener {
+  refuseOwnAddress(upstreams, host, port);
+  const { fetch } = application(proxy, upstreams, host);
+  let server;
+  try {
+    server = Deno.serve({
+      hostname: host,
+      port,
+      onListen() {},
+      // Deno would print these, which under `cliff run` is over the agent's screen.
+      onError: () => new Response("cliff: bad request", { status: 400 }),
+    }, (request) => fetch(request));
+  } catch (error) {
+    const cause = error instanceof Deno.errors.AddrInUse
+      ? `port ${port} is already in use; choose another with --port`
+      : causeOf(error);
+    throw new UserError(`cannot listen on ${host}:${port}: ${cause}`);
+  }
+  return {
+    origin: originOf(host, server.addr.port),
+    async drain(ms) {
+      proxy.monitor.feed.close();
+      return await within(ms, server.shutdown()) !== LATE;
+    },
+  };
+}
+
+function application(proxy: Proxy, upstreams: Upstreams, host: string): Hono {
+  const { log, settings } = proxy;
+  const fail = (request: Request, status: number, type: string, message: string) =>
+    errorResponse(route(request, upstreams), status, type, message);
+  return new Hono()
+    .use(async (c, next) => {
+      const problem = webPageProblem(c.req.raw, host, settings.allowHosts);
+      return problem ? fail(c.req.raw, 403, "permission_error", problem) : await next();
+    })
+    .route("/__cliff__", controlRoutes(proxy, upstreams))
+    .all("*", async (c) => {
+      const started = performance.now();
+      const response = await forward(proxy, upstreams, c.req.raw);
+      const ms = Math.round(performance.now() - started);
+      log.detail(`${c.req.raw.method} ${c.req.path} ${response.status} after ${ms} ms`);
+      return response;
+    })
+    .onError((error, c) => {
+      log.warn(`${c.req.method} ${c.req.path}: ${causeOf(error)}`);
+      return fail(c.req.raw, 500, "api_error", causeOf(error));
+    });
+}
+
+/** The plain case of a loop. One through other proxies is caught when its request comes back. */
+function refuseOwnAddress(upstreams: Upstreams, host: string, port: number): void {
+  const own = new URL(originOf(host, port));
+  for (const [name, url] of Object.entries(upstreams)) {
+    const { hostname, port } = URL.parse(url ?? "") ?? {};
+    const sameHost = hostname === own.hostname ||
+      (hostname === "localhost" && isLoopback(own.hostname));
+    if (sameHost && port === own.port) {
+      throw new UsageError(`--${name}-upstream: ${own.origin} is this proxy; expected a provider`);
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { isLoopback } from "../proxy/addresses.ts";
+import { PASSTHROUGH_REASONS } from "../proxy/monitor.ts";
+import type { ProbedStatus } from "../proxy/probe.ts";
+import { counted, duration, whole } from "../terminal/format.ts";
+import { printable } from "../terminal/printable.ts";
+import { style } from "../terminal/style.ts";
+
+/** A labelled line of the report. An `alarm` is one that asks for attention. */
+export type Row = [label: string, text: string, alarm?: boolean];
+
+/** A proxy's status in plain words. */
+export function describeStatus(origin: string, status: ProbedStatus, more: Row[] = []): string {
+  const mode = status.shadow ? ", in shadow mode" : status.strict ? ", in strict mode" : "";
+  const uptime = duration(status.uptime_s ?? 0);
+  const rows = [...more, ...activity(status), ...configuration(status)];
+  return [
+    printable(`cliff ${status.version} is up at ${origin}${mode}, for ${uptime}.`),
+    ...rows.map(formatRow),
+  ].join("\n");
+}
+
+/** One row, indented and aligned. */
+export function formatRow([label, text, alarm]: Row): string {
+  const shown = printable(text);
+  return `  ${label.padEnd(12)}${alarm ? style.yellow(shown) : shown}`;
+}
+
+/** Whether agents started from this shell would use the proxy at `origin`. */
+export function shellRow(origin: string): Row {
+  const variables = ["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"];
+  const astray = variables.filter((name) => !pointsAt(Deno.env.get(name), origin));
+  if (astray.length === 0) return ["this shell", "routed through it"];
+  if (astray.length === 1) return ["this shell", `routed through it, except ${astray}`, true];
+  return ["this shell", "not routed through it", true];
+}
+
+/** Whether a base URL leads to the proxy at `origin`. */
+export function pointsAt(baseUrl: string | undefined, origin: string): boolean {
+  const [url, proxy] = [URL.parse(baseUrl ?? ""), new URL(origin)];
+  return url?.port === proxy.port && (isLoopback(url.hostname) || url.hostname === proxy.hostname);
+}
+
+function activity(status: ProbedStatus): Row[] {
+  if (status.requests === undefined) {
+    return [["note", "this is the Python package; `cliff enable` takes over from it", true]];
+  }
+  const reasons: Record<string, string> = PASSTHROUGH_REASONS;
+  const saved = `${whole(status.tokens_not_sent ?? 0)} tokens not sent`;
+  const done = `${counted(status.requests, "request")} in ` +
+    `${counted(status.sessions_tracked ?? 0, "conversation")}, ` +
+    `${counted(status.cliffs ?? 0, "cliff")}, ${saved}${status.shadow ? " had it been live" : ""}`;
+  const rows: Row[] = [["so far", done]];
+  for (const [reason, count] of Object.entries(status.passthrough ?? {})) {
+    rows.push(["uncompacted", `${counted(count, "request")}: ${reasons[reason] ?? reason}`, true]);
+  }
+  for (const [refusal, count] of Object.entries(status.recoveries ?? {})) {
+    rows.push(["recovered", `${counted(count, "time")} from ${refusal}`]);
+  }
+  if (status.over_limit) {
+    rows.push([
+      "over limit",
+      `${counted(status.over_limit, "request")} could not be cut further`,
+      true,
+    ]);
+  }
+  if (status.code_stale) {
+    rows.push(["upgrade", "a newer cliff is installed; `cliff restart` picks it up", true]);
+  }
+  return rows;
+}
+
+function configuration(status: ProbedStatus): Row[] {
+  const byModel = status.threshold_by_model ? ", or half the model's window if that is less" : "";
+  const rows: Row[] = [["threshold", `${whole(status.threshold_tokens ?? 0)} tokens${byModel}`]];
+  if (status.raised_limit) {
+    const why = "the system prompt, tools and task left too little room";
+    rows.push(["limit", `raised to ${whole(status.raised_limit)}: ${why}`, true]);
+  }
+  for (const { model, upstream, tokens, expires_in_s } of status.learned_windows ?? []) {
+    const learned = `learned from a refusal, for another ${duration(expires_in_s)}`;
+    rows.push(["window", `${whole(tokens)} tokens for ${model} at ${upstream}, ${learned}`]);
+  }
+  rows.push(...Object.entries(status.upstreams ?? {}));
+  if (status.store_problem) {
+    rows.push([
+      "store",
+      `${status.store_problem}; working from memory (${status.store_path})`,
+      true,
+    ]);
+  } else if (status.store_path) {
+    rows.push(["store", `${counted(status.store_entries ?? 0, "cut")} in ${status.store_path}`]);
+  }
+  return rows;
+}
