@@ -35,8 +35,8 @@ const WORDINGS: readonly (readonly [Meaning, RegExp])[] = [
   ["other", /quota|credits?\b|billing|balance|afford|budget has|usage limit|spend|overloaded/],
   ["other", /(?:image|file|pdf|audio|video|document|schema|description|name)s?(?: \w+)? (?:is |are )?(?:exceeds?|too (?:large|long|big))/],
   ["other", /too many (?:images|tools|files|functions)|(?:tool|image|function) count|array too long/],
-  ["other", /string too long(?![^]*\b(?:content|output)\b)|invalid '(?!input|messages)/],
-  ["other", /max(?: completion| output| new)? tokens\W*(?:\([^)]*\)|[\d,]+)? ?(?:> [\d,]+, which|cannot be|exceeds?\b|must be (?:less|at most|<=))(?![^]*input tokens)(?<!(?:\+|and|plus) .{0,60})/],
+  ["other", /invalid '(?![^']*\.(?:content|output)\b)|^[^']*string too long/],
+  ["other", /^(?![^]*(?:input|prompt|messages))[^]*\b(?:max|output|completion) tokens\b[^]{0,30}(?:exceed|too large|>|must be|cannot)/],
 
   ["overflow", pattern(`${WINDOW}[^]{0,80}${EXCEEDS}|${EXCEEDS}[^]{0,80}${WINDOW}`)],
   ["overflow", pattern(`${WINDOW} (?:is|of) (?:only )?\\d|(?:exceed|over) context|context (?:the )?overflow`)],

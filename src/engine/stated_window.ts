@@ -15,7 +15,7 @@ const WINDOW = patterns(
   `> ${N}`,
   `${N} maximum`,
   `(?:<=|less than|only|\\[1,) ?${N}`,
-  `(?:context (?:length|window|size|limit)|prompt length|seq len|model len|limit|allowed(?: input)?(?: length)?|\\bmax(?: size)?)(?: is| of)?(?: tokens)?[:=]? ?\\(?${N}`,
+  `(?:context (?:length|window|size|limit)|prompt length|seq len|model len|limit(?! \\()|allowed(?: input)?(?: length)?|\\bmax(?: size)?)(?: is| of)?(?: tokens)?[:=]? ?\\(?${N}`,
 );
 const PROMPT = patterns(
   `${N} (?:tokens )?\\+`,

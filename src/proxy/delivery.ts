@@ -24,6 +24,8 @@ interface Attempt {
 
 /** Gets one request answered: sends it, remedies refusals, and relays the answer that stands. */
 export class Delivery {
+  #madeCliff = false;
+
   constructor(
     private readonly proxy: Proxy,
     private readonly request: Request,
@@ -56,7 +58,7 @@ export class Delivery {
       const onPrompt = (tokens: number) => exchange.observe(sent, tokens);
       return { ...await this.#send(event, sent.body, onPrompt), outgoing };
     };
-    await exchange.commit(plan.outgoing);
+    await this.#commit(exchange, plan.outgoing);
     const attempt = settings.shadow
       ? await send(plan.outgoing)
       : await this.#sendUntilAccepted(exchange, plan.outgoing, send);
@@ -78,7 +80,7 @@ export class Delivery {
         if (attempt.answer.status >= 300 || recovery.tried.size === 0) return attempt;
         if (recovery.tried.has("other")) monitor.passedThrough(sid, "rewrite_refused");
         else {
-          await exchange.commit(outgoing);
+          await this.#commit(exchange, outgoing);
           for (const kind of recovery.tried) monitor.recovered(sid, kind);
         }
         return attempt;
@@ -95,6 +97,12 @@ export class Delivery {
     }
   }
 
+  async #commit(exchange: Exchange, outgoing: Outgoing): Promise<void> {
+    if (outgoing.cliffs > 0 && !this.#madeCliff) this.proxy.monitor.cliffs++;
+    this.#madeCliff ||= outgoing.cliffs > 0;
+    await exchange.commit(outgoing);
+  }
+
   async #send(
     event: SendEvent,
     rewritten: Bytes | undefined,
@@ -108,8 +116,7 @@ export class Delivery {
 
   async #relay({ event, answer, tap, outgoing }: Attempt, reading?: Reading): Promise<Response> {
     const { monitor, settings: { debugDir } } = this.proxy;
-    const accepted = answer.status < 300 && tap.refusal === undefined;
-    monitor.answered(event, accepted);
+    if (answer.status < 300 && tap.refusal === undefined) monitor.accepted(event);
     if (answer.status >= 400) monitor.trouble(event.sid, `the provider answered ${answer.status}`);
     if (debugDir && reading) {
       await dump(debugDir, event, reading, outgoing?.body)

@@ -63,10 +63,8 @@ export class Monitor {
     return event;
   }
 
-  /** Notes the send of a request whose answer the client gets. */
-  answered({ kind, sid, est_in, est_out, limit, reason }: SendEvent, accepted: boolean): void {
-    if (kind === "compact") this.cliffs++;
-    if (!accepted) return;
+  /** Notes a send that the provider accepted. */
+  accepted({ sid, est_in, est_out, limit, reason }: SendEvent): void {
     this.tokensNotSent += est_in - est_out;
     if (reason || est_out <= limit) return;
     this.overLimit++;

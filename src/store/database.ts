@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { LATE, within } from "../system/deadline.ts";
 import { causeOf } from "../system/errors.ts";
 import type { Log } from "../system/log.ts";
@@ -21,6 +22,7 @@ export class Database {
   #kv: Promise<Deno.Kv>;
   #reopenAt = Infinity;
   #overdue = 0;
+  #closed = false;
   #pending = new Set<Promise<unknown>>();
 
   constructor(readonly path: string, private readonly log: Log) {
@@ -31,7 +33,8 @@ export class Database {
   async attempt<T>(operation: (kv: Deno.Kv) => Promise<T>): Promise<T | undefined> {
     if (this.#overdue >= MOST_OVERDUE) return undefined;
     if (Date.now() > this.#reopenAt) this.#kv = this.#open();
-    const work = this.#kv.then(operation).catch((error) => this.#report(causeOf(error)));
+    const work = this.#kv.then((kv) => this.#onceUnlocked(() => operation(kv)))
+      .catch((error) => this.#report(causeOf(error)));
     this.#pending.add(work);
     work.then(() => this.#pending.delete(work));
     // While one operation waits for a lock the next would too, so nobody waits for it.
@@ -57,17 +60,30 @@ export class Database {
   async close(): Promise<void> {
     const settled = Promise.all(this.#pending).then(() => this.#kv).catch(() => undefined);
     const kv = await within(4 * DEADLINE_MS, settled);
+    this.#closed = true;
     if (kv !== LATE) kv?.close();
   }
 
   #open(): Promise<Deno.Kv> {
     this.#reopenAt = Infinity;
-    const opening = openStore(this.path);
+    const opening = this.#onceUnlocked(() => openStore(this.path));
     opening.then(() => this.problem = undefined, (error) => {
       this.#reopenAt = Date.now() + REOPEN_AFTER_MS;
       this.#report(causeOf(error));
     });
     return opening;
+  }
+
+  /** A transaction that reads before it writes does not wait for another process's lock: it fails. */
+  async #onceUnlocked<T>(operation: () => Promise<T>): Promise<T> {
+    for (let pause = 1;; pause = Math.min(2 * pause, DEADLINE_MS)) {
+      try {
+        return await operation();
+      } catch (error) {
+        if (this.#closed || !causeOf(error).includes("database is locked")) throw error;
+        await sleep(pause * Math.random());
+      }
+    }
   }
 
   #report(problem: string): undefined {

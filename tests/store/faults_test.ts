@@ -1,0 +1,87 @@
+import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
+import { eventually, scratch, startProxy } from "../support/cliff.ts";
+import { Conversation, extendsHistory, summaryIn } from "../support/conversation.ts";
+import { startProvider } from "../support/provider.ts";
+import { assertWorksFromMemory } from "../support/store.ts";
+
+Deno.test("a damaged store is left as it is, and requests are compacted from memory", async () => {
+  await using provider = startProvider();
+  await using box = scratch();
+  {
+    await using cliff = startProxy(provider.url, { store: `${box.home}/whole`, threshold: 6000 });
+    await cliff.send(new Conversation("chat").steps(20));
+  }
+  const whole = Deno.readFileSync(`${box.home}/whole`);
+  const damaged = [
+    new TextEncoder().encode("not a database ".repeat(99)),
+    whole.slice().fill(255, 4096),
+  ];
+  for (const [n, bytes] of damaged.entries()) {
+    const store = box.write(`damaged${n}`, bytes);
+    await assertWorksFromMemory(
+      await box.serve(provider.url, ["--threshold", "6k", "--store", store]),
+      provider,
+    );
+    assert.deepEqual(Deno.readFileSync(store), bytes);
+  }
+});
+
+Deno.test("a store that cannot be created, or is from a newer format, is left alone", async () => {
+  await using provider = startProvider();
+  await using box = scratch();
+  const newer = `${box.home}/newer`;
+  using kv = await Deno.openKv(newer);
+  await kv.set(["format"], 2);
+  for (const store of [`${box.write("file", "")}/store`, box.home, newer]) {
+    await assertWorksFromMemory(
+      await box.serve(provider.url, ["--threshold", "6k", "--store", store]),
+      provider,
+    );
+  }
+  assert.equal((await Array.fromAsync(kv.list({ prefix: [] }))).length, 1);
+});
+
+Deno.test("a locked store holds up no request, and is used again once it is free", async () => {
+  await using provider = startProvider();
+  await using box = scratch();
+  const store = `${box.home}/store`;
+  const cliff = await box.serve(provider.url, ["--threshold", "6k", "--store", store]);
+  await cliff.status();
+  const locker = new DatabaseSync(store);
+  locker.exec("BEGIN EXCLUSIVE");
+  await assertWorksFromMemory(cliff, provider);
+  await assertWorksFromMemory(
+    await box.serve(provider.url, ["--threshold", "7k", "--store", store]),
+    provider,
+  );
+  locker.close();
+  await eventually(async () => {
+    const { store_problem, store_entries } = await cliff.status();
+    return store_problem === null && store_entries > 0;
+  }, () => cliff.log.text);
+});
+
+Deno.test("a store in format 1 opens whole, and its cuts and remedies still apply", async () => {
+  await using box = scratch();
+  const fixture = Deno.readFileSync(new URL("fixtures/format_1.db", import.meta.url));
+  await using provider = startProvider();
+  await using cliff = startProxy(provider.url, {
+    store: box.write("store", fixture),
+    threshold: 6000,
+  });
+  // The fixture's upstream is a name, since the stand-in's port changes with every run.
+  const open = cliff.proxy.engine.open.bind(cliff.proxy.engine);
+  cliff.proxy.engine.open = (reading) => open(reading, "http://fixture");
+
+  const talk = new Conversation("chat").steps(12);
+  await cliff.send(talk);
+  await cliff.send(talk.step());
+  const [first, second] = provider.requests.map(({ messages }) => messages);
+  assert.ok(
+    summaryIn([first[1]]) && first[1].content.startsWith("TASK") && extendsHistory(second, first),
+  );
+  assert.deepEqual((await cliff.events(2)).map(({ kind }) => kind), ["match", "match"]);
+  const { store_entries, store_problem } = await cliff.status();
+  assert.deepEqual([store_entries, store_problem], [1, null]);
+});

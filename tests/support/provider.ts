@@ -1,0 +1,137 @@
+// A stand-in for the three APIs on loopback. It refuses what they refuse, and keeps every request.
+
+import zlib from "node:zlib";
+import { render, sse } from "./replies.ts";
+import { digest, LIST_FIELD, meaning, sign, violation } from "./rules.ts";
+
+const DECODERS = {
+  gzip: zlib.gunzipSync,
+  deflate: zlib.inflateSync,
+  br: zlib.brotliDecompressSync,
+  zstd: zlib.zstdDecompressSync,
+};
+
+export const PATHS = {
+  anthropic: "/v1/messages",
+  chat: "/v1/chat/completions",
+  responses: "/v1/responses",
+};
+
+export const errorBody = (message, code = null) => ({
+  type: "error",
+  error: { type: "invalid_request_error", code, message },
+});
+
+/**
+ * Options, which a test may change while it runs:
+ * - `reply(request)`: what the model says; see replies.ts
+ * - `intercept(request)`: a Response to give instead, or nothing
+ * - `scale`: real tokens for every four characters
+ * - `window`: the longest prompt accepted; with `overflowInStream` a 200 stream says so
+ * - `bindThinking`, `alternateRoles`: the stricter rules of some models
+ * - `forget`: keep no requests, for long runs
+ */
+export function startProvider(options = {}) {
+  const requests = [];
+  const cache = new Set();
+  let count = 0;
+  const server = Deno.serve(
+    { hostname: "127.0.0.1", port: options.port ?? 0, onListen() {}, ...options.tls },
+    async (incoming) => {
+      const request = await record(incoming, options.scale ?? 1);
+      if (!options.forget) requests.push(request);
+      const intercepted = await options.intercept?.(request);
+      if (intercepted) return intercepted;
+      if (!request.api) return Response.json({ data: [], models: [] });
+      const refusal = refuse(request, options);
+      if (refusal) return refusal;
+
+      const { api, body, messages } = request;
+      const reply = options.reply?.(request) ?? { text: "done" };
+      if (reply.thinking && api === "anthropic") reply.signature = sign(body, messages);
+      request.bill = bill(request, reply, options.forget ? new Set() : cache);
+      const { whole, events } = render(api, reply, body, `s${++count}`, request.bill);
+      const headers = { "content-type": "text/event-stream" };
+      return body.stream ? new Response(sse(events), { headers }) : Response.json(whole);
+    },
+  );
+  return {
+    url: `http://127.0.0.1:${server.addr.port}`,
+    port: server.addr.port,
+    options,
+    requests,
+    last: () => requests.at(-1),
+    refused: () => requests.filter((request) => request.refused),
+    [Symbol.asyncDispose]: () => server.shutdown(),
+  };
+}
+
+async function record(incoming, scale) {
+  const { method, headers, signal } = incoming;
+  const { pathname, search } = new URL(incoming.url);
+  const bytes = await incoming.bytes();
+  const request = { method, path: pathname + search, headers: new Headers(headers), bytes, signal };
+  const api = Object.keys(PATHS).find((api) => pathname.endsWith(PATHS[api].slice(3)));
+  if (method !== "POST" || !api) return request;
+  try {
+    const text = new TextDecoder().decode(
+      DECODERS[headers.get("content-encoding")]?.(bytes) ?? bytes,
+    );
+    const body = JSON.parse(text);
+    const tokens = Math.floor(text.length / 4 * scale);
+    return { ...request, api, text, body, tokens, messages: body[LIST_FIELD[api]] };
+  } catch {
+    return { ...request, api };
+  }
+}
+
+function refuse(request, options) {
+  const { api, body, tokens } = request;
+  request.refused = body ? violation(api, body, options) : "the body is not JSON";
+  if (request.refused) {
+    const status = request.refused.includes("must alternate") ? 500 : 400;
+    return Response.json(errorBody(request.refused), { status });
+  }
+  if (!(tokens > options.window)) return undefined;
+  request.refused = "overflow";
+  if (!options.overflowInStream) {
+    const message = `prompt is too long: ${tokens} tokens > ${options.window} maximum`;
+    return Response.json(errorBody(message), { status: 400 });
+  }
+  const message = "Your input exceeds the context window of this model.";
+  const { error } = errorBody(message, "context_length_exceeded");
+  const events = api === "responses"
+    ? [
+      { type: "response.created", response: { id: "resp_0" } },
+      { type: "response.failed", response: { id: "resp_0", status: "failed", error } },
+    ]
+    : [...api === "anthropic" ? [{ type: "message_start", message: {} }] : [], {
+      type: "error",
+      error,
+    }];
+  // As bytes, so that there is no content type.
+  return new Response(new TextEncoder().encode(sse(events)));
+}
+
+/** The longest prefix of messages seen before is read from the cache, and the rest is written to it. */
+function bill({ api, body, messages, tokens }, reply, cache) {
+  let prefix = digest(meaning([body.model, body.system, body.tools, body.instructions]));
+  let unread = 0;
+  const list = Array.isArray(messages) ? messages : [];
+  const sizes = list.map((message) => JSON.stringify(message).length);
+  for (const [at, message] of list.entries()) {
+    prefix = digest(prefix + meaning(message));
+    if (!cache.has(prefix)) unread += sizes[at];
+    cache.add(prefix);
+  }
+  const total = sizes.reduce((a, b) => a + b, 0);
+  const fresh = unread === total
+    ? tokens
+    : Math.ceil(tokens * unread / JSON.stringify(body).length);
+  return {
+    input: tokens,
+    cacheRead: tokens - fresh,
+    cacheWrite: api === "anthropic" ? fresh : Math.floor(fresh / 2),
+    output: Math.ceil(JSON.stringify(reply).length / 4),
+  };
+}
