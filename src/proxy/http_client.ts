@@ -7,38 +7,43 @@ export const CA_VARIABLES = [
   "SSL_CERT_FILE",
   "REQUESTS_CA_BUNDLE",
   "CODEX_CA_CERTIFICATE",
-  "DENO_CERT",
 ];
 
 /** A router may drop an idle connection without a word, so none is reused after this long. */
 const IDLE_MS = 20_000;
 
-/** Connection pools. Deno's own honours `HTTPS_PROXY` and `NO_PROXY`. */
+/** Connection pools. They honour `HTTPS_PROXY` and `NO_PROXY`. */
 export class HttpClients {
-  #clients = new Map<string, Deno.HttpClient>();
+  #usual: Deno.HttpClient | undefined;
+  #direct: Deno.HttpClient | undefined;
 
   /** `caCerts` are trusted in addition to the public roots. */
   constructor(private readonly caCerts: string[] = []) {}
 
   /** The pool for a URL. Plain HTTP to this machine never goes through a forward proxy. */
-  for({ protocol, hostname, port }: URL): Deno.HttpClient {
-    const direct = protocol === "http:" && isLoopback(hostname);
-    const key = direct ? `${hostname}:${port}` : "";
-    let client = this.#clients.get(key);
-    if (!client) {
-      const address = { hostname: hostname.replace(/[[\]]/g, ""), port: Number(port || 80) };
-      const way = direct
-        ? { proxy: { transport: "tcp" as const, ...address } }
-        : { caCerts: this.caCerts };
-      client = Deno.createHttpClient({ poolIdleTimeout: IDLE_MS, ...way });
-      this.#clients.set(key, client);
-    }
-    return client;
+  for({ protocol, hostname }: URL): Deno.HttpClient {
+    if (protocol === "http:" && isLoopback(hostname)) return this.#direct ??= directClient();
+    return this.#usual ??= Deno.createHttpClient({
+      poolIdleTimeout: IDLE_MS,
+      caCerts: this.caCerts,
+    });
   }
 
   close(): void {
-    for (const client of this.#clients.values()) client.close();
-    this.#clients.clear();
+    this.#usual?.close();
+    this.#direct?.close();
+  }
+}
+
+/** A client has no option for "no proxy", but it reads the variables when it is made. */
+function directClient(): Deno.HttpClient {
+  const before = Deno.env.get("NO_PROXY");
+  Deno.env.set("NO_PROXY", "*,127.0.0.0/8,::1");
+  try {
+    return Deno.createHttpClient({ poolIdleTimeout: IDLE_MS });
+  } finally {
+    if (before === undefined) Deno.env.delete("NO_PROXY");
+    else Deno.env.set("NO_PROXY", before);
   }
 }
 

@@ -169,6 +169,7 @@ Deno.test("redirects and cookies are relayed, and hop-by-hop headers are not", a
   ) {
     assert.ok(received[0].includes(`\n${header}\r`), header);
   }
+  assert.match(received[0], /^POST \/v1\/messages HTTP/);
   assert.doesNotMatch(received[0], /x-hop|proxy-auth|\nte:/);
   assert.doesNotMatch(received[1], /cookie/);
 });

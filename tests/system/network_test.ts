@@ -44,8 +44,7 @@ Deno.test("an extra certificate authority is trusted beside the roots that the r
     );
   }
   // No public root can be reached offline, so the runtime's root store is given one of ours.
-  box.write("roots/other.pem", box.read("other-ca.pem"));
-  const roots = { DENO_TLS_CA_STORE: "system", SSL_CERT_DIR: `${box.home}/roots` };
+  const roots = { DENO_CERT: other.ca };
   assert.equal(
     (await answer(box, other, { ...roots, REQUESTS_CA_BUNDLE: corporate.ca })).status,
     200,
