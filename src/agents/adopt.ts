@@ -1,7 +1,7 @@
 import type { Provider } from "../dialects/dialect.ts";
 import { endsInVersion, isLoopback, withoutCredentials } from "../proxy/addresses.ts";
 import { probe } from "../proxy/probe.ts";
-import type { Upstreams } from "../proxy/route.ts";
+import type { Upstreams } from "../settings/table.ts";
 import { DEFAULT_UPSTREAMS, SETTINGS } from "../settings/table.ts";
 import * as values from "../settings/values.ts";
 import { UserError } from "../system/errors.ts";

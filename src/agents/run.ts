@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { surviveStrayErrors } from "../proxy/daemon.ts";
 import { Proxy } from "../proxy/proxy.ts";
 import type { Settings } from "../settings/table.ts";
@@ -13,7 +14,7 @@ export async function runThroughProxy(words: string[], settings: Settings): Prom
   const logPath = statePath("run.log");
   const log = createLog(appendingTo(logPath), settings.verbose);
   surviveStrayErrors(log);
-  const session = new Session(new Proxy(settings, log));
+  const session = new Session(new Proxy(settings, log), `cliff run ${basename(words[0] ?? "")}`);
   let exitCode;
   try {
     const { command, env } = await session.route(words, Deno.cwd());

@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import type { Provider } from "../dialects/dialect.ts";
 import type { Proxy } from "../proxy/proxy.ts";
-import type { Upstreams } from "../proxy/route.ts";
-import { listen, type Listener, upstreamsIn } from "../proxy/server.ts";
+import type { Upstreams } from "../settings/table.ts";
+import { listen, type Listener } from "../proxy/server.ts";
+import { upstreamsIn } from "../settings/resolve.ts";
+import { announce } from "../status/runs.ts";
 import { adopt, type Adoption, overriding, USUAL_PATH } from "./adopt.ts";
 import { routeCommand, type RoutedCommand } from "./mod.ts";
 
@@ -17,12 +19,10 @@ export class Session {
   #ports: { upstreams: Upstreams; serves: Set<Provider>; listener: Listener }[] = [];
   #tempFolder: string | undefined;
 
-  constructor(readonly proxy: Proxy) {}
+  #withdraw = () => {};
 
-  /** Where the control routes are. Every port tells of all the session's requests. */
-  get origin(): string | undefined {
-    return this.#ports[0]?.listener.origin;
-  }
+  /** `label` names it in `status` and `watch`. */
+  constructor(readonly proxy: Proxy, private readonly label: string) {}
 
   /** The command, routed through this session. */
   route(command: readonly string[], cwd: string): Promise<RoutedCommand> {
@@ -50,6 +50,7 @@ export class Session {
   }
 
   async close(): Promise<void> {
+    this.#withdraw();
     if (this.#tempFolder) await Deno.remove(this.#tempFolder, { recursive: true }).catch(() => {});
     await Promise.all(this.#ports.map(({ listener }) => listener.drain(DRAIN_MS)));
     await this.proxy.close();
@@ -67,7 +68,7 @@ export class Session {
         serves: new Set(),
         listener: listen(this.proxy, own, "127.0.0.1", 0),
       };
-      this.#ports.push(port);
+      if (this.#ports.push(port) === 1) this.#withdraw = announce(port.listener.origin, this.label);
     }
     Object.assign(port.upstreams, overriding(upstreams, port.upstreams));
     for (const provider of providers) port.serves.add(provider);

@@ -1,15 +1,21 @@
 import { Command, CommanderError } from "commander";
 import { UserError } from "../system/errors.ts";
 import { VERSION } from "../system/program.ts";
+import { printableLines } from "../terminal/printable.ts";
+import { completions } from "./completions.ts";
 import { demo } from "./demo.ts";
+import { disable } from "./disable.ts";
+import { enable } from "./enable.ts";
 import { Exit } from "./exit.ts";
 import { examples } from "./options.ts";
+import { restart } from "./restart.ts";
 import { run } from "./run.ts";
 import { serve } from "./serve.ts";
 import { status } from "./status.ts";
+import { watch } from "./watch.ts";
 
 // Each command imports what it needs when it runs, so that starting one loads no other.
-const COMMANDS = [run, serve, status, demo];
+const COMMANDS = [run, enable, disable, restart, status, watch, serve, demo, completions];
 
 /** The command line's definition. */
 export function program(): Command {
@@ -25,6 +31,7 @@ export function program(): Command {
         "cliff demo                            see it work, with no key and no network",
         "cliff run -- claude                   one session through the proxy",
         "cliff run --threshold 64k -- codex    with a smaller budget",
+        "cliff enable                          in front of every agent, in the background",
       ),
     );
   for (const define of COMMANDS) define(cliff);
@@ -40,7 +47,7 @@ export async function main(args: readonly string[]): Promise<number> {
     if (error instanceof Exit) return error.code;
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     if (!(error instanceof UserError)) throw error;
-    console.error(`cliff: ${error.message}`);
+    console.error(printableLines(`cliff: ${error.message}`));
     return error.exitCode;
   }
 }

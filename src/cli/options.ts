@@ -3,7 +3,7 @@
 import { type Command, Option } from "commander";
 import { chosenSettings, type Flags } from "../settings/resolve.ts";
 import { type Setting, SETTING_LIST, type SettingKey, type Settings } from "../settings/table.ts";
-import { parseValue, type ValueType } from "../settings/values.ts";
+import { instanceName, parseValue, type ValueType } from "../settings/values.ts";
 
 const HEADINGS = { rule: "Compaction:", proxy: "Proxy:", listen: "Proxy:" };
 
@@ -47,6 +47,12 @@ export function chosenFor(command: Command): Partial<Settings> {
 /** A parser for one of a command's own options or arguments. */
 export function parsedAs<T>(type: ValueType<T>, name: string): (text: string) => T {
   return (text) => parseValue(type, text, name);
+}
+
+/** `--name`, for the commands that act on one background proxy. */
+export function nameOption(): Option {
+  return new Option("--name <name>", "a named instance, beside the usual one")
+    .argParser(parsedAs(instanceName, "--name"));
 }
 
 /** Help text that shows some uses of a command. */

@@ -1,5 +1,6 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { withDefaults } from "../settings/resolve.ts";
+import { createLog } from "../system/log.ts";
 import { chosenFor, examples, withSettings } from "./options.ts";
 
 export function serve(cliff: Command): void {
@@ -12,9 +13,13 @@ export function serve(cliff: Command): void {
         "cliff serve --port 9000 --openai-upstream http://localhost:11434/v1",
       ),
     )
-    .action(async () => {
+    .addOption(new Option("--service <pid file>", "how `enable` starts it").hideHelp())
+    .action(async ({ service }: { service?: string }) => {
       const settings = withDefaults(chosenFor(command));
+      if (service) {
+        return await (await import("../service/serve.ts")).serveAsService(settings, service);
+      }
       const { serveUntilStopped } = await import("../proxy/daemon.ts");
-      await serveUntilStopped(settings, console.error);
+      await serveUntilStopped(settings, createLog(console.error, settings.verbose));
     });
 }

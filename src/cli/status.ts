@@ -1,19 +1,17 @@
 import type { Command } from "commander";
-import { withDefaults } from "../settings/resolve.ts";
-import { UserError } from "../system/errors.ts";
-import { chosenFor, withSettings } from "./options.ts";
+import { Exit } from "./exit.ts";
+import { chosenFor, nameOption, withSettings } from "./options.ts";
 
 export function status(cliff: Command): void {
-  const command = cliff.command("status").description("say whether the proxy is up");
+  const command = cliff.command("status")
+    .description("say whether the proxy is up, and what it has done")
+    .addOption(nameOption());
   withSettings(command, "port").option("--json", "print the status as JSON")
-    .action(async ({ json }: { json?: true }) => {
-      const { host, port } = withDefaults(chosenFor(command));
-      const { originOf } = await import("../proxy/addresses.ts");
-      const { probe } = await import("../proxy/probe.ts");
-      const { describeStatus } = await import("../status/describe.ts");
-      const origin = originOf(host, port);
-      const found = await probe(origin);
-      if (!found) throw new UserError(`no proxy answers at ${origin}`);
-      console.log(json ? JSON.stringify(found, null, 2) : describeStatus(origin, found));
+    .action(async ({ name, json }: { name?: string; json?: true }) => {
+      const { targetsFor } = await import("../status/targets.ts");
+      const { statusReport } = await import("../status/report.ts");
+      const report = await statusReport(await targetsFor(name, chosenFor(command)));
+      console.log(json ? JSON.stringify(report.json, null, 2) : report.text);
+      if (!report.up) throw new Exit(1);
     });
 }

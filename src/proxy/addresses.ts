@@ -19,3 +19,16 @@ export function originOf(host: string, port: number): string {
 export function endsInVersion(url: string): boolean {
   return /\/v\d+(?:(?:alpha|beta)\d*)?(?:\/openai)?\/*$/.test(new URL(url).pathname);
 }
+
+/** Whether a URL has a part that `withoutCredentials` would hide. */
+export function hasCredentials(url: string): boolean {
+  return /^https?:\/\/(?:[^/]*@|.*\?)/i.test(url);
+}
+
+/** Whether a base URL leads to the proxy at `origin`. */
+export function pointsAt(baseUrl: string | undefined, origin: string): boolean {
+  const [url, proxy] = [URL.parse(baseUrl ?? ""), URL.parse(origin)];
+  if (!url || !proxy || url.port !== proxy.port) return false;
+  return url.hostname === proxy.hostname ||
+    (url.hostname === "localhost" && isLoopback(proxy.hostname));
+}

@@ -2,10 +2,10 @@ import { Hono } from "hono";
 import { defaultThreshold } from "../compaction/limit.ts";
 import { DEFAULT_UPSTREAMS } from "../settings/table.ts";
 import { isStale, VERSION } from "../system/program.ts";
-import { withoutCredentials } from "./addresses.ts";
+import { hasCredentials, withoutCredentials } from "./addresses.ts";
 import type { Status } from "./events.ts";
 import type { Proxy } from "./proxy.ts";
-import type { Upstreams } from "./route.ts";
+import type { Upstreams } from "../settings/table.ts";
 
 /** The routes under `/__cliff__`. Nothing there is ever forwarded. */
 export function controlRoutes(proxy: Proxy, upstreams: Upstreams): Hono {
@@ -59,6 +59,6 @@ async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
       openai: shown("openai"),
       chatgpt: shown("chatgpt"),
     },
-    upstreams_redacted: Object.values(upstreams).some((url) => /\/\/[^/]*@|\?/.test(url ?? "")),
+    upstreams_redacted: Object.values(upstreams).some((url) => hasCredentials(url ?? "")),
   };
 }

@@ -1,20 +1,19 @@
+import { upstreamsIn } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
 import { causeOf } from "../system/errors.ts";
-import { createLog, type Log } from "../system/log.ts";
+import type { Log } from "../system/log.ts";
 import { VERSION } from "../system/program.ts";
 import { isLoopback } from "./addresses.ts";
 import { Proxy } from "./proxy.ts";
-import { listen, upstreamsIn } from "./server.ts";
-
-/** How long streams in flight get to finish after SIGTERM. */
-export const DRAIN_SECONDS = 30;
+import { listen } from "./server.ts";
+import { DRAIN_SECONDS } from "./shutdown.ts";
 
 /** Serves until SIGTERM or Ctrl-C. A second signal ends it without waiting for streams. */
 export async function serveUntilStopped(
   settings: Settings,
-  writeLine: (line: string) => void,
+  log: Log,
+  onAccepting: (accepting: boolean) => void = () => {},
 ): Promise<void> {
-  const log = createLog(writeLine, settings.verbose);
   surviveStrayErrors(log);
   let signalled = Promise.withResolvers<void>();
   for (const signal of ["SIGTERM", "SIGINT"] as const) {
@@ -27,7 +26,9 @@ export async function serveUntilStopped(
     log.warn(`${settings.host} is not loopback: other machines can use this proxy, unencrypted`);
   }
 
+  onAccepting(true);
   await signalled.promise;
+  onAccepting(false);
   signalled = Promise.withResolvers();
   log.info(`stopping; requests in flight have ${DRAIN_SECONDS} s to finish`);
   const drained = await Promise.race([listener.drain(DRAIN_SECONDS * 1000), signalled.promise]);

@@ -13,7 +13,8 @@ import { Answer } from "./answer.ts";
 import { Delivery } from "./delivery.ts";
 import type { PassthroughReason } from "./monitor.ts";
 import type { Proxy } from "./proxy.ts";
-import { type Route, route, type Upstreams } from "./route.ts";
+import { type Route, route } from "./route.ts";
+import type { Upstreams } from "../settings/table.ts";
 import { UnreachableError } from "./upstream.ts";
 
 /** What cliff made of a body: a way to send it, or the reason why it goes as it came. */

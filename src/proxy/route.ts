@@ -1,10 +1,7 @@
 import type { Dialect, Provider } from "../dialects/dialect.ts";
 import { DIALECTS } from "../dialects/mod.ts";
-import { DEFAULT_UPSTREAMS } from "../settings/table.ts";
+import { DEFAULT_UPSTREAMS, type Upstreams } from "../settings/table.ts";
 import { endsInVersion, withoutCredentials } from "./addresses.ts";
-
-/** The upstreams that were chosen; the rest have their defaults. */
-export type Upstreams = Partial<Record<keyof typeof DEFAULT_UPSTREAMS, string>>;
 
 /** Where one request goes. */
 export interface Route {

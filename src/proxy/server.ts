@@ -1,13 +1,14 @@
 import { Hono } from "hono";
-import type { Settings } from "../settings/table.ts";
+
 import { LATE, within } from "../system/deadline.ts";
 import { causeOf, UsageError, UserError } from "../system/errors.ts";
-import { isLoopback, originOf } from "./addresses.ts";
+import { originOf, pointsAt } from "./addresses.ts";
 import { controlRoutes } from "./control.ts";
 import { errorResponse, forward } from "./forward.ts";
 import { webPageProblem } from "./guard.ts";
 import type { Proxy } from "./proxy.ts";
-import { route, type Upstreams } from "./route.ts";
+import { route } from "./route.ts";
+import type { Upstreams } from "../settings/table.ts";
 
 /** A proxy on one port. */
 export interface Listener {
@@ -15,12 +16,6 @@ export interface Listener {
   origin: string;
   /** Stops accepting, and waits up to `ms` for requests in flight. False if some did not finish. */
   drain(ms: number): Promise<boolean>;
-}
-
-/** The upstreams that the settings choose. */
-export function upstreamsIn(settings: Partial<Settings>): Upstreams {
-  const { anthropicUpstream, openaiUpstream, chatgptUpstream } = settings;
-  return { anthropic: anthropicUpstream, openai: openaiUpstream, chatgpt: chatgptUpstream };
 }
 
 /** Serves the proxy. Port 0 is any free one. */
@@ -76,13 +71,7 @@ function application(proxy: Proxy, upstreams: Upstreams, host: string): Hono {
 
 /** The plain case of a loop. One through other proxies is caught when its request comes back. */
 function refuseOwnAddress(upstreams: Upstreams, host: string, port: number): void {
-  const own = new URL(originOf(host, port));
-  for (const [name, url] of Object.entries(upstreams)) {
-    const { hostname, port } = URL.parse(url ?? "") ?? {};
-    const sameHost = hostname === own.hostname ||
-      (hostname === "localhost" && isLoopback(own.hostname));
-    if (sameHost && port === own.port) {
-      throw new UsageError(`--${name}-upstream: ${own.origin} is this proxy; expected a provider`);
-    }
-  }
+  const own = originOf(host, port);
+  const [name] = Object.entries(upstreams).find(([, url]) => pointsAt(url, own)) ?? [];
+  if (name) throw new UsageError(`--${name}-upstream: ${own} is this proxy; expected a provider`);
 }

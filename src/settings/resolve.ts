@@ -1,6 +1,13 @@
 import type { RuleSettings } from "../compaction/settings.ts";
 import type { BudgetSettings } from "../engine/budget.ts";
-import { flagName, PRESETS, SETTING_LIST, type SettingKey, type Settings } from "./table.ts";
+import {
+  flagName,
+  PRESETS,
+  SETTING_LIST,
+  type SettingKey,
+  type Settings,
+  type Upstreams,
+} from "./table.ts";
 import { parseValue } from "./values.ts";
 
 /** The text given for each setting's flag; a bare flag is `true`. */
@@ -47,4 +54,10 @@ export function ruleSettings(settings: Settings): RuleSettings {
 /** The settings that size a request. */
 export function budgetSettings({ threshold, calibrate, strict }: Settings): BudgetSettings {
   return { threshold, calibrate, strict };
+}
+
+/** The upstreams that the settings choose. */
+export function upstreamsIn(settings: Partial<Settings>): Upstreams {
+  const { anthropicUpstream, openaiUpstream, chatgptUpstream } = settings;
+  return { anthropic: anthropicUpstream, openai: openaiUpstream, chatgpt: chatgptUpstream };
 }

@@ -37,6 +37,9 @@ export const DEFAULT_UPSTREAMS = {
   chatgpt: "https://chatgpt.com/backend-api/codex",
 } as const;
 
+/** The upstreams that were chosen; the rest have their defaults. */
+export type Upstreams = Partial<Record<keyof typeof DEFAULT_UPSTREAMS, string>>;
+
 const { boolean, count, host, names, oneOf, path, port, size, url } = values;
 const storePath: values.ValueType<string> = {
   expected: `a file's path or ${IN_MEMORY}`,

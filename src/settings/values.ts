@@ -97,3 +97,8 @@ export function oneOf<const T extends string>(...words: T[]): ValueType<T> {
     parse: (text) => words.find((word) => word === text.toLowerCase()),
   };
 }
+
+export const instanceName: ValueType<string> = {
+  expected: "1 to 32 letters, digits, - or _",
+  parse: (text) => /^[\w-]{1,32}$/.test(text) ? text : undefined,
+};

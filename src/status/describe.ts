@@ -1,4 +1,4 @@
-import { isLoopback } from "../proxy/addresses.ts";
+import { pointsAt } from "../proxy/addresses.ts";
 import { PASSTHROUGH_REASONS } from "../proxy/monitor.ts";
 import type { ProbedStatus } from "../proxy/probe.ts";
 import { counted, duration, whole } from "../terminal/format.ts";
@@ -9,10 +9,22 @@ import { style } from "../terminal/style.ts";
 export type Row = [label: string, text: string, alarm?: boolean];
 
 /** A proxy's status in plain words. */
-export function describeStatus(origin: string, status: ProbedStatus, more: Row[] = []): string {
+export function describeStatus(
+  origin: string,
+  status: ProbedStatus,
+  more: Row[],
+  nameFlag = "",
+): string {
   const mode = status.shadow ? ", in shadow mode" : status.strict ? ", in strict mode" : "";
   const uptime = duration(status.uptime_s ?? 0);
   const rows = [...more, ...activity(status), ...configuration(status)];
+  if (status.code_stale) {
+    rows.unshift([
+      "upgrade",
+      `a newer cliff is installed; \`cliff restart${nameFlag}\` picks it up`,
+      true,
+    ]);
+  }
   return [
     printable(`cliff ${status.version} is up at ${origin}${mode}, for ${uptime}.`),
     ...rows.map(formatRow),
@@ -26,18 +38,15 @@ export function formatRow([label, text, alarm]: Row): string {
 }
 
 /** Whether agents started from this shell would use the proxy at `origin`. */
-export function shellRow(origin: string): Row {
+export function shellRow(origin: string, isUp: boolean): Row {
   const variables = ["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"];
   const astray = variables.filter((name) => !pointsAt(Deno.env.get(name), origin));
+  if (!isUp && astray.length < variables.length) {
+    return ["this shell", "still points at it, so agents started here will fail", true];
+  }
   if (astray.length === 0) return ["this shell", "routed through it"];
   if (astray.length === 1) return ["this shell", `routed through it, except ${astray}`, true];
   return ["this shell", "not routed through it", true];
-}
-
-/** Whether a base URL leads to the proxy at `origin`. */
-export function pointsAt(baseUrl: string | undefined, origin: string): boolean {
-  const [url, proxy] = [URL.parse(baseUrl ?? ""), new URL(origin)];
-  return url?.port === proxy.port && (isLoopback(url.hostname) || url.hostname === proxy.hostname);
 }
 
 function activity(status: ProbedStatus): Row[] {
@@ -63,9 +72,7 @@ function activity(status: ProbedStatus): Row[] {
       true,
     ]);
   }
-  if (status.code_stale) {
-    rows.push(["upgrade", "a newer cliff is installed; `cliff restart` picks it up", true]);
-  }
+
   return rows;
 }
 

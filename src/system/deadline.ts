@@ -1,3 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+const POLL_MS = 25;
+
 /** What `within` gives when time runs out. */
 export const LATE = Symbol("late");
 
@@ -10,4 +14,12 @@ export async function within<T>(ms: number, work: Promise<T>): Promise<T | typeo
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** Whether `check` comes true within `ms`. */
+export async function comesTrue(ms: number, check: () => unknown): Promise<boolean> {
+  for (const deadline = Date.now() + ms; !await check(); await sleep(POLL_MS)) {
+    if (Date.now() > deadline) return false;
+  }
+  return true;
 }

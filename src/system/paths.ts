@@ -1,5 +1,6 @@
+import { rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 
 /** The user's home folder. */
 export const home = (...path: string[]): string => join(Deno.env.get("HOME") || homedir(), ...path);
@@ -27,4 +28,31 @@ export function readIfExists(path: string): string | undefined {
     if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return;
     throw error;
   }
+}
+
+/** The names in a folder, sorted; none if there is no such folder. */
+export function namesIn(folder: string): string[] {
+  try {
+    return [...Deno.readDirSync(folder)].map(({ name }) => name).sort();
+  } catch {
+    return [];
+  }
+}
+
+/** Replaces a file in one step, so that a full disk or a crash leaves the old one whole. */
+export function writeWhole(path: string, content: string | Uint8Array, mode = 0o600): void {
+  makePrivateFolder(dirname(path));
+  const draft = `${path}.${Deno.pid}.tmp`;
+  try {
+    writeFileSync(draft, content, { mode });
+    Deno.chmodSync(draft, mode);
+    Deno.renameSync(draft, path);
+  } finally {
+    remove(draft);
+  }
+}
+
+/** Removes a file or a folder, if it is there. */
+export function remove(path: string): void {
+  rmSync(path, { force: true, recursive: true });
 }

@@ -1,23 +1,45 @@
+// This program as a file: a compiled executable, a bundle behind a launcher, or source.
+
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import manifest from "../../deno.json" with { type: "json" };
 
 /** This release. */
 export const VERSION: string = manifest.version;
 
-const file = () => Deno.build.standalone ? Deno.execPath() : fileURLToPath(Deno.mainModule);
+/** The folder beside a launcher that holds its bundle and its private copy of Deno. */
+export const RUNTIME_FOLDER = ".cliff-runtime";
 
-function identity(): string | undefined {
+const script = Deno.build.standalone ? undefined : fileURLToPath(Deno.mainModule);
+const isBundle = script !== undefined && basename(dirname(script)) === RUNTIME_FOLDER;
+/** The file that an upgrade replaces. */
+const file = isBundle ? join(script, "../../cliff") : script ?? Deno.execPath();
+
+function identity(path: string): string | undefined {
   try {
-    const { ino, mtime } = Deno.statSync(file());
+    const { ino, mtime } = Deno.statSync(path);
     return `${ino} ${mtime?.getTime()}`;
   } catch {
     return undefined;
   }
 }
 
-const atStart = identity();
+const atStart = identity(file);
 
 /** Whether the program on disk has been replaced since this process started. */
 export function isStale(): boolean {
-  return identity() !== atStart;
+  return identity(file) !== atStart;
+}
+
+/** A command line that starts cliff, now and after an upgrade. */
+export function ownCommand(): string[] {
+  if (script && !isBundle) return [Deno.execPath(), "run", "-A", script];
+  // Homebrew's link on PATH outlives the versioned folder that it points into.
+  return [onPath("cliff").find((path) => identity(path) === atStart) ?? file];
+}
+
+/** Every file of this name in the absolute folders of `PATH`. */
+export function onPath(name: string): string[] {
+  return (Deno.env.get("PATH") ?? "").split(":").filter((folder) => folder.startsWith("/"))
+    .map((folder) => join(folder, name)).filter(identity);
 }

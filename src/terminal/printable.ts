@@ -6,3 +6,8 @@ export function printable(text: string, max = Infinity): string {
   const cut = text.length > max ? `${text.slice(0, max - 1)}…` : text;
   return cut.replace(UNPRINTABLE, "\ufffd").toWellFormed();
 }
+
+/** The same for a message whose line breaks are our own. */
+export function printableLines(...lines: string[]): string {
+  return lines.join("\n").split("\n").map((line) => printable(line)).join("\n");
+}

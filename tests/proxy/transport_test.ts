@@ -101,7 +101,11 @@ Deno.test("a slow client slows its own stream, and fills no buffer", async () =>
   const pull = (stream) => ++produced > 4000 ? stream.close() : stream.enqueue(piece);
   await using rig = startRig({}, { intercept: () => new Response(new ReadableStream({ pull })) });
   const stalled = await rig.post(PATHS.anthropic, BODY);
-  for (let before; before !== produced; await sleep(200)) before = produced;
+  await eventually(async () => {
+    const before = produced;
+    await sleep(200);
+    return produced === before;
+  });
   assert.ok(produced < 1000, `${produced} of 4000 pieces were taken from the provider`);
   rig.provider.options.intercept = undefined;
   await rig.forward(new Conversation("chat"));

@@ -1,10 +1,11 @@
 // Starts cliff for a test: in this process on a real port, or as a process of its own.
 
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { createParser } from "eventsource-parser";
 import { Proxy } from "../../src/proxy/proxy.ts";
-import { listen, upstreamsIn } from "../../src/proxy/server.ts";
-import { withDefaults } from "../../src/settings/resolve.ts";
+import { listen } from "../../src/proxy/server.ts";
+import { upstreamsIn, withDefaults } from "../../src/settings/resolve.ts";
 import { createLog } from "../../src/system/log.ts";
 import { PATHS, startProvider } from "./provider.ts";
 
@@ -12,7 +13,10 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CLIFF = [Deno.execPath(), "run", "-A", "--cached-only", `${ROOT}main.ts`];
 
 const info = new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync();
-const DENO_DIR = JSON.parse(new TextDecoder().decode(info.stdout)).denoDir;
+export const DENO_DIR = JSON.parse(new TextDecoder().decode(info.stdout)).denoDir;
+
+/** A folder's name with everything that a unit, a plist or a shell could take for syntax. */
+export const AWKWARD = `it's "$HOME" 100%h & <é> `;
 
 /** Nothing listens here, so a request that a test did not route goes nowhere. */
 export const NOWHERE = "http://127.0.0.1:9";
@@ -94,8 +98,10 @@ export function startRig(settings, providerOptions) {
 }
 
 /** A scratch HOME, and ways to run programs in it with nothing of this machine's environment. */
-export function scratch() {
-  const home = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "cliff-test-" }));
+export function scratch(name = "home") {
+  const parent = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "cliff-test-" }));
+  const home = `${parent}/${name}`;
+  Deno.mkdirSync(home);
   const baseEnv = { HOME: home, TMPDIR: home, PATH: "/usr/bin:/bin", DENO_DIR, NO_COLOR: "1" };
   const children = [];
   const spawn = ([program, ...args], { env, ...options } = {}) => {
@@ -140,13 +146,17 @@ export function scratch() {
       return { ...clientOf(url), child, log };
     },
     async [Symbol.asyncDispose]() {
+      // A test that fails must not leave the services that it enabled running.
+      if (existsSync(`${home}/.local/state/cliff/services`)) {
+        await exec([...CLIFF, "disable", "--all"]);
+      }
       for (const child of children) {
         try {
           child.kill("SIGKILL");
         } catch { /* it has ended */ }
       }
       await Promise.all(children.map((child) => child.status));
-      await Deno.remove(home, { recursive: true });
+      await Deno.remove(parent, { recursive: true });
     },
   };
 }

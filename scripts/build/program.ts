@@ -1,0 +1,68 @@
+// Builds the `cliff` program into a folder.
+
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import manifest from "../../deno.json" with { type: "json" };
+import { causeOf, UserError } from "../../src/system/errors.ts";
+import { remove } from "../../src/system/paths.ts";
+import { output } from "../../src/system/processes.ts";
+import { RUNTIME_FOLDER } from "../../src/system/program.ts";
+import { sha256 } from "../../src/wire/bytes.ts";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+/** Without `--no-config`, a `deno.json` or `package.json` in the user's folder would be read. */
+const RUNTIME_FLAGS = ["-A", "--no-config", "--no-lock", "--no-npm", "--no-remote", "--no-check"]
+  .concat(manifest.unstable.map((feature) => `--unstable-${feature}`));
+
+const deno = (...args: string[]) =>
+  output([Deno.execPath(), ...args], { cwd: ROOT, env: { NO_COLOR: "1", RUST_BACKTRACE: "0" } });
+
+/** Writes the whole program as one script. */
+export async function bundle(path: string): Promise<void> {
+  await deno("bundle", "--quiet", "--minify", "--output", path, "main.ts");
+}
+
+/**
+ * Writes a standalone `cliff` for `target` into `folder`. With `mayFallBack`, a runtime that cannot
+ * be downloaded gives a launcher, a bundle and a copy of this Deno instead.
+ */
+export async function build(folder: string, target: string, mayFallBack: boolean): Promise<void> {
+  const work = await Deno.makeTempDir({ prefix: "cliff-build-" });
+  const script = join(work, "cliff.js");
+  try {
+    await bundle(script);
+    await Deno.mkdir(folder, { recursive: true });
+    for (const name of ["cliff", RUNTIME_FOLDER]) remove(join(folder, name));
+    const out = ["--target", target, "--output", join(folder, "cliff")];
+    await deno("compile", ...RUNTIME_FLAGS, ...out, script).catch(async (error) => {
+      if (!/denort/.test(causeOf(error))) throw error;
+      const problem = `deno compile could not download its runtime (denort) for ${target}`;
+      if (!mayFallBack) throw new UserError(problem);
+      console.error(`${problem},\nso this build is a bundle with a private copy of Deno.`);
+      await writeFallback(folder, script);
+    });
+  } finally {
+    remove(work);
+  }
+}
+
+/** Files are named by version, so that an upgrade can add them before it swaps the launcher. */
+async function writeFallback(folder: string, script: string): Promise<void> {
+  const runtime = `deno-${Deno.version.deno}`;
+  const code = `cliff-${sha256(await Deno.readFile(script)).slice(0, 16)}.js`;
+  await Deno.mkdir(join(folder, RUNTIME_FOLDER));
+  await Deno.copyFile(Deno.execPath(), join(folder, RUNTIME_FOLDER, runtime));
+  await Deno.copyFile(script, join(folder, RUNTIME_FOLDER, code));
+  const launcher = `#!/bin/sh
+# Starts cliff on its private copy of Deno.
+self=$0
+while [ -L "$self" ]; do
+  link=$(command -p readlink "$self")
+  case $link in /*) self=$link ;; *) self=\${self%/*}/$link ;; esac
+done
+case $self in */*) lib=\${self%/*}/${RUNTIME_FOLDER} ;; *) lib=./${RUNTIME_FOLDER} ;; esac
+DENO_NO_UPDATE_CHECK=1 exec "$lib/${runtime}" run ${RUNTIME_FLAGS.join(" ")} "$lib/${code}" "$@"
+`;
+  await Deno.writeTextFile(join(folder, "cliff"), launcher, { mode: 0o755 });
+}

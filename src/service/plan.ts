@@ -1,0 +1,105 @@
+// What `enable` is to install: the command, its environment, and the shell's variables.
+
+import { resolve } from "node:path";
+import { adopt, type Adoption, overriding, USUAL_PATH } from "../agents/adopt.ts";
+import type { Provider } from "../dialects/dialect.ts";
+import { hasCredentials, originOf, pointsAt } from "../proxy/addresses.ts";
+import { CA_VARIABLES } from "../proxy/http_client.ts";
+import type { Upstreams } from "../settings/table.ts";
+import { upstreamsIn, withDefaults } from "../settings/resolve.ts";
+import { flagName, SETTING_LIST, type Settings } from "../settings/table.ts";
+import { readIfExists } from "../system/paths.ts";
+import { ownCommand } from "../system/program.ts";
+import type { Installation, Instance, Variable } from "./instance.ts";
+import type { Manager } from "./manager.ts";
+
+const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"]
+  .flatMap((name) => [name, name.toLowerCase()]);
+const PATH_VARIABLES = [...CA_VARIABLES, "DENO_CERT", "SSL_CERT_DIR", "DENO_DIR"];
+const KEPT_VARIABLES = [...PROXY_VARIABLES, "DENO_TLS_CA_STORE", "XDG_STATE_HOME"];
+
+const BASE_URLS: [Provider, string[]][] = [
+  ["anthropic", ["ANTHROPIC_BASE_URL"]],
+  ["openai", ["OPENAI_BASE_URL", "OPENAI_API_BASE"]],
+];
+
+/** The installation for these settings, with the user's present base URLs as its upstreams. */
+export async function plan(
+  instance: Instance,
+  manager: Manager,
+  chosen: Partial<Settings>,
+  profile: string | undefined,
+): Promise<Installation> {
+  const { host, port } = withDefaults(chosen);
+  const origin = originOf(host, port);
+  const named = upstreamsIn(chosen);
+  const previous = instance.installation();
+  const ownOrigin = previous?.origin ?? origin;
+  const inherited = previous?.upstreams ?? pythonUpstreams(instance, manager);
+
+  let upstreams: Upstreams = {};
+  const variables: Variable[] = [];
+  for (const [provider, names] of BASE_URLS) {
+    const own = names.map((name) => Deno.env.get(name)).find(Boolean);
+    // A shell that this service routes says nothing about the user's own provider.
+    const isOurs = inherited !== undefined && pointsAt(own, ownOrigin);
+    let adoption: Adoption = { upstreams: {}, path: USUAL_PATH[provider] };
+    if (own && !named[provider]) {
+      const path = new URL(own, origin).pathname.replace(/\/$/, "");
+      adoption = isOurs
+        ? { upstreams: { [provider]: inherited[provider], chatgpt: inherited.chatgpt }, path }
+        : await adopt(provider, own);
+    }
+    upstreams = overriding(upstreams, adoption.upstreams);
+    for (const name of names) {
+      const before = isOurs
+        ? previous?.variables.find((variable) => variable.name === name)?.before
+        : Deno.env.get(name) || undefined;
+      variables.push({ name, value: origin + adoption.path, before });
+    }
+  }
+  upstreams = overriding(upstreams, named);
+
+  const { flags, env } = asArguments({
+    ...chosen,
+    port,
+    anthropicUpstream: upstreams.anthropic,
+    openaiUpstream: upstreams.openai,
+    chatgptUpstream: upstreams.chatgpt,
+  });
+  const command = [...ownCommand(), "serve", ...flags, instance.marker];
+  const everything = { ...keptEnvironment(), ...env };
+  return { manager: manager.name, command, env: everything, origin, upstreams, variables, profile };
+}
+
+/** The Python package does not report its upstreams, but its unit or plist names them. */
+function pythonUpstreams(instance: Instance, { definition }: Manager): Upstreams | undefined {
+  const text = definition && readIfExists(definition.path(instance));
+  const named = (provider: string) =>
+    RegExp(`${provider}[-_]upstream[^]{0,60}?(https?://[^\\s"'<]+)`, "i").exec(text ?? "")?.[1];
+  return text ? { anthropic: named("anthropic"), openai: named("openai") } : undefined;
+}
+
+/** Settings as flags; as variables where there is no flag, or where `ps` would show a credential. */
+function asArguments(settings: Partial<Settings>) {
+  const flags: string[] = [];
+  const env: Record<string, string> = {};
+  for (const [key, setting] of SETTING_LIST) {
+    const [value, flag] = [settings[key], flagName(setting)];
+    if (value === undefined) continue;
+    if (typeof value === "boolean") {
+      if (flag && value !== setting.default) flags.push(flag);
+    } else if (flag && !hasCredentials(String(value))) flags.push(flag, String(value));
+    else if (setting.variable) env[setting.variable] = String(value);
+  }
+  return { flags, env };
+}
+
+function keptEnvironment(): Record<string, string> {
+  const env: Record<string, string> = {};
+  for (const name of [...KEPT_VARIABLES, ...PATH_VARIABLES]) {
+    const value = Deno.env.get(name);
+    if (value) env[name] = PATH_VARIABLES.includes(name) ? resolve(value) : value;
+  }
+  return env;
+}

@@ -1,0 +1,26 @@
+import { dirname } from "node:path";
+import { serveUntilStopped } from "../proxy/daemon.ts";
+import type { Settings } from "../settings/table.ts";
+import { causeOf } from "../system/errors.ts";
+import { appendingTo, createLog } from "../system/log.ts";
+import { remove, writeWhole } from "../system/paths.ts";
+import { Instance } from "./instance.ts";
+
+/** Serves with a log of bounded size, and a pid file that exists only while requests are accepted. */
+export async function serveAsService(settings: Settings, pidFile: string): Promise<void> {
+  const { logFile } = new Instance(undefined, dirname(pidFile));
+  const log = createLog(appendingTo(logFile), settings.verbose);
+  try {
+    await serveUntilStopped(settings, log, (accepting) => {
+      try {
+        if (accepting) writeWhole(pidFile, `${Deno.pid}\n`);
+        else remove(pidFile);
+      } catch (error) {
+        log.warn(`cannot write ${pidFile}: ${causeOf(error)}`);
+      }
+    });
+  } catch (error) {
+    log.warn(causeOf(error));
+    throw error;
+  }
+}

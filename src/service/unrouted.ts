@@ -1,0 +1,63 @@
+import { existsSync } from "node:fs";
+import { baseUrlIn, claudeSettingsPath } from "../agents/claude.ts";
+import { codexConfig, codexConfigPath, providerAddress } from "../agents/codex.ts";
+import { readConfig } from "../agents/config_files.ts";
+import type { Provider } from "../dialects/dialect.ts";
+import { pointsAt, withoutCredentials } from "../proxy/addresses.ts";
+
+import { causeOf } from "../system/errors.ts";
+import { onPath } from "../system/program.ts";
+import { shellWord } from "../system/quote.ts";
+import { type Installation, Instance } from "./instance.ts";
+
+/** For each installed agent that ignores the shell's variables, the lines that would route it. */
+export async function unroutedAgents(installation: Installation): Promise<string[]> {
+  const notes = [claudeNote(installation), codexNote(installation)];
+  const pi = onPath("pi").length > 0 && "pi is not routed: start it with `cliff run -- pi`.";
+  return [...await Promise.all(notes.map((note) => note.catch(causeOf))), pi || ""].filter(Boolean);
+}
+
+async function claudeNote(installation: Installation): Promise<string> {
+  const path = claudeSettingsPath(Deno.env.toObject());
+  const own = baseUrlIn(await readConfig(path));
+  if (!own || isService(own)) return "";
+  const { origin, first } = proxyFor("claude", 1, "anthropic", own, installation);
+  return `Claude Code is not routed: its own settings set a base URL. ${first} this in ${path}:\n` +
+    `    "env": { "ANTHROPIC_BASE_URL": "${origin}" }`;
+}
+
+async function codexNote(installation: Installation): Promise<string> {
+  const env = Deno.env.toObject();
+  const path = codexConfigPath(env);
+  if (onPath("codex").length === 0 && !existsSync(path)) return "";
+  const { key, url } = providerAddress(await codexConfig(env, []));
+  if (url && isService(url)) return "";
+  const { origin, first } = proxyFor("codex", 2, "openai", url, installation);
+  const [name, ...table] = key.split(".").reverse();
+  const where = table.length > 0 ? `under [${table.reverse().join(".")}] in` : "at the top of";
+  return `Codex is not routed: it ignores OPENAI_BASE_URL. ${first} this ${where} ${path}:\n` +
+    `    ${name} = "${origin}/v1"`;
+}
+
+function isService(url: string): boolean {
+  return Instance.all().some((instance) => pointsAt(url, instance.installation()?.origin ?? ""));
+}
+
+/** This proxy if it leads to the agent's provider; else a named one, so that no key goes astray. */
+function proxyFor(
+  agent: string,
+  portOffset: number,
+  provider: Provider,
+  own: string | undefined,
+  { origin, upstreams }: Installation,
+) {
+  if (own === upstreams[provider]) return { origin, first: "To route it, put" };
+  const other = new URL(origin);
+  other.port = String(Number(other.port) + portOffset);
+  const enable = `cliff enable --name ${agent} --port ${other.port}`;
+  // With the variables empty, the new proxy has no base URL to adopt.
+  const command = own
+    ? `${enable} --${provider}-upstream ${shellWord(withoutCredentials(own))}`
+    : `OPENAI_BASE_URL= OPENAI_API_BASE= ${enable}`;
+  return { origin: other.origin, first: `To route it, run\n    ${command}\n  and put` };
+}

@@ -1,0 +1,45 @@
+import { originOf } from "../proxy/addresses.ts";
+import { Instance } from "../service/instance.ts";
+import { withDefaults } from "../settings/resolve.ts";
+import type { Settings } from "../settings/table.ts";
+import { UserError } from "../system/errors.ts";
+import { liveRuns, type Target } from "./runs.ts";
+
+/** A proxy, with its service if it has one. */
+export interface KnownTarget extends Target {
+  instance?: Instance;
+}
+
+/** The proxy that `--name` or `--port` means; without either, the usual one. */
+export function targetFor(name: string | undefined, chosen: Partial<Settings>): KnownTarget {
+  const { host, port } = withDefaults(chosen);
+  const services = installed();
+  const service = services.find(({ origin, instance }) =>
+    name === undefined && chosen.port !== undefined
+      ? new URL(origin).port === String(port)
+      : instance?.name === name
+  );
+  if (!service && name !== undefined && chosen.port === undefined) {
+    throw new UserError(`there is no service named ${name}; give its --port, or enable it`);
+  }
+  return service ?? { label: "cliff", origin: originOf(host, port) };
+}
+
+/** The proxy meant, and then, if nothing was named, every other service and live run. */
+export async function targetsFor(
+  name: string | undefined,
+  chosen: Partial<Settings>,
+): Promise<KnownTarget[]> {
+  const first = targetFor(name, chosen);
+  if (name !== undefined || chosen.port !== undefined) return [first];
+  const others = [...installed(), ...await liveRuns()];
+  return [first, ...others.filter(({ origin }) => origin !== first.origin)];
+}
+
+function installed(): KnownTarget[] {
+  return Instance.all().map((instance) => ({
+    label: `service${instance.flag}`,
+    origin: instance.installation()?.origin ?? "",
+    instance,
+  }));
+}

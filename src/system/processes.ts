@@ -1,0 +1,43 @@
+import { decode } from "../wire/bytes.ts";
+import { causeOf, UserError } from "./errors.ts";
+
+/** Runs a program to its end and gives its output. A failure is an error that quotes it. */
+export async function output(
+  [program = "", ...args]: readonly string[],
+  options: Deno.CommandOptions = {},
+): Promise<string> {
+  const what = [program, ...args].join(" ");
+  let result;
+  try {
+    result = await new Deno.Command(program, { args, ...options }).output();
+  } catch (error) {
+    throw new UserError(`cannot run ${program}: ${causeOf(error)}`);
+  }
+  if (result.success) return decode(result.stdout);
+  throw new UserError(
+    `\`${what}\` failed: ${decode(result.stderr).trim() || `exit ${result.code}`}`,
+  );
+}
+
+/** Whether a program exists and exits 0. */
+export function succeeds(
+  command: readonly string[],
+  options?: Deno.CommandOptions,
+): Promise<boolean> {
+  return output(command, options).then(() => true, () => false);
+}
+
+/** A live process's arguments as one text; empty if it has ended, even if it is not yet reaped. */
+export async function commandLineOf(pid: number): Promise<string> {
+  const text = Deno.build.os === "linux"
+    ? Deno.readFile(`/proc/${pid}/cmdline`).then(decode)
+    : output(["/bin/ps", "-ww", "-o", "args=", "-p", String(pid)]);
+  return (await text.catch(() => "")).replaceAll("\0", " ");
+}
+
+/** Signals a process, or with a negative `pid` a group, that may have ended already. */
+export function signal(pid: number, name: Deno.Signal): void {
+  try {
+    Deno.kill(pid, name);
+  } catch { /* it has ended */ }
+}

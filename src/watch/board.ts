@@ -1,0 +1,101 @@
+import { LRUCache } from "lru-cache";
+import type { SendEvent } from "../proxy/events.ts";
+import type { Target } from "../status/runs.ts";
+import { brief } from "../terminal/format.ts";
+import { printable } from "../terminal/printable.ts";
+import type { Happening } from "./follow.ts";
+
+/** One conversation's row. */
+export interface Conversation {
+  last: SendEvent;
+  /** Each recent request's size as a share of its limit. */
+  fills: number[];
+  cliffs: number;
+  notSent: number;
+  input: number;
+  cacheRead: number;
+  /** Its last request met trouble. */
+  troubled: boolean;
+}
+
+/** One line of recent events. */
+export interface Note {
+  text: string;
+  tone: "plain" | "quiet" | "cliff" | "trouble";
+}
+
+const MOST_ROWS = 200;
+const MOST_FILLS = 200;
+
+/** What the watcher knows, built from the events that it has seen. */
+export class Board {
+  /** Most recently active first. */
+  readonly conversations = new LRUCache<string, Conversation>({ max: MOST_ROWS });
+  readonly notes: Note[] = [];
+  readonly connected = new Map<string, Target>();
+
+  /** Takes a happening in, and gives its line if it has one. */
+  add(happening: Happening): Note | undefined {
+    this.#count(happening);
+    const note = noteFor(happening);
+    if (!note) return undefined;
+    const time = new Date(happening.t * 1000).toTimeString().slice(0, 8);
+    note.text = `${time}  ${printable(note.text)}`;
+    if (this.notes.push(note) > MOST_ROWS) this.notes.shift();
+    return note;
+  }
+
+  #count(happening: Happening): void {
+    if (happening.type === "link") {
+      const { up, target } = happening;
+      return void (up
+        ? this.connected.set(target.origin, target)
+        : this.connected.delete(target.origin));
+    }
+    const known = this.conversations.get(happening.sid);
+    if (happening.type === "trouble" && known) known.troubled = true;
+    if (happening.type === "usage" && known) {
+      known.input += happening.input;
+      known.cacheRead += happening.cache_read;
+    }
+    if (happening.type !== "send" || happening.aux) return;
+    const row = known ??
+      {
+        last: happening,
+        fills: [],
+        cliffs: 0,
+        notSent: 0,
+        input: 0,
+        cacheRead: 0,
+        troubled: false,
+      };
+    if (happening.attempt > 1) row.notSent -= row.last.est_in - row.last.est_out;
+    row.last = happening;
+    row.troubled = happening.reason !== undefined;
+    row.notSent += happening.est_in - happening.est_out;
+    if (happening.kind === "compact") row.cliffs++;
+    const fill = happening.limit > 0 ? happening.est_out / happening.limit : 0;
+    if (row.fills.push(fill) > MOST_FILLS) row.fills.shift();
+    this.conversations.set(happening.sid, row);
+  }
+}
+
+function noteFor(happening: Happening): Note | undefined {
+  if (happening.type === "usage") return undefined;
+  if (happening.type === "link") {
+    const { up, target } = happening;
+    const text = `${up ? "watching" : "lost"} ${target.label} at ${target.origin}`;
+    return { text, tone: up ? "quiet" : "trouble" };
+  }
+  const who = happening.sid.slice(0, 6).padEnd(6);
+  if (happening.type === "trouble") {
+    return { text: `${who}  ! ${happening.message}`, tone: "trouble" };
+  }
+  const { kind, aux, model, est_in, est_out, total, out_msgs } = happening;
+  const size = kind === "pass" ? brief(est_in) : `${brief(est_in)} → ${brief(est_out)}`;
+  const detail = kind === "compact" ? `, ${total} → ${out_msgs} messages` : "";
+  return {
+    text: `${who}  ${(aux ? "side" : kind).padEnd(7)}  ${size}${detail}  ${model}`,
+    tone: aux ? "quiet" : kind === "compact" ? "cliff" : "plain",
+  };
+}

@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { createParser } from "eventsource-parser";
+import type { SendEvent, TroubleEvent, UsageEvent } from "../proxy/events.ts";
+import { HttpClients } from "../proxy/http_client.ts";
+import type { Target } from "../status/runs.ts";
+import { object, tryParse } from "../wire/json.ts";
+
+/** Something to show: an event from a proxy, or the watcher's own gain or loss of one. */
+export type Happening =
+  | { type: "send" } & SendEvent
+  | { type: "usage" } & UsageEvent
+  | { type: "trouble" } & TroubleEvent
+  | { type: "link"; t: number; up: boolean; target: Target };
+
+const RESCAN_MS = 500;
+const NAMED_EVENTS = ["usage", "trouble"];
+
+/** Follows every proxy that `find` gives, as they come and go, for as long as the process lives. */
+export async function follow(
+  find: () => Promise<Target[]>,
+  onHappening: (happening: Happening) => void,
+): Promise<never> {
+  const clients = new HttpClients();
+  const following = new Set<string>();
+  const lastSeen = new Map<string, number>();
+
+  async function read(target: Target): Promise<void> {
+    const url = new URL("/__cliff__/events", target.origin);
+    const { body, headers } = await fetch(url, { client: clients.for(url), redirect: "manual" });
+    if (!body || !headers.get("content-type")?.includes("event-stream")) {
+      return await body?.cancel();
+    }
+    // The backlog is sent again on every connection.
+    const seen = lastSeen.get(target.origin) ?? 0;
+    const parser = createParser({
+      onEvent({ event, data }) {
+        const fields = object(tryParse(data));
+        if (!(Number(fields.t) > seen) || (event && !NAMED_EVENTS.includes(event))) return;
+        lastSeen.set(target.origin, Number(fields.t));
+        onHappening({ ...fields, type: event ?? "send" } as Happening);
+      },
+    });
+    const link = (up: boolean) => onHappening({ type: "link", t: Date.now() / 1000, up, target });
+    link(true);
+    try {
+      for await (const text of body.pipeThrough(new TextDecoderStream())) parser.feed(text);
+    } finally {
+      link(false);
+    }
+  }
+
+  for (;; await sleep(RESCAN_MS)) {
+    for (const target of await find()) {
+      if (following.has(target.origin)) continue;
+      following.add(target.origin);
+      // A proxy that is down is simply tried again.
+      read(target).catch(() => {}).then(() => following.delete(target.origin));
+    }
+  }
+}
