@@ -4,17 +4,54 @@ import type { Marker } from "./dialect.ts";
 const MARKER_FIELDS = ["cache_control", "prompt_cache_breakpoint"];
 const CONTENT_FIELDS = ["content", "output"];
 
-/** JSON with sorted keys, no cache markers, and a lone text block as its string. */
-export function canonical(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;
-  if (!isObject(value)) return JSON.stringify(value);
-  let members = "";
-  for (const key of Object.keys(value).sort()) {
-    if (MARKER_FIELDS.includes(key) || value[key] === undefined) continue;
-    const member = CONTENT_FIELDS.includes(key) ? loneText(value[key]) ?? value[key] : value[key];
-    members += `${members && ","}${JSON.stringify(key)}:${canonical(member)}`;
+/**
+ * A value with sorted keys, no cache markers, and a lone text block as its string. Strings are
+ * prefixed by their length and not escaped, which would take longer than parsing them did.
+ */
+export class Canonical {
+  /** Equal for equal values, and only for those. */
+  text = "";
+  /** The length of its compact JSON, before escaping. */
+  chars = 0;
+
+  constructor(value: unknown) {
+    this.#add(value);
   }
-  return `{${members}}`;
+
+  #add(value: unknown): void {
+    if (typeof value === "string") {
+      this.text += `${value.length}"${value}`;
+      this.chars += value.length + '""'.length;
+    } else if (Array.isArray(value)) {
+      this.#mark("[");
+      for (const element of value) {
+        this.#add(element);
+        this.#mark(",");
+      }
+      this.#close("]", value.length);
+    } else if (isObject(value)) {
+      const keys = Object.keys(value).filter((key) => !MARKER_FIELDS.includes(key)).sort();
+      this.#mark("{");
+      for (const key of keys) {
+        this.#add(key);
+        this.#mark(":");
+        this.#add(CONTENT_FIELDS.includes(key) ? loneText(value[key]) ?? value[key] : value[key]);
+        this.#mark(",");
+      }
+      this.#close("}", keys.length);
+    } else this.#mark(String(value));
+  }
+
+  #mark(text: string): void {
+    this.text += text;
+    this.chars += text.length;
+  }
+
+  /** JSON has no comma after the last member. */
+  #close(bracket: string, members: number): void {
+    this.#mark(bracket);
+    if (members > 0) this.chars--;
+  }
 }
 
 /** The text of content that is one string, or one block with nothing but text in it. */

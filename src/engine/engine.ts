@@ -1,6 +1,6 @@
 import { History } from "../compaction/history.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
-import { canonical } from "../dialects/canonical.ts";
+import { Canonical } from "../dialects/canonical.ts";
 import type { Dialect } from "../dialects/dialect.ts";
 import type { CutStore } from "../store/cuts.ts";
 import { ModelBook } from "../store/model_facts.ts";
@@ -32,7 +32,7 @@ export class Engine {
     this.cache = new ReadingCache(cacheBytes);
     this.#memory = new Memory(cuts);
     this.#summaries = new Summaries(settings);
-    this.#settingsKey = canonical({ ...settings, ...budgeting });
+    this.#settingsKey = new Canonical({ ...settings, ...budgeting }).text;
   }
 
   /** Throws if the body is not a request in this dialect. */

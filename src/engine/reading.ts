@@ -1,12 +1,12 @@
 import { type Entry, entryOf } from "../compaction/entry.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
-import { canonical, lastMarker } from "../dialects/canonical.ts";
+import { Canonical, lastMarker } from "../dialects/canonical.ts";
 import type { Dialect, Marker } from "../dialects/dialect.ts";
 import { Pace } from "../system/pace.ts";
 import { type Bytes, decode, sha256 } from "../wire/bytes.ts";
 import { isObject, type JsonObject, object } from "../wire/json.ts";
-import { findList, nextElement, skipSpace, type Span } from "../wire/spans.ts";
+import { type Element, findList, nextElement, skipSpace, type Span } from "../wire/spans.ts";
 import type { ReadingCache } from "./reading_cache.ts";
 
 /** One message of a request. Its span counts from the start of the list. */
@@ -49,19 +49,23 @@ export async function read(
   if (start === undefined) return withoutHistory(dialect, body);
 
   const seen = cache.longestMatch(dialect, body.subarray(start));
-  const messages = seen?.reading.messages.slice(0, seen.count) ?? [];
+  const messages = seen?.cached.messages.slice(0, seen.count) ?? [];
   const entries = messages.map(({ entry }) => entry);
   const pace = new Pace();
   let after = start + (messages.at(-1)?.end ?? 0);
   for (let span; (span = nextElement(body, start, after)); after = span.end) {
-    const element: unknown = JSON.parse(decode(body.subarray(span.start, span.end)));
-    if (!isObject(element)) throw new TypeError("a message is not an object");
-    const { entry, identity, heldByServer } = readElement(dialect, element, entries, settings);
+    const { entry, identity, marker, heldByServer } = readMessage(
+      dialect,
+      body,
+      span,
+      entries,
+      settings,
+    );
     const { hash: before = "", inHead: wasInHead = true } = messages.at(-1) ?? {};
     const inHead = wasInHead && entry.author !== "model";
     // Clients put today's date into the head's system messages.
     const hash = inHead && entry.author === "system" ? before : chain(before, identity);
-    const marker = lastMarker(element);
+
     const [from, to] = [span.start - start, span.end - start];
     messages.push({ start: from, end: to, entry, hash, inHead, marker, heldByServer });
     entries.push(entry);
@@ -73,23 +77,29 @@ export async function read(
     decode(body.subarray(list.end + 1));
   const { [dialect.listField]: history, ...fields } = object(JSON.parse(rest));
   if (history !== PLACEHOLDER) throw new TypeError("the body has two histories");
-  const reading = { dialect, body, list, messages, fields, fixedTokens: tokensOf(rest) };
-  cache.add(reading, seen);
-  return reading;
+  cache.add(dialect, body.subarray(list.start, list.end), messages, seen);
+  return { dialect, body, list, messages, fields, fixedTokens: tokensOf(rest) };
 }
 
-/** The rule's entry for one parsed message, and the text that identifies it. */
-export function readElement(
+/** The rule's entry for the message at `span`, and the text that identifies it. */
+export function readMessage(
   dialect: Dialect,
-  element: JsonObject,
+  body: Uint8Array,
+  span: Element,
   earlier: readonly Entry[],
   settings: RuleSettings,
-): { entry: Entry; identity: string; heldByServer: boolean } {
+): Pick<ReadMessage, "entry" | "marker" | "heldByServer"> & { identity: string } {
+  const element: unknown = JSON.parse(decode(body.subarray(span.start, span.end)));
+  if (!isObject(element)) throw new TypeError("a message is not an object");
   const item = dialect.read(element);
-  const identity = canonical(item.identity);
-  const jsonChars = length(identity) + item.extraChars + ",".length;
-  const entry = entryOf(item, jsonChars, earlier, settings);
-  return { entry, identity, heldByServer: item.heldByServer ?? false };
+  const { text, chars } = new Canonical(item.identity);
+  const jsonChars = chars + span.lengthening + item.extraChars + ",".length;
+  return {
+    entry: entryOf(item, jsonChars, earlier, settings),
+    identity: text,
+    marker: lastMarker(element),
+    heldByServer: item.heldByServer ?? false,
+  };
 }
 
 /** The bytes of one message, or of the run from it to `last`. */

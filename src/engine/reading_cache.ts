@@ -1,85 +1,111 @@
 import type { Dialect } from "../dialects/dialect.ts";
-import { sameBytes } from "../wire/bytes.ts";
-import { bytesOf, type Reading } from "./reading.ts";
+import { allocate, type Bytes, release, sameBytes } from "../wire/bytes.ts";
+import type { ReadMessage } from "./reading.ts";
 
-/** An earlier request whose first `count` messages are the same bytes as a new one's. */
+/** A conversation's last history. `bytes` is the cache's own copy, with room to grow in place. */
+interface Cached {
+  dialect: Dialect;
+  bytes: Bytes;
+  messages: readonly ReadMessage[];
+  size: number;
+  addedAt: number;
+}
+
+/** An earlier history whose first `count` messages are the same bytes as a new one's. */
 export interface Match {
-  reading: Reading;
+  cached: Cached;
   count: number;
 }
 
-const MOST_READINGS = 1024;
+const MOST_HISTORIES = 1024;
 /** Clients move cache markers among their last messages, so these may differ in a continuation. */
 const RESTLESS_MESSAGES = 4;
-/** What an entry holds beside the text of its excerpts, measured roughly. */
-const ENTRY_BYTES = 400;
+const IDLE_MS = 2 * 60 * 1000;
+const GROWTH = 1.03;
+const LEAST_SPARE_BYTES = 32 * 1024;
+/** What a message's entry holds beside the text of its excerpts, measured roughly. */
+const ENTRY_BYTES = 600;
 
-/** The last request of each recent conversation. Comparing bytes is 200 times quicker than reading. */
+/** The last history of each recent conversation. Comparing bytes is far quicker than reading them. */
 export class ReadingCache {
   /** Memory held, in bytes. */
   bytes = 0;
-  /** Sizes by reading, least recently added first. */
-  #sizes = new Map<Reading, number>();
+  /** Least recently added first. */
+  #histories = new Set<Cached>();
 
   constructor(private readonly maxBytes: number) {}
 
-  /** The reading that shares most messages with the list that begins at `list`. */
+  /** The history that shares most messages with the list that begins at `list`. */
   longestMatch(dialect: Dialect, list: Uint8Array): Match | undefined {
     let best: Match | undefined;
-    for (const reading of [...this.#sizes.keys()].reverse()) {
+    for (const cached of [...this.#histories].reverse()) {
       // One message says whether it can beat the best, so a shared opening is compared only once.
       const decider = best?.count ?? 0;
-      if (reading.dialect !== dialect || !agree(reading, list, decider, decider + 1)) continue;
-      const count = sharedMessages(reading, list);
-      if (count > decider) best = { reading, count };
+      if (cached.dialect !== dialect || !agree(cached, list, decider, decider + 1)) continue;
+      const count = sharedMessages(cached, list);
+      if (count > decider) best = { cached, count };
     }
     return best;
   }
 
-  /** Adds a reading, in place of its match if it continues that conversation. */
-  add(reading: Reading, match: Match | undefined): void {
-    if (match && match.reading.messages.length - match.count <= RESTLESS_MESSAGES) {
-      this.#remove(match.reading);
-    }
-    const size = sizeOf(reading);
+  /** Adds a history. If it continues its match it takes that one's place, and only its end is copied. */
+  add(dialect: Dialect, list: Uint8Array, messages: readonly ReadMessage[], match?: Match): void {
+    const continues = match !== undefined && this.#histories.has(match.cached) &&
+      match.cached.messages.length - match.count <= RESTLESS_MESSAGES;
+    const old = continues ? this.#take(match.cached) : undefined;
+    const inPlace = old && old.length >= list.length ? old : undefined;
+    const capacity = inPlace?.length ?? Math.ceil(list.length * GROWTH) + LEAST_SPARE_BYTES;
+    const size = capacity + entryBytes(messages);
+    if (!inPlace) release(old);
     if (size > this.maxBytes) return;
-    this.#sizes.set(reading, size);
-    this.bytes += size;
-    for (const oldest of this.#sizes.keys()) {
-      if (this.bytes <= this.maxBytes && this.#sizes.size <= MOST_READINGS) break;
-      this.#remove(oldest);
+    while (this.bytes + size > this.maxBytes || this.#histories.size >= MOST_HISTORIES) {
+      const victim = this.#victim();
+      if (victim) release(this.#take(victim));
     }
+    const bytes = inPlace ?? allocate(capacity);
+    const unchanged = inPlace && match ? messages[match.count - 1]?.end ?? 0 : 0;
+    bytes.set(list.subarray(unchanged), unchanged);
+    this.#histories.add({ dialect, bytes, messages, size, addedAt: Date.now() });
+    this.bytes += size;
   }
 
-  #remove(reading: Reading): void {
-    this.bytes -= this.#sizes.get(reading) ?? 0;
-    this.#sizes.delete(reading);
+  /**
+   * An idle history, or else any. Agents take turns, so among live ones the least recent is the
+   * next to be needed, and evicting by age would make every request a cold one.
+   */
+  #victim(): Cached | undefined {
+    const all = [...this.#histories];
+    const idle = all.find(({ addedAt }) => Date.now() - addedAt > IDLE_MS);
+    return idle ?? all[Math.floor(Math.random() * all.length)];
+  }
+
+  #take(cached: Cached): Bytes {
+    this.#histories.delete(cached);
+    this.bytes -= cached.size;
+    return cached.bytes;
   }
 }
 
 /** Whether messages `from` up to `to`, and the commas before them, stand unchanged in `list`. */
-function agree(reading: Reading, list: Uint8Array, from: number, to: number): boolean {
-  const end = reading.messages[to - 1]?.end;
-  if (end === undefined) return false;
-  const start = reading.messages[from - 1]?.end ?? 0;
-  return sameBytes(bytesOf(reading, { start, end }), list.subarray(start, end));
+function agree({ bytes, messages }: Cached, list: Uint8Array, from: number, to: number): boolean {
+  const [start, end] = [messages[from - 1]?.end ?? 0, messages[to - 1]?.end];
+  return end !== undefined && sameBytes(bytes.subarray(start, end), list.subarray(start, end));
 }
 
 /** Bisects, comparing each stretch that agrees only once. */
-function sharedMessages(reading: Reading, list: Uint8Array): number {
+function sharedMessages(cached: Cached, list: Uint8Array): number {
   let shared = 0;
-  let atMost = reading.messages.length;
+  let atMost = cached.messages.length;
   while (shared < atMost) {
     const middle = (shared + atMost + 1) >>> 1;
-    if (agree(reading, list, shared, middle)) shared = middle;
+    if (agree(cached, list, shared, middle)) shared = middle;
     else atMost = middle - 1;
   }
   return shared;
 }
 
-function sizeOf({ body, list, messages }: Reading): number {
-  const parsedFields = body.length - (list.end - list.start);
-  let size = body.length + parsedFields + messages.length * ENTRY_BYTES;
+function entryBytes(messages: readonly ReadMessage[]): number {
+  let size = messages.length * ENTRY_BYTES;
   for (const { entry } of messages) for (const { text } of entry.excerpts) size += text.length;
   return size;
 }

@@ -27,6 +27,8 @@ export async function serveUntilStopped(
   }
 
   onAccepting(true);
+  // A store that is unusable should be in the log before any request needs it.
+  proxy.cuts.count();
   await signalled.promise;
   onAccepting(false);
   signalled = Promise.withResolvers();

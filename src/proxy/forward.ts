@@ -6,7 +6,7 @@ import { heldByServer } from "../engine/engine.ts";
 import type { Exchange, Outgoing } from "../engine/exchange.ts";
 import type { Reading } from "../engine/reading.ts";
 import { causeOf } from "../system/errors.ts";
-import type { Bytes } from "../wire/bytes.ts";
+import { type Bytes, release } from "../wire/bytes.ts";
 import { codingsOf, decodeBody, UnknownEncodingError } from "../wire/encoding.ts";
 import { readBody, TooLargeError } from "../wire/read.ts";
 import { Answer } from "./answer.ts";
@@ -42,13 +42,14 @@ export async function forward(
   if (sender.hasLooped(request)) {
     return refuse(508, "cliff_loop", `the upstream ${way.upstream} leads back to this proxy`);
   }
+  let body, plan;
   try {
-    const body = await readBody(request, settings.maxBody);
+    body = await readBody(request, settings.maxBody);
     if (!way.dialect) {
       return (await Answer.to(await sender.send(request, way.target, body))).relay();
     }
 
-    const plan = await prepare(proxy, way.dialect, way.upstream, request.headers, body);
+    plan = await prepare(proxy, way.dialect, way.upstream, request.headers, body);
     if (plan.exchange && settings.strict && !settings.shadow && !plan.outgoing.fits) {
       const tokens = Math.floor(plan.outgoing.estimate * plan.exchange.context.budget.scale);
       const message = `${tokens} tokens after every step is over the --strict limit of`;
@@ -59,6 +60,10 @@ export async function forward(
     if (error instanceof UnreachableError) return refuse(502, "api_error", error.message);
     if (!(error instanceof TooLargeError)) throw error;
     return refuse(413, "request_too_large", `${error.message}, the limit set by --max-body`);
+  } finally {
+    for (const bytes of [body, plan?.reading?.body, plan?.exchange && plan.outgoing.body]) {
+      release(bytes);
+    }
   }
 }
 

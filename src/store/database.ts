@@ -15,24 +15,22 @@ const REOPEN_AFTER_MS = 5000;
 /** Operations that may queue behind another process's lock before more are dropped. */
 const MOST_OVERDUE = 256;
 
-/** Deno KV, made unable to fail a request or to hold one up for more than 250 ms. */
+/** Deno KV, made unable to fail a request or to hold one up for more than 250 ms. It opens on first use. */
 export class Database {
   /** Why the store cannot be used at present. */
   problem: string | undefined;
-  #kv: Promise<Deno.Kv>;
+  #kv: Promise<Deno.Kv> | undefined;
   #reopenAt = Infinity;
   #overdue = 0;
   #closed = false;
   #pending = new Set<Promise<unknown>>();
 
-  constructor(readonly path: string, private readonly log: Log) {
-    this.#kv = this.#open();
-  }
+  constructor(readonly path: string, private readonly log: Log) {}
 
   /** The result of `operation`, or undefined if the store is broken or slow. */
   async attempt<T>(operation: (kv: Deno.Kv) => Promise<T>): Promise<T | undefined> {
     if (this.#overdue >= MOST_OVERDUE) return undefined;
-    if (Date.now() > this.#reopenAt) this.#kv = this.#open();
+    if (!this.#kv || Date.now() > this.#reopenAt) this.#kv = this.#open();
     const work = this.#kv.then((kv) => this.#onceUnlocked(() => operation(kv)))
       .catch((error) => this.#report(causeOf(error)));
     this.#pending.add(work);

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 
-const SLICE_MS = 2;
+const SLICE_MS = 5;
 
 /** Keeps a long computation from holding up other connections: `if (pace.due) await pace.rest()`. */
 export class Pace {

@@ -17,8 +17,28 @@ export const decode = (bytes: Uint8Array): string => decoder.decode(bytes);
 /** Whether two runs of bytes are the same. */
 export const sameBytes = (a: Uint8Array, b: Uint8Array): boolean => Buffer.compare(a, b) === 0;
 
-/** The pieces, end to end. */
-export const concat = (pieces: readonly Uint8Array[]): Bytes => Buffer.concat(pieces);
+/** Memory of its own, not cleared. It must be written before it is read. */
+export const allocate = (size: number): Bytes =>
+  new Uint8Array(Buffer.allocUnsafeSlow(size).buffer);
+
+/** The pieces end to end, in memory of its own. */
+export function concat(pieces: readonly Uint8Array[]): Bytes {
+  const whole = allocate(pieces.reduce((size, piece) => size + piece.length, 0));
+  let at = 0;
+  for (const piece of pieces) {
+    whole.set(piece, at);
+    at += piece.length;
+  }
+  return whole;
+}
+
+/**
+ * Frees memory from `allocate` now, emptying every view of it. The collector lets hundreds of
+ * megabytes of dead bodies pile up, and fresh pages cost more than all else that a request does.
+ */
+export function release(bytes: Bytes | undefined): void {
+  if (bytes && !bytes.buffer.detached) bytes.buffer.transfer(0);
+}
 
 /** SHA-256 in hex. */
 export const sha256 = (data: string | Uint8Array): string =>

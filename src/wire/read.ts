@@ -1,5 +1,4 @@
-import { Buffer } from "node:buffer";
-import { type Bytes, concat } from "./bytes.ts";
+import { allocate, type Bytes, concat, release } from "./bytes.ts";
 
 /** A body over the size allowed. */
 export class TooLargeError extends Error {
@@ -17,7 +16,7 @@ export class TooLargeError extends Error {
 export async function readBody(request: Request, maxBytes: number): Promise<Bytes> {
   const declared = Number(request.headers.get("content-length"));
   if (declared > maxBytes) throw new TooLargeError(maxBytes);
-  const whole = declared > 0 ? Buffer.allocUnsafeSlow(declared) : undefined;
+  const whole = declared > 0 ? allocate(declared) : undefined;
   const chunks: Bytes[] = [];
   let size = 0;
   for await (const chunk of request.body ?? []) {
@@ -25,6 +24,7 @@ export async function readBody(request: Request, maxBytes: number): Promise<Byte
     if (whole) whole.set(chunk, size);
     else chunks.push(chunk);
     size += chunk.length;
+    if (whole) release(chunk);
   }
-  return whole ? new Uint8Array(whole.buffer, 0, size) : concat(chunks);
+  return whole?.subarray(0, size) ?? concat(chunks);
 }

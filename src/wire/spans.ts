@@ -9,14 +9,31 @@ export interface Span {
   end: number;
 }
 
+/** An element of a list. */
+export interface Element extends Span {
+  /**
+   * What to add to the JavaScript length of its strings to get their code points as compact JSON:
+   * the same however the sender chose to escape them.
+   */
+  lengthening: number;
+}
+
 const QUOTE = 0x22;
 const COMMA = 0x2c;
+const SLASH = 0x2f;
 const COLON = 0x3a;
 const OPEN_LIST = 0x5b;
 const BACKSLASH = 0x5c;
 const CLOSE_LIST = 0x5d;
+const LETTER_U = 0x75;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
+/** The first byte of a code point that takes two UTF-16 units. */
+const ASTRAL = 0xf0;
+/** Bytes that need no attention inside a string. */
+const PLAIN = new Uint8Array(256).map((_, byte) =>
+  Number(byte !== QUOTE && byte !== BACKSLASH && byte < ASTRAL)
+);
 
 /** The offset just past the `[` of a top-level field's list, or undefined if it has no list. */
 export function findList(bytes: Uint8Array, field: string): number | undefined {
@@ -25,11 +42,11 @@ export function findList(bytes: Uint8Array, field: string): number | undefined {
   do {
     const keyStart = skipSpace(bytes, at + 1);
     if (bytes[keyStart] !== QUOTE) return undefined;
-    const keyEnd = stringEnd(bytes, keyStart);
+    const keyEnd = scanValue(bytes, keyStart).end;
     const valueStart = skipSpace(bytes, past(COLON, bytes, skipSpace(bytes, keyEnd)));
     const key: unknown = JSON.parse(decode(bytes.subarray(keyStart, keyEnd)));
     if (key === field && bytes[valueStart] === OPEN_LIST) return valueStart + 1;
-    at = skipSpace(bytes, valueEnd(bytes, valueStart));
+    at = skipSpace(bytes, scanValue(bytes, valueStart).end);
   } while (bytes[at] === COMMA);
   return undefined;
 }
@@ -38,11 +55,15 @@ export function findList(bytes: Uint8Array, field: string): number | undefined {
  * The element that follows offset `after` in the list that opens at `listStart`, or undefined at
  * the list's end. `after` is `listStart` or the end of an element.
  */
-export function nextElement(bytes: Uint8Array, listStart: number, after: number): Span | undefined {
+export function nextElement(
+  bytes: Uint8Array,
+  listStart: number,
+  after: number,
+): Element | undefined {
   let start = skipSpace(bytes, after);
   if (bytes[start] === CLOSE_LIST) return undefined;
   if (after > listStart) start = skipSpace(bytes, past(COMMA, bytes, start));
-  return { start, end: valueEnd(bytes, start) };
+  return scanValue(bytes, start);
 }
 
 /** The offset of the first byte at or after `at` that is not JSON white space. */
@@ -60,29 +81,36 @@ function past(expected: number, bytes: Uint8Array, at: number): number {
   throw new SyntaxError(`expected "${String.fromCharCode(expected)}" at byte ${at}`);
 }
 
-function stringEnd(bytes: Uint8Array, start: number): number {
-  for (let at = start + 1; at < bytes.length; at++) {
-    const byte = bytes[at];
-    if (byte === QUOTE) return at + 1;
-    if (byte === BACKSLASH) at++;
-  }
-  throw new SyntaxError(`unterminated string at byte ${start}`);
-}
-
-function valueEnd(bytes: Uint8Array, start: number): number {
+function scanValue(bytes: Uint8Array, start: number): Element {
+  const size = bytes.length;
   let depth = 0;
-  for (let at = start; at < bytes.length; at++) {
+  let lengthening = 0;
+  for (let at = start; at < size; at++) {
     const byte = bytes[at];
     if (byte === QUOTE) {
-      at = stringEnd(bytes, at) - 1;
+      for (at++; at < size; at++) {
+        const inner = bytes[at] ?? 0;
+        if (PLAIN[inner]) continue;
+        if (inner === QUOTE) break;
+        lengthening += inner === BACKSLASH ? escapeLengthening(bytes, ++at) : -1;
+      }
+      if (depth === 0 && at < size) return { start, end: at + 1, lengthening };
     } else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
       depth++;
     } else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) {
-      if (depth === 0) return at;
-      if (--depth === 0) return at + 1;
+      if (depth <= 1) return { start, end: at + depth, lengthening };
+      depth--;
     } else if (depth === 0 && (byte === COMMA || isSpace(byte))) {
-      return at;
+      return { start, end: at, lengthening };
     }
   }
   throw new SyntaxError(`unterminated value at byte ${start}`);
+}
+
+/** For the escape whose letter is at `at`. */
+function escapeLengthening(bytes: Uint8Array, at: number): number {
+  if (bytes[at] !== LETTER_U) return bytes[at] === SLASH ? 0 : 1;
+  const unit = parseInt(String.fromCharCode(...bytes.subarray(at + 1, at + 5)), 16);
+  const isHighSurrogate = unit >= 0xd800 && unit < 0xdc00;
+  return isHighSurrogate ? -1 : unit < 0x20 ? "u0000".length : 0;
 }

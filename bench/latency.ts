@@ -1,0 +1,126 @@
+// The time of single requests, on every route in turn.
+
+import { promisify } from "node:util";
+import zlib from "node:zlib";
+import { APIS } from "../tests/support/conversation.ts";
+import { History } from "./history.ts";
+import { median, quantile, timed } from "./rig.ts";
+
+/** Sends `rounds` requests down each route, in an order that rotates. */
+async function race(rig, rounds, next, encodeForCliff) {
+  const routes = Object.entries(rig.routes);
+  const times = Object.fromEntries(routes.map(([name]) => [name, []]));
+  for (let round = 0; round < rounds; round++) {
+    const history = await next(round);
+    const plain = [history.body()];
+    const forCliff = await encodeForCliff?.(plain[0]) ?? plain;
+    for (const at of routes.keys()) {
+      const [name, route] = routes[(at + round) % routes.length];
+      times[name].push(await timed(route, history.path, ...name === "cliff" ? forCliff : plain));
+      if (name === "cliff" && round % 5 === 0) await rig.check(history);
+    }
+  }
+  return times;
+}
+
+/** A conversation that grows by a turn, and is replaced before it is a fifth too large. */
+function growing(rig, api, bytes) {
+  const turns = Math.max(5, Math.floor(bytes / 5 / 4000));
+  let history;
+  return async (round) => {
+    if (round % turns === 0) {
+      history = new History(api, bytes);
+      await timed(rig.routes.cliff, history.path, history.body());
+    }
+    return history.grow();
+  };
+}
+
+function row(work, times, target, allowed) {
+  const medians = Object.fromEntries(
+    Object.entries(times).map(([name, all]) => [name, median(all)]),
+  );
+  const p99 = { relay: quantile(times.relay, 0.99), cliff: quantile(times.cliff, 0.99) };
+  return {
+    work,
+    unit: "ms",
+    ...medians,
+    p99,
+    target,
+    met: medians.cliff <= allowed(medians.relay),
+  };
+}
+
+export async function warmUp(rig, { rounds }) {
+  for (const api of APIS) await race(rig, rounds(150), growing(rig, api, 100_000));
+}
+
+export async function* steady(rig, { MB, rounds }) {
+  for (const size of [0.1, 1, 4, 16]) {
+    for (const api of APIS) {
+      const times = await race(rig, rounds(size < 16 ? 100 : 30), growing(rig, api, size * MB));
+      const target = size < 4 ? ["relay + 1 ms", (relay) => relay + 1] : ["1.0×", (relay) => relay];
+      yield row(`Steady, ${size} MB, ${api}`, times, ...target);
+    }
+  }
+}
+
+export async function* cold(rig, { MB, rounds }) {
+  for (const size of [4, 16]) {
+    for (const api of APIS) {
+      const times = await race(rig, rounds(12), () => new History(api, size * MB));
+      yield row(`Cold, ${size} MB, ${api}`, times, "4×", (relay) => 4 * relay);
+    }
+  }
+  const coldAt = async (size) =>
+    median((await race(rig, rounds(5), () => new History("anthropic", size * MB))).cliff);
+  const growth = await coldAt(64) / await coldAt(6.4);
+  yield {
+    work: "Cold, 64 MB against 6.4 MB",
+    unit: "×",
+    cliff: growth,
+    target: "12×",
+    met: growth <= 12,
+  };
+}
+
+export async function* crowded(rig, { MB, rounds }) {
+  const trunk = new History("anthropic", 4 * MB);
+  const crowds = {
+    "40 forks of 4 MB": Array.from({ length: rounds(40) }, () => trunk.fork()),
+    "70 conversations of 4 MB, over the cache": Array.from(
+      { length: rounds(70) },
+      () => new History("anthropic", 4 * MB),
+    ),
+  };
+  for (const [work, crowd] of Object.entries(crowds)) {
+    const next = (round) => crowd[round % crowd.length].grow().grow().grow();
+    await race(rig, crowd.length, next);
+    yield row(work, await race(rig, crowd.length, next), "4×, as cold", (relay) => 4 * relay);
+  }
+}
+
+export async function* zstd(rig, { MB, rounds }) {
+  const decodes = [];
+  const compress = async (body) => {
+    const packed = zlib.zstdCompressSync(body);
+    const started = performance.now();
+    await promisify(zlib.zstdDecompress)(packed);
+    decodes.push(performance.now() - started);
+    return [packed, { "content-encoding": "zstd" }];
+  };
+  // Only cliff gets it compressed. At a tiny size it would pass that on, which /check cannot read.
+  const times = await race(
+    rig,
+    rounds(60),
+    growing(rig, "responses", Math.max(4 * MB, 1e6)),
+    compress,
+  );
+  const decode = median(decodes);
+  yield row(
+    "Steady, zstd, 4 MB decoded",
+    times,
+    `relay + ${decode.toFixed(1)} ms`,
+    (relay) => relay + decode,
+  );
+}
