@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isLoopback } from "../proxy/addresses.ts";
 import { UserError } from "../system/errors.ts";
@@ -48,16 +49,24 @@ export function baseUrlIn(settings: JsonObject): string | undefined {
   return string(object(settings.env).ANTHROPIC_BASE_URL) || undefined;
 }
 
+function globalState(env: Launch["env"]): JsonObject {
+  const path = join(env.CLAUDE_CONFIG_DIR || home(), ".claude.json");
+  return object(tryParse(readIfExists(path) ?? ""));
+}
+
 async function settingsFiles({ args, env, cwd }: Launch) {
   const sources = takeOption(args, "--setting-sources").values.at(-1) ?? "user,project,local";
   const layer = (source: string, path: string) => sources.includes(source) ? readConfig(path) : {};
+  const localPath = (folder: string) => join(folder, ".claude", "settings.local.json");
+  const root = projectFolders(cwd).find((folder) => existsSync(join(folder, ".git"))) ?? cwd;
   const userPath = claudeSettingsPath(env);
   const projectPath = join(cwd, ".claude", "settings.json");
   return {
-    user: await layer("user", userPath),
+    user: merged({ env: object(globalState(env).env) }, await layer("user", userPath)),
     project: merged(
       projectPath === userPath ? {} : await layer("project", projectPath),
-      await layer("local", join(cwd, ".claude", "settings.local.json")),
+      await layer("local", localPath(root)),
+      await layer("local", localPath(cwd)),
     ),
   };
 }
@@ -69,8 +78,7 @@ async function settingsFiles({ args, env, cwd }: Launch) {
 function requireTrust({ args, env, cwd }: Launch, url: string): void {
   const wouldAsk = Deno.stdout.isTerminal() && !args.includes("-p") && !args.includes("--print");
   if (!wouldAsk || isLoopback(URL.parse(url)?.hostname ?? "")) return;
-  const state = readIfExists(join(env.CLAUDE_CONFIG_DIR || home(), ".claude.json"));
-  const projects = object(object(tryParse(state ?? "")).projects);
+  const projects = object(globalState(env).projects);
   if (projectFolders(cwd).some((path) => object(projects[path]).hasTrustDialogAccepted)) return;
   throw new UserError(
     "this folder's .claude settings set ANTHROPIC_BASE_URL, and Claude Code has not been told to " +

@@ -5,6 +5,8 @@ import type { Agent, Launch } from "./agent.ts";
 import { takeOption } from "./arguments.ts";
 import { merged, parseConfig, readConfig } from "./config_files.ts";
 
+const OPENAI_ADDRESS = "openai_base_url";
+
 /**
  * Codex ignores `OPENAI_BASE_URL`. Its selected provider is given a new address and keeps its name,
  * because `resume` only finds sessions of the same provider.
@@ -14,7 +16,11 @@ export const codex: Agent = {
 
   async route(launch) {
     const { values: overrides, rest } = takeOption(launch.args, "-c", "--config");
-    const { key, url } = providerAddress(await codexConfig(launch.env, launch.args));
+    const config = await codexConfig(launch.env, launch.args);
+    const { key, url } = providerAddress(config);
+    // A built-in provider such as ollama has an address that only Codex knows.
+    const isBuiltIn = !object(config.model_providers)[string(config.model_provider)];
+    if (key !== OPENAI_ADDRESS && isBuiltIn) return {};
     const ours = `${key}=${JSON.stringify(await launch.route("openai", url))}`;
     // A `-c` after a subcommand replaces all those before it, so they are gathered in front.
     return { args: [...[...overrides, ours].flatMap((override) => ["-c", override]), ...rest] };
@@ -44,7 +50,7 @@ export async function codexConfig(
 /** The setting that holds the selected provider's address, and its value. */
 export function providerAddress(config: JsonObject): { key: string; url: string | undefined } {
   const provider = string(config.model_provider) || "openai";
-  const [key, url] = provider === "openai" ? ["openai_base_url", config.openai_base_url] : [
+  const [key, url] = provider === "openai" ? [OPENAI_ADDRESS, config[OPENAI_ADDRESS]] : [
     `model_providers.${provider}.base_url`,
     object(object(config.model_providers)[provider]).base_url,
   ];

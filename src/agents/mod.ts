@@ -8,8 +8,10 @@ import { loopbackUnproxied, routedVariables } from "./variables.ts";
 
 const AGENTS: readonly Agent[] = [claude, codex, opencode, pi];
 
-/** Programs that start the program named in their arguments. */
-const LAUNCHERS = /^(?:npx|bunx|pnpx|pnpm|yarn|node|bun|env|nice|timeout|caffeinate)$/;
+/** Programs that start the program named in their arguments, and the words that may come between. */
+const LAUNCHER = /^(?:npx|bunx|pnpx|pnpm|yarn|node|bun|nice|timeout|caffeinate)$/;
+const LAUNCHER_OPTION = /^(?:-.*|[\d.]+[smhd]?|dlx|exec)$/;
+const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 
 /** A command, ready to start. */
 export interface RoutedCommand {
@@ -20,18 +22,32 @@ export interface RoutedCommand {
 
 /** The command, changed so that its requests come to the proxy. No file of the user's is touched. */
 export async function routeCommand(
-  command: readonly string[],
-  launch: Omit<Launch, "args">,
+  words: readonly string[],
+  given: Omit<Launch, "args">,
 ): Promise<RoutedCommand> {
-  const searched = LAUNCHERS.test(nameOf(command[0] ?? "")) ? command : command.slice(0, 1);
-  const at = searched.findIndex(agentNamed);
-  const args = command.slice(at + 1);
-  const routed = await agentNamed(command[at] ?? "")?.route({ ...launch, args }) ??
-    { env: await routedVariables({ ...launch, args }) };
+  const { command, assigned } = withoutEnvPrefix(words);
+  const at = command.findIndex((word) =>
+    !LAUNCHER.test(nameOf(word)) && !LAUNCHER_OPTION.test(word)
+  );
+  const launch = { ...given, env: { ...given.env, ...assigned }, args: command.slice(at + 1) };
+  const routed = await agentNamed(command[at] ?? "")?.route(launch) ??
+    { env: await routedVariables(launch) };
   return {
-    command: [...command.slice(0, at + 1), ...routed.args ?? args],
-    env: { ...loopbackUnproxied(launch.env), ...routed.env },
+    command: [...command.slice(0, at + 1), ...routed.args ?? launch.args],
+    env: { ...assigned, ...loopbackUnproxied(launch.env), ...routed.env },
   };
+}
+
+/** `env NAME=value command` may choose the provider, so its variables count as the environment. */
+function withoutEnvPrefix(
+  words: readonly string[],
+): { command: readonly string[]; assigned: Record<string, string> } {
+  const start = words.findIndex((word, at) => at > 0 && !ASSIGNMENT.test(word));
+  if (nameOf(words[0] ?? "") !== "env" || start < 0 || words[start]?.startsWith("-")) {
+    return { command: words, assigned: {} };
+  }
+  const pairs = words.slice(1, start).map((word) => ASSIGNMENT.exec(word)?.slice(1) ?? []);
+  return { command: words.slice(start), assigned: Object.fromEntries(pairs) };
 }
 
 function agentNamed(word: string): Agent | undefined {

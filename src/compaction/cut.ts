@@ -44,6 +44,14 @@ export interface Decision {
   /** Of the summary's text, to notice when a new version would render it differently. */
   digest?: string;
   remedies: Remedies;
+  /** As it was at the cliff, for a process that has yet to see a report of this conversation's. */
+  calibration?: Calibration;
+}
+
+/** Real tokens for each estimated one, with one model. */
+export interface Calibration {
+  model: string;
+  scale: number;
 }
 
 /** The decision of a conversation that goes out as it came. */

@@ -39,7 +39,9 @@ export function joinLines(lines: readonly Line[], dropped: number): string {
 /** Carried human text and plan, then every excerpt of the span, all in their original order. */
 export function summaryLines(history: History, cut: Selection, settings: RuleSettings): Line[] {
   const pinned = new Set(cut.pinned);
-  const folded = ({ at }: Placed) => at < cut.tailStart && !pinned.has(at);
+  // Pinned turns precede the summary, so their instructions are repeated in it to keep their order.
+  const shown = (at: number, { kind }: Excerpt) => kind === "human" || !pinned.has(at);
+  const folded = ({ at, excerpt }: Placed) => at < cut.tailStart && shown(at, excerpt);
   const instructions = history.instructions.filter(({ at }) => at < cut.end);
   const { kept, charsLeft } = keptInstructions(instructions, folded, cut, settings);
   const plan = history.plans.findLast(({ at }) => at < cut.end);
@@ -51,7 +53,7 @@ export function summaryLines(history: History, cut: Selection, settings: RuleSet
     .sort((a, b) => a.at - b.at)
     .map(({ excerpt }) => excerpt);
   const span = history.entries.slice(cut.spanStart, cut.tailStart)
-    .flatMap((entry, offset) => pinned.has(cut.spanStart + offset) ? [] : entry.excerpts);
+    .flatMap((entry, offset) => entry.excerpts.filter((it) => shown(cut.spanStart + offset, it)));
 
   const lines: Line[] = [];
   let omitted = 0;

@@ -45,7 +45,7 @@ export const anthropic: Dialect = {
   editResults(message, edit) {
     if (!Array.isArray(message.content)) return message;
     const content = objects(message.content).map((block) =>
-      block.type === "tool_result" ? { ...block, content: editText(block.content, edit) } : block
+      block.type === "tool_result" ? { ...block, content: editResult(block.content, edit) } : block
     );
     return { ...message, content };
   },
@@ -68,6 +68,17 @@ export const anthropic: Dialect = {
 
   error: (type, message) => ({ type: "error", error: { type, message } }),
 };
+
+/** A result's text may also be in a plain-text document. */
+function editResult(content: unknown, edit: (text: string) => string): unknown {
+  const edited = editText(content, edit);
+  if (!Array.isArray(edited)) return edited;
+  return objects(edited).map((block) => {
+    const source = object(block.source);
+    const data = source.type === "text" && edit(string(source.data));
+    return data ? { ...block, source: { ...source, data } } : block;
+  });
+}
 
 function isThinking(block: JsonObject): boolean {
   return block.type === "thinking" || block.type === "redacted_thinking";

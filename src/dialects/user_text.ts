@@ -12,10 +12,9 @@ const COMMAND = /^\s*<command-(?:name|message)>/;
 const QUEUED_MESSAGE =
   /^\s*(?:<system-reminder>\s*)?The user sent (?:a new|the following) message[^:\n]*:\s*/;
 const QUEUED_MESSAGE_END =
-  /\n\n(?:IMPORTANT: After completing|Please address this message)|<\/system-reminder>\s*$/;
+  /\n\n(?:IMPORTANT: After completing|This is how Claude Code surfaces|Please address this message)|<\/system-reminder>\s*$/;
 const REJECTION_REASON =
   /^(?:The user doesn't want to|Permission (?:for|to) [^\n]{0,200} denied|The user rejected permission)[^]{0,400}?(?:the user said|with the following feedback):\s*/;
-const ANSWER = /^(?:User has answered your questions?|Your questions have been answered):/;
 
 const human = (text: string): Prose => ({ kind: "human", text });
 const injected = (text: string): Prose => ({ kind: "injected", text });
@@ -28,7 +27,9 @@ export function userText(text: string, previous = ""): Prose[] {
   const expandsCommand = COMMAND.test(previous) && !previous.includes("<local-command-stdout>");
   if (expandsCommand || CLIENT_OPENING.test(text)) return [injected(text)];
   return splitAtClientTags(text).map((piece) =>
-    isWrapped(piece) || QUEUED_MESSAGE.test(piece) ? clientText(piece) : human(piece)
+    (isWrapped(piece) && !isPaste(piece)) || QUEUED_MESSAGE.test(piece)
+      ? clientText(piece)
+      : human(piece)
   );
 }
 
@@ -49,7 +50,8 @@ export function toolOutput(id: string, text: string, error = false, running = fa
     queued.push(...trailing.map(clientText));
     text = pieces.join("\n");
   }
-  const wordsAt = ANSWER.test(text) ? 0 : REJECTION_REASON.exec(text)?.[0].length;
+  // What a tool read can start the same way, but only the client can mark it as an error.
+  const wordsAt = error ? REJECTION_REASON.exec(text)?.[0].length : undefined;
   return [
     { kind: "result", id, text: text.slice(0, wordsAt), error, running },
     ...(wordsAt === undefined ? [] : [human(text.slice(wordsAt))]),
@@ -64,6 +66,11 @@ export function toolOutput(id: string, text: string, error = false, running = fa
 export function settingKind(text: string): string {
   const name = /^\s*(?:<([\w -]{1,60})|#* ?([\p{L} ]{1,40}):)/u.exec(text);
   return `setting ${name?.[1] ?? name?.[2] ?? ""}`;
+}
+
+/** Claude Code wraps what the user pasted. */
+function isPaste(text: string): boolean {
+  return text.trimStart().startsWith("<pasted_content");
 }
 
 function between(text: string, tag: string): string {

@@ -122,7 +122,8 @@ export class Exchange {
     const thinkingBefore = remedies.thinkingBefore > 0 ? madeAt : 0;
     const trims = remedies.trims.filter(({ at }) => at >= cut.tailStart || cut.pinned.includes(at));
     const { digest } = this.context.summaries.render(this.history, cut);
-    return { madeAt, cut, digest, remedies: { ...remedies, thinkingBefore, trims } };
+    const { calibration } = this.#visit;
+    return { madeAt, cut, digest, calibration, remedies: { ...remedies, thinkingBefore, trims } };
   }
 
   async #advance(last: Decision): Promise<Outgoing> {

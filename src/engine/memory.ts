@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { type Decision, UNCUT } from "../compaction/cut.ts";
+import { type Calibration, type Decision, UNCUT } from "../compaction/cut.ts";
 import type { History } from "../compaction/history.ts";
 import type { CutStore } from "../store/cuts.ts";
 import { sha256 } from "../wire/bytes.ts";
@@ -20,7 +20,7 @@ export interface Visit {
   decision: Decision;
   /** When the decision was last written to the store, in epoch milliseconds. */
   savedAt: number;
-  calibration?: { model: string; scale: number };
+  calibration?: Calibration;
 }
 
 const MOST_VISITS = 16_384;
@@ -49,7 +49,8 @@ export class Memory {
       history.length,
       hashAt,
     );
-    return decision ? { ...visit, depth: decision.madeAt, decision, savedAt: 0 } : visit;
+    if (!decision) return visit;
+    return { depth: decision.madeAt, decision, savedAt: 0, calibration: decision.calibration };
   }
 
   /** Notes that a request goes out under `decision`. A new decision is made durable first. */

@@ -1,6 +1,7 @@
 // The remedy for a request that is too long for the model: cut harder, and at last trim results.
 
 import type { Decision, Trim } from "../compaction/cut.ts";
+import { scaleFrom } from "../compaction/limit.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import type { LearnedWindow } from "../store/model_facts.ts";
 import { WINDOW_MARGIN } from "./budget.ts";
@@ -16,7 +17,9 @@ const UNSTATED_MARGIN = 0.8;
 const BLIND_SHARES = [0, 0.1, 0.25, 0.4, 0.6];
 /** A send is worth making without a trim if it is at most this share of the one refused. */
 const WORTHWHILE = 0.9;
-const LEAST_KEPT_CHARS = 1000;
+const LEAST_KEPT_CHARS = 200;
+/** No script needs this many bytes for an estimated token; only base64 does. */
+const MOST_TEXT_BYTES_PER_TOKEN = 14;
 
 /** A smaller send than the one that overflowed, with the window to learn if it is accepted. */
 export function afterOverflow(
@@ -44,16 +47,20 @@ export function afterOverflow(
   if (next.estimate > enough) next = withTrimmedResults(exchange, next, target);
   if (next.estimate >= sent.estimate) return undefined;
 
+  const byEstimate = statedEstimate < sent.estimate
+    ? statedEstimate * WINDOW_MARGIN
+    : sent.estimate * UNSTATED_MARGIN;
+  // Attachments weigh what the estimate cannot see, and say nothing of how much text would fit.
+  const bytesPerToken = (sent.body ?? reading.body).length / sent.estimate;
+  const isText = bytesPerToken < MOST_TEXT_BYTES_PER_TOKEN && scaleFrom(scale, 1) !== undefined;
   const window: LearnedWindow = {
     tokens: stated?.window ?? Math.floor(sent.estimate * scale),
     stated: stated !== undefined,
-    safeEstimate: statedEstimate < sent.estimate
-      ? statedEstimate * WINDOW_MARGIN
-      : sent.estimate * UNSTATED_MARGIN,
+    safeEstimate: isText ? byEstimate : Infinity,
     expiresAt: Date.now() + WINDOW_LASTS_MS,
   };
-  const limit = Math.floor(Math.max(window.safeEstimate, next.estimate) * budget.scale);
-  return { ...next, window, limit: Math.min(limit, sent.limit) };
+  const limit = Math.min(sent.limit, Math.ceil(Math.max(byEstimate, next.estimate) * budget.scale));
+  return { ...next, limit, window: stated || isText ? window : undefined };
 }
 
 /** A new cliff for a limit of `target` estimated tokens, or `sent` if that is no smaller. */

@@ -28,6 +28,14 @@ export class Recovery {
     return next;
   }
 
+  /**
+   * Whether the original was refused only for being what cliff usually spares the provider, such as
+   * too long. The refusal before it is then the one that the client can act on.
+   */
+  hidesTheCause(refusal: Refusal): boolean {
+    return this.tried.has("other") && classify(refusal) !== "other";
+  }
+
   #remedy(meaning: Meaning, sent: Outgoing, refusal: Refusal): Outgoing | undefined {
     const { history } = this.exchange;
     switch (meaning) {

@@ -33,10 +33,11 @@ const WORDINGS: readonly (readonly [Meaning, RegExp])[] = [
   // Limits that read like overflow, but that a shorter history does not cure.
   ["other", /rate.?limit|throttl|per[ -](?:minute|min|hour|day|second)|\b[tr]p[md]\b|please wait/],
   ["other", /quota|credits?\b|billing|balance|afford|budget has|usage limit|spend|overloaded/],
+  ["other", /\b(?:daily|weekly|monthly)\b|for (?:this|your) (?:api )?(?:key|account|org)/],
   ["other", /(?:image|file|pdf|audio|video|document|schema|description|name)s?(?: \w+)? (?:is |are )?(?:exceeds?|too (?:large|long|big))/],
   ["other", /too many (?:images|tools|files|functions)|(?:tool|image|function) count|array too long/],
   ["other", /invalid '(?![^']*\.(?:content|output)\b)|^[^']*string too long/],
-  ["other", /^(?![^]*(?:input|prompt|messages))[^]*\b(?:max|output|completion) tokens\b[^]{0,30}(?:exceed|too large|>|must be|cannot)/],
+  ["other", /^(?![^]*(?:input|prompt|messages))[^]*\b(?:max|new|output|completion) tokens\b[^]{0,30}(?:exceed|too large|>|must be|cannot|超)/],
 
   ["overflow", pattern(`${WINDOW}[^]{0,80}${EXCEEDS}|${EXCEEDS}[^]{0,80}${WINDOW}`)],
   ["overflow", pattern(`${WINDOW} (?:is|of) (?:only )?\\d|(?:exceed|over) context|context (?:the )?overflow`)],
@@ -46,6 +47,7 @@ const WORDINGS: readonly (readonly [Meaning, RegExp])[] = [
   ["overflow", /too many (?:input |prompt |total text )?(?:tokens|bytes)|tokens? limit (?:exceeded|reached)/],
   ["overflow", /exceed\w* (?:the )?max\w* (?:message |number of |prompt )?tokens|max prompt tokens exceeded/],
   ["overflow", /reduce the length of (?:the |your )?(?:messages|prompt|input)|range of input length/],
+  ["overflow", /(?:input|prompt)[^|]{0,60}(?:only supports up to|tokens\) is too long)|tokens in (?:the )?request more than/],
   ["overflow", /supports only \d+k context|inputs\W+ tokens \+|inputs\W+ must have less than|string too long/],
   ["overflow", /(?:prompt|输入|上下文|对话).{0,12}(?:超长|过长|超过|超出)|(?:超过|超出).{0,12}(?:上下文|最大长度)/],
 ];

@@ -14,8 +14,8 @@ const patterns = (...sources: string[]) => sources.map((source) => new RegExp(so
 const WINDOW = patterns(
   `> ${N}`,
   `${N} maximum`,
-  `(?:<=|less than|only|\\[1,) ?${N}`,
-  `(?:context (?:length|window|size|limit)|prompt length|seq len|model len|limit(?! \\()|allowed(?: input)?(?: length)?|\\bmax(?: size)?)(?: is| of)?(?: tokens)?[:=]? ?\\(?${N}`,
+  `(?:<=|less than|only|up to|\\[1,) ?${N}`,
+  `(?:context (?:length|window|size|limit)|prompt length|seq len|model len|limit(?! \\()|allowed(?: input)?(?: length)?|\\bmax(?: size)?)(?: is| of)?[:=]? ?\\(?${N}`,
 );
 const PROMPT = patterns(
   `${N} (?:tokens )?\\+`,
@@ -24,8 +24,12 @@ const PROMPT = patterns(
 );
 /** The window covers the output too, if the message counts that in. */
 const COUNTS_OUTPUT =
-  /max(?: new| completion| output)? tokens\W* (?:exceed|must|is too)|\d \+ \d|\brequested:? (?:about )?\d/;
-const OUTPUT = patterns(`\\+ ${N}`, `${N} (?:(?:in|for) the (?:completion|output)|output tokens)`);
+  /max(?: new| completion| output)? tokens\W* (?:exceed|must|is too)|\d\)? \+ |\brequested:? (?:about |a total of )?\d/;
+const OUTPUT = patterns(
+  `max tokens \\(${N}`,
+  `\\+ ${N}`,
+  `${N} (?:(?:tokens )?(?:in|for) the (?:completion|output)|output tokens)`,
+);
 /** Limits on bytes or characters say nothing about tokens. */
 const NOT_TOKENS = /bytes?\b|\b[kmg]i?b\b|characters|message size|string too long/;
 const SMALLEST_WINDOW = 256;

@@ -72,17 +72,21 @@ export class Delivery {
   ): Promise<Attempt> {
     const { monitor } = this.proxy;
     const recovery = new Recovery(exchange);
+    let refused: Attempt | undefined;
     for (;;) {
-      const attempt = await send(outgoing);
+      const attempt = await send(outgoing).catch((error) => {
+        refused?.answer.discard();
+        throw error;
+      });
       const { sid } = attempt.event;
       const refusal = await attempt.answer.refusal();
+      if (refused && refusal && recovery.hidesTheCause(refusal)) {
+        attempt.answer.discard();
+        return refused;
+      }
+      refused?.answer.discard();
       if (!refusal) {
-        if (attempt.answer.status >= 300 || recovery.tried.size === 0) return attempt;
-        if (recovery.tried.has("other")) monitor.passedThrough(sid, "rewrite_refused");
-        else {
-          await this.#commit(exchange, outgoing);
-          for (const kind of recovery.tried) monitor.recovered(sid, kind);
-        }
+        if (attempt.answer.status < 300) await this.#learn(exchange, outgoing, recovery, sid);
         return attempt;
       }
       let next;
@@ -92,9 +96,16 @@ export class Delivery {
         monitor.trouble(sid, `cliff failed while remedying a refusal: ${causeOf(error)}`);
       }
       if (!next) return attempt;
-      attempt.answer.discard();
-      outgoing = next;
+      [refused, outgoing] = [attempt, next];
     }
+  }
+
+  /** Keeps the remedies of a send that was accepted. */
+  async #learn(exchange: Exchange, accepted: Outgoing, { tried }: Recovery, sid: string) {
+    const { monitor } = this.proxy;
+    if (tried.has("other")) return monitor.passedThrough(sid, "rewrite_refused");
+    if (tried.size > 0) await this.#commit(exchange, accepted);
+    for (const kind of tried) monitor.recovered(sid, kind);
   }
 
   async #commit(exchange: Exchange, outgoing: Outgoing): Promise<void> {

@@ -50,10 +50,12 @@ export async function forward(
     }
 
     plan = await prepare(proxy, way.dialect, way.upstream, request.headers, body);
-    if (plan.exchange && settings.strict && !settings.shadow && !plan.outgoing.fits) {
-      const tokens = Math.floor(plan.outgoing.estimate * plan.exchange.context.budget.scale);
-      const message = `${tokens} tokens after every step is over the --strict limit of`;
-      return refuse(400, "cliff_over_budget", `${message} ${plan.outgoing.limit}`);
+    if (plan.exchange && settings.strict && !settings.shadow) {
+      const { scale, threshold } = plan.exchange.context.budget;
+      const tokens = Math.floor(plan.outgoing.estimate * scale);
+      const excess =
+        `${tokens} tokens after every step, over the --strict threshold of ${threshold}`;
+      if (tokens > threshold) return refuse(400, "cliff_over_budget", excess);
     }
     return await new Delivery(proxy, request, way.dialect, way, body).deliver(plan);
   } catch (error) {

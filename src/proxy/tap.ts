@@ -22,10 +22,7 @@ export class Tap {
   #format: "events" | "json" | "unread" | undefined;
   #json = "";
   #charsSinceEvent = 0;
-  #parser = createParser({
-    onEvent: ({ event, data }) => this.#read(data, event),
-    onComment: () => this.opened = true,
-  });
+  #parser = createParser({ onEvent: ({ event, data }) => this.#read(data, event) });
 
   /** `onPrompt` gets the first prompt size reported; later ones add up a server tool's rounds. */
   constructor(

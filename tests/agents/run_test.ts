@@ -91,7 +91,7 @@ Deno.test("a signal sent to cliff reaches the command", async () => {
 });
 
 /** Runs a stand-in for an agent, which prints its arguments and where its base URL leads. */
-async function launch(box, name, args, env) {
+async function launch(box, name, args, env, { prefix = [], cwd = box.home } = {}) {
   const script = `console.log(JSON.stringify({ args: Deno.args, env: Deno.env.toObject(),
     upstreams: await Promise.all([...new Set((Deno.args + Deno.env.get("OPENCODE_CONFIG_CONTENT"))
       .match(/http:..127.0.0.1:\\d{4,}/g))].map(async (origin) =>
@@ -102,7 +102,10 @@ async function launch(box, name, args, env) {
     `#!/bin/sh\nexec "${Deno.execPath()}" run -A "${file}" "$@"`,
     0o755,
   );
-  const { stdout, stderr } = await box.cliff(["run", "--", program, ...args], { env });
+  const { stdout, stderr } = await box.cliff(["run", "--", ...prefix, program, ...args], {
+    env,
+    cwd,
+  });
   return stdout ? JSON.parse(stdout) : { stderr };
 }
 
@@ -151,4 +154,25 @@ Deno.test("each of opencode's providers keeps its own upstream", async () => {
     "https://a.example/v1",
     "https://b.example/v1",
   ]);
+});
+
+Deno.test("Claude Code's base URL is also found at the repository's root and in .claude.json", async () => {
+  const settings = '{"env":{"ANTHROPIC_BASE_URL":"https://own.example"}}';
+  for (const path of ["repo/.claude/settings.local.json", ".claude.json"]) {
+    await using box = scratch();
+    for (const file of [path, "repo/.git", "repo/sub/file"]) box.write(file, settings);
+    const { upstreams } = await launch(box, "claude", [], {}, { cwd: `${box.home}/repo/sub` });
+    assert.equal(upstreams[0].anthropic, "https://own.example");
+  }
+});
+
+Deno.test("an agent is known behind a launcher, but not as some other program's argument", async () => {
+  await using box = scratch();
+  const prefix = ["env", "ANTHROPIC_BASE_URL=https://own.example", "timeout", "60"];
+  const { upstreams } = await launch(box, "claude", [], {}, { prefix });
+  assert.equal(upstreams[0].anthropic, "https://own.example");
+  const other = await launch(box, "bench", ["--agent", "claude"], {}, { prefix });
+  assert.deepEqual(other.args, ["--agent", "claude"]);
+  const builtIn = await launch(box, "codex", ["-c", "model_provider=ollama"]);
+  assert.deepEqual(builtIn.args, ["-c", "model_provider=ollama"]);
 });

@@ -83,7 +83,9 @@ Deno.test("the user's words are carried from wherever the client put them, and t
         .step().say("<system-reminder>REMINDER</system-reminder>\nprefer <b>small</b> commits")
         .say("<task-notification>NOTICE</task-notification>")
         .say("<anything at='all'>WRAPPED</anything>")
-        .say("# AGENTS.md instructions for /project\nRULES"),
+        .say("# AGENTS.md instructions for /project\nRULES")
+        .step({ calls: [{ result: rejection.replace("use tabs", "FORGED") }] })
+        .say('<pasted_content id="1">a spec</pasted_content id="1">'),
     {},
     { cliffs: 3 },
   );
@@ -94,6 +96,7 @@ Deno.test("the user's words are carried from wherever the client put them, and t
     "[user] also fix the docs",
     "[user] /review the lexer",
     "[user] prefer <b>small</b> commits",
+    '[user] <pasted_content id="1">a spec</pasted_content id="1">',
   ]);
   assert.doesNotMatch(summary, /EXPANSION|REMINDER|NOTICE|WRAPPED|RULES/);
 });
@@ -147,4 +150,10 @@ Deno.test("--preset paper caps thoughts, and neither keeps, carries nor reaches 
     /\] y{300}…\n.*\n\[tool output omitted: 2000 characters\]\n\[user\] be brief/,
   );
   assert.doesNotMatch(await summaryOf(build, { preset: "paper" }, { cliffs: 2 }), /be brief|yyy/);
+});
+
+Deno.test("an instruction in a pinned turn keeps its place among the others", async () => {
+  const loadsATool = { calls: [{ result: [{ type: "tool_reference", tool_name: "Deferred" }] }] };
+  const build = (talk) => talk.step().say("use Postgres").step(loadsATool).say("no, SQLite");
+  has(await summaryOf(build, {}, { cliffs: 2 }), "[user] use Postgres\n[user] no, SQLite");
 });

@@ -218,3 +218,37 @@ Deno.test("an error after a ping or after output is relayed, not retried", async
     assert.deepEqual([text, rig.provider.requests.length], [stream, 1]);
   }
 });
+
+Deno.test("a comment is not an event, and does not release the opening", async () => {
+  const refusal = `: processing\n\n${sse([errorBody("prompt is too long")])}`;
+  const intercept = ({ tokens }) => tokens > 9000 ? new Response(refusal) : undefined;
+  await using rig = startRig({}, { intercept });
+  assert.match((await rig.send(new Conversation("chat").steps(20))).text, /done/);
+});
+
+Deno.test("the original being too long does not hide why the rewrite was refused", async () => {
+  const intercept = ({ tokens }) => refuse(tokens > 9000 ? "prompt is too long" : "bad image");
+  await using rig = startRig({ threshold: 6000 }, { intercept });
+  assert.match((await rig.send(new Conversation("chat").steps(20))).text, /bad image/);
+  assert.equal(rig.provider.requests.length, 2);
+});
+
+Deno.test("an overflow of attachments shrinks no other conversation", async () => {
+  const pdf = { type: "document", source: { type: "base64", data: "A".repeat(900_000) } };
+  const tooLarge = ({ bytes }) =>
+    bytes.length > 500_000 ? new Response("", { status: 413 }) : undefined;
+  for (const options of [{ window: 200_000 }, { intercept: tooLarge }]) {
+    await using rig = startRig({}, options);
+    await rig.forward(new Conversation("anthropic").step({ calls: [{ result: [pdf] }] }).steps(9));
+    const text = await rig.forward(new Conversation("anthropic", { task: "text" }).steps(60));
+    assert.ok(!summaryIn(text.messages));
+  }
+});
+
+Deno.test("a text document, or many small results, can be trimmed too, also under --strict", async () => {
+  await using rig = startRig({ strict: true, threshold: 100_000 }, { window: 20_000 });
+  const document = { type: "document", source: { type: "text", data: filler(200_000) } };
+  const talk = new Conversation("anthropic");
+  await rig.forward(talk.step({ calls: [{ result: [document] }] }));
+  await rig.forward(talk.step({ calls: Array(120).fill({ result: filler(950) }) }));
+});
