@@ -8,14 +8,28 @@ import { disable } from "./disable.ts";
 import { enable } from "./enable.ts";
 import { Exit } from "./exit.ts";
 import { examples } from "./options.ts";
+import { replay } from "./replay.ts";
 import { restart } from "./restart.ts";
 import { run } from "./run.ts";
 import { serve } from "./serve.ts";
+import { stats } from "./stats.ts";
 import { status } from "./status.ts";
 import { watch } from "./watch.ts";
 
 // Each command imports what it needs when it runs, so that starting one loads no other.
-const COMMANDS = [run, enable, disable, restart, status, watch, serve, demo, completions];
+const COMMANDS = [
+  run,
+  enable,
+  disable,
+  restart,
+  status,
+  watch,
+  replay,
+  stats,
+  serve,
+  demo,
+  completions,
+];
 
 /** The command line's definition. */
 export function program(): Command {
@@ -31,7 +45,8 @@ export function program(): Command {
         "cliff demo                            see it work, with no key and no network",
         "cliff run -- claude                   one session through the proxy",
         "cliff run --threshold 64k -- codex    with a smaller budget",
-        "cliff enable                          in front of every agent, in the background",
+        "cliff replay                          what it would have saved on your own sessions",
+        "cliff enable                                                    in front of every agent, in the background",
       ),
     );
   for (const define of COMMANDS) define(cliff);

@@ -1,4 +1,5 @@
 import { type Entry, entryOf } from "../compaction/entry.ts";
+import type { Part } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
 import { Canonical, lastMarker } from "../dialects/canonical.ts";
@@ -88,7 +89,7 @@ export function readMessage(
   span: Element,
   earlier: readonly Entry[],
   settings: RuleSettings,
-): Pick<ReadMessage, "entry" | "marker" | "heldByServer"> & { identity: string } {
+): Pick<ReadMessage, "entry" | "marker" | "heldByServer"> & { identity: string; parts: Part[] } {
   const element: unknown = JSON.parse(decode(body.subarray(span.start, span.end)));
   if (!isObject(element)) throw new TypeError("a message is not an object");
   const item = dialect.read(element);
@@ -97,6 +98,7 @@ export function readMessage(
   return {
     entry: entryOf(item, jsonChars, earlier, settings),
     identity: text,
+    parts: item.parts,
     marker: lastMarker(element),
     heldByServer: item.heldByServer ?? false,
   };

@@ -2,7 +2,7 @@ import type { PriceCalculation } from "@pydantic/genai-prices";
 import { LRUCache } from "lru-cache";
 
 /** A model that the offline price list knows. */
-export type Listing = Pick<PriceCalculation, "model" | "provider">;
+export type Listing = Pick<PriceCalculation, "model" | "provider" | "model_price">;
 
 const listings = new LRUCache<string, { listing?: Listing }>({ max: 512 });
 

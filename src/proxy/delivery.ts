@@ -1,9 +1,10 @@
 import type { Dialect } from "../dialects/dialect.ts";
 import type { Exchange, Outgoing } from "../engine/exchange.ts";
-import type { Reading } from "../engine/reading.ts";
+
 import { Recovery } from "../engine/recovery.ts";
 import { causeOf } from "../system/errors.ts";
 import type { Bytes } from "../wire/bytes.ts";
+import type { Outcome } from "./accounts.ts";
 import { Answer } from "./answer.ts";
 import { describeRequest, describeSend } from "./describe.ts";
 import { dump } from "./dump.ts";
@@ -41,10 +42,10 @@ export class Delivery {
     if (!plan.exchange) {
       monitor.passedThrough(described.sid, plan.reason, plan.detail);
       const event = monitor.sent({ ...described, reason: plan.reason }, Infinity);
-      return await this.#relay(await this.#send(event, undefined, () => {}), plan.reading);
+      return await this.#relay(await this.#send(event, undefined, () => {}), plan);
     }
 
-    const { exchange, reading } = plan;
+    const { exchange } = plan;
     if (exchange.fault) {
       monitor.passedThrough(described.sid, "internal_error", causeOf(exchange.fault));
     }
@@ -62,7 +63,7 @@ export class Delivery {
     const attempt = settings.shadow
       ? await send(plan.outgoing)
       : await this.#sendUntilAccepted(exchange, plan.outgoing, send);
-    return await this.#relay(attempt, reading);
+    return await this.#relay(attempt, plan);
   }
 
   async #sendUntilAccepted(
@@ -125,21 +126,33 @@ export class Delivery {
     return { event, tap, answer: await Answer.to(response, tap) };
   }
 
-  async #relay({ event, answer, tap, outgoing }: Attempt, reading?: Reading): Promise<Response> {
+  async #relay(
+    { event, answer, tap, outgoing }: Attempt,
+    { reading, exchange }: Plan,
+  ): Promise<Response> {
     const { monitor, settings: { debugDir } } = this.proxy;
-    if (answer.status < 300 && tap.refusal === undefined) monitor.accepted(event);
+    const accepted = answer.status < 300 && tap.refusal === undefined;
+    if (accepted) monitor.accepted(event);
     if (answer.status >= 400) monitor.trouble(event.sid, `the provider answered ${answer.status}`);
     if (debugDir && reading) {
-      await dump(debugDir, event, reading, outgoing?.body)
+      await dump(debugDir, event, reading, exchange?.context.budget.scale, outgoing?.body)
         .catch((error) => monitor.trouble(event.sid, `--debug-dir: ${causeOf(error)}`));
     }
-    return answer.relay(reportEnd(this.proxy, this.request.signal, event, tap));
+    const recovered = accepted && event.attempt > 1;
+    return answer.relay(reportEnd(this.proxy, this.request.signal, { event, recovered }, tap));
   }
 }
 
 /** Made outside `Delivery`, so that a long stream does not keep the request's body alive. */
-function reportEnd({ monitor }: Proxy, signal: AbortSignal, event: SendEvent, tap: Tap) {
+function reportEnd(
+  { monitor, accounts }: Proxy,
+  signal: AbortSignal,
+  outcome: Omit<Outcome, "usage">,
+  tap: Tap,
+) {
+  const { event } = outcome;
   return (error?: unknown) => {
+    accounts.record({ ...outcome, usage: tap.usage });
     if (tap.usage) monitor.used(event, tap.usage);
     if (error && !signal.aborted) {
       monitor.trouble(event.sid, `the provider's stream broke: ${networkCause(error)}`);

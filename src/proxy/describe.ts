@@ -40,6 +40,7 @@ export function describeRequest(headers: Headers, dialect: Dialect, reading?: Re
     out_msgs: messages.length,
     est_in: size,
     est_out: size,
+    est_new: size,
     steps: 0,
     rung: 0,
     fp: "",
@@ -53,13 +54,18 @@ export function describeSend(request: Send, exchange: Exchange, outgoing: Outgoi
   const { scale } = exchange.context.budget;
   const { history } = exchange;
   const { cut, digest = "" } = outgoing.decision;
+  const est_in = Math.floor((history.headTokens + history.tokens(0, history.length)) * scale);
+  const lastReply = history.replyStarts.at(-1);
   return {
     ...request,
     kind: outgoing.cliffs > 0 ? "compact" : outgoing.body ? "match" : "pass",
     cut: cut ? history.head.length + cut.tailStart : 0,
     out_msgs: outgoing.messages,
-    est_in: Math.floor((history.headTokens + history.tokens(0, history.length)) * scale),
+    est_in,
     est_out: Math.floor(outgoing.estimate * scale),
+    est_new: lastReply === undefined
+      ? est_in
+      : Math.floor(history.tokens(lastReply, history.length) * scale),
     steps: outgoing.cliffs,
     rung: cut?.rung ?? 0,
     fp: digest.slice(0, 8),

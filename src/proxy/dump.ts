@@ -13,12 +13,14 @@ export async function dump(
   folder: string,
   event: SendEvent,
   { dialect, body, fixedTokens }: Reading,
+  scale = 1,
   sent: Bytes = body,
 ): Promise<void> {
   const messagesIn = (bytes: Bytes) => object(JSON.parse(decode(bytes)))[dialect.listField];
   const record = {
     ...event,
     fixed_tokens: fixedTokens,
+    scale,
     incoming_messages: messagesIn(body),
     outgoing_messages: messagesIn(sent),
   };

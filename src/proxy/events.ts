@@ -18,6 +18,8 @@ export interface SendEvent {
   out_msgs: number;
   est_in: number;
   est_out: number;
+  /** The part that the conversation's previous request did not have. */
+  est_new: number;
   /** Cliffs made for this send. */
   steps: number;
   rung: number;

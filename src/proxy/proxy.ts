@@ -6,6 +6,7 @@ import { Database, IN_MEMORY } from "../store/database.ts";
 import { storePath } from "../store/location.ts";
 import { ModelBook } from "../store/model_facts.ts";
 import type { Log } from "../system/log.ts";
+import { Accounts } from "./accounts.ts";
 import { extraCertificates, HttpClients } from "./http_client.ts";
 import { Monitor } from "./monitor.ts";
 import { Sender } from "./upstream.ts";
@@ -16,6 +17,7 @@ export class Proxy {
   readonly cuts: CutStore;
   readonly engine: Engine;
   readonly monitor: Monitor;
+  readonly accounts: Accounts;
   readonly sender: Sender;
   readonly startedAt = Date.now();
   #clients: HttpClients;
@@ -34,12 +36,14 @@ export class Proxy {
       new ModelBook(this.#cutsDatabase),
     );
     this.monitor = new Monitor(log, settings.shadow);
+    this.accounts = new Accounts(this.database, settings.shadow);
     this.#clients = new HttpClients(extraCertificates(log.warn));
     this.sender = new Sender(this.#clients);
   }
 
   async close(): Promise<void> {
     this.#clients.close();
+    await this.accounts.flush();
     for (const database of new Set([this.database, this.#cutsDatabase])) await database.close();
   }
 }

@@ -1,6 +1,7 @@
 // How the text of a flag or a variable becomes a value.
 
 import { resolve } from "node:path";
+import { dayOf } from "../system/day.ts";
 import { UsageError } from "../system/errors.ts";
 import { home } from "../system/paths.ts";
 import { printable } from "../terminal/printable.ts";
@@ -101,4 +102,25 @@ export function oneOf<const T extends string>(...words: T[]): ValueType<T> {
 export const instanceName: ValueType<string> = {
   expected: "1 to 32 letters, digits, - or _",
   parse: (text) => /^[\w-]{1,32}$/.test(text) ? text : undefined,
+};
+
+/** One count, or several separated by commas. "128,000" is one. */
+export const counts: ValueType<number[]> = {
+  expected: "a count such as 64k, or a list such as 32k,64k,128k",
+  parse(text) {
+    const items = text.split(/,(?!\d{3}(?![\w.]))/).map((item) => count(1).parse(item.trim()));
+    return items.every((item) => item !== undefined) ? items : undefined;
+  },
+};
+
+/** A local day as YYYY-MM-DD, from a date or from how long ago it was. */
+export const day: ValueType<string> = {
+  expected: "a date such as 2026-01-31, or a time ago such as 7d",
+  parse(text) {
+    const ago = /[hdw]$/i.test(text) ? timeSpan.parse(text) : undefined;
+    if (ago) return dayOf(new Date(Math.max(0, Date.now() - ago)));
+    const [, year, month, date] = /^(\d{4})[-/](\d\d?)[-/](\d\d?)$/.exec(text)?.map(Number) ?? [];
+    const time = new Date(Number(year), Number(month) - 1, date);
+    return time.getMonth() + 1 === month ? dayOf(time) : undefined;
+  },
 };

@@ -25,3 +25,15 @@ export function duration(seconds: number): string {
   if (hours < 1) return `${minutes}m`;
   return hours < 24 ? `${hours}h ${minutes % 60}m` : `${Math.floor(hours / 24)}d ${hours % 24}h`;
 }
+
+/** $1,234.50, or $0.0042 for less than a dime. */
+export function dollars(amount: number): string {
+  const size = Math.abs(amount);
+  const [units, cents] = size.toFixed(size > 0 && size < 0.1 ? 4 : 2).split(".");
+  return `${amount < 0 ? "-" : ""}$${whole(Number(units))}.${cents}`;
+}
+
+/** A paragraph broken at spaces into lines of at most `width`. */
+export function wrapped(text: string, width: number): string {
+  return text.replace(RegExp(`(.{1,${Math.min(width, 100)}})(?: +|$)`, "g"), "$1\n").trimEnd();
+}

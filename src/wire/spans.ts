@@ -81,7 +81,8 @@ function past(expected: number, bytes: Uint8Array, at: number): number {
   throw new SyntaxError(`expected "${String.fromCharCode(expected)}" at byte ${at}`);
 }
 
-function scanValue(bytes: Uint8Array, start: number): Element {
+/** The value that begins at `start`. */
+export function scanValue(bytes: Uint8Array, start: number): Element {
   const size = bytes.length;
   let depth = 0;
   let lengthening = 0;

@@ -1,0 +1,68 @@
+import { statSync } from "node:fs";
+import { causeOf, UsageError, UserError } from "../system/errors.ts";
+import { printable } from "../terminal/printable.ts";
+import { StatusLines } from "../terminal/status_lines.ts";
+import { conversationsIn, type Input, inputsFor } from "../transcripts/files.ts";
+import { asJson } from "./json.ts";
+import { asPage } from "./page.ts";
+import { replay, type ReplayOptions } from "./replay.ts";
+import { reportOf } from "./report.ts";
+import { asText } from "./text.ts";
+
+/** Replays the files and prints the report. False if any of them could not be read. */
+export async function replayFiles(
+  paths: readonly string[],
+  options: Omit<ReplayOptions, "keepSummaries">,
+  output: { json?: true; html?: string },
+): Promise<boolean> {
+  const inputs = inputsFor(paths).filter(({ path, expected }) => expected || path !== output.html);
+  if (output.html) refuseToOverwrite(output.html, inputs);
+  const status = new StatusLines();
+  const replayed = [];
+  let allRead = true;
+  const found = conversationsIn(inputs, {
+    progress: (done) =>
+      status.show([`replaying ${done + 1} of ${inputs.length}: ${inputs[done]?.path}`]),
+    warn: (text) => status.say(`cliff: warning: ${text}`),
+    fail(text) {
+      allRead = false;
+      status.say(`cliff: ${text}`);
+    },
+  });
+  for await (const it of found) {
+    replayed.push(await replay(it, { ...options, keepSummaries: !!output.html }));
+  }
+  status.show([]);
+
+  if (output.json) console.log(JSON.stringify(replayed.map(asJson), null, 2));
+  if (replayed.length === 0) {
+    const where = paths.length > 0
+      ? paths.join(", ")
+      : "Claude Code's or Codex's folders; name a file";
+    if (allRead) throw new UserError(`found no conversation in ${where}`);
+    return false;
+  }
+  const report = reportOf(replayed);
+  if (!output.json) console.log(asText(report));
+  if (output.html) {
+    await Deno.writeTextFile(output.html, await asPage(report), { mode: 0o600 }).catch((error) => {
+      throw new UserError(`cannot write ${output.html}: ${causeOf(error)}`);
+    });
+    console.error(printable(`Wrote ${output.html}. It holds text from the transcripts.`));
+  }
+  return allRead;
+}
+
+function refuseToOverwrite(page: string, inputs: readonly Input[]): void {
+  const identity = (path: string) => {
+    const file = statSync(path, { throwIfNoEntry: false });
+    return file && `${file.dev} ${file.ino}`;
+  };
+  const target = identity(page);
+  // `--html *.jsonl` would take the first transcript for the page.
+  const isInput = /\.(?:jsonl?|traj|gz)$/.test(page) ||
+    inputs.some(({ path, expected }) => expected && identity(path) === target);
+  if (target && isInput) {
+    throw new UsageError(`--html: ${page} is a transcript; expected a file for the page`);
+  }
+}

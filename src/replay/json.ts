@@ -1,0 +1,47 @@
+import type { Run } from "./play.ts";
+import type { Replayed } from "./replay.ts";
+
+/** One conversation for `--json`. A cost is null where the model has no known price. */
+export function asJson(it: Replayed): object {
+  const { before, after, recorded } = it;
+  return {
+    file: it.file,
+    part: it.part,
+    format: it.format,
+    model: it.model,
+    threshold: it.threshold,
+    steps: it.steps,
+    cliffs: after.cliffs,
+    peak_before: before.peak,
+    peak_after: after.peak,
+    invalid_requests: after.invalid,
+    warnings: it.skippedLines,
+    estimated_tokens_by_kind: Object.fromEntries(
+      Object.entries(it.shares).map(([kind, n]) => [kind, Math.round(n)]),
+    ),
+    requests_with_usage: recorded.requests,
+    recorded_over_estimate: recorded.requests > 0 ? recorded.tokens / recorded.estimate : null,
+    before: figures(before),
+    after: figures(after),
+    cuts: after.cuts.map(({ request, cut }) => ({ request, cut })),
+    thresholds: [...it.sweep].map(([threshold, run]) => ({ threshold, ...figures(run) })),
+    compared: [...it.compared].map(([policy, run]) => ({ policy, ...figures(run) })),
+  };
+}
+
+function figures(run: Run) {
+  const priced = (dollars: number) => run.unpriced > 0 ? null : dollars;
+  return {
+    requests: run.requests,
+    peak: run.peak,
+    input_tokens: run.input,
+    cache_read_tokens: run.cacheRead,
+    input_cost: priced(run.inputCost),
+    cost: priced(run.inputCost + run.outputCost),
+    cliffs: run.cliffs,
+    cliffs_back_to_back: run.backToBack,
+    with_newest_instruction: run.withNewest,
+    with_all_instructions: run.withAll,
+    invalid_requests: run.invalid,
+  };
+}

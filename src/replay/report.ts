@@ -1,0 +1,182 @@
+// A replay's figures as tables and sentences, which the terminal and the page both show.
+
+import { basename } from "node:path";
+import { brief, counted, dollars, percent, whole } from "../terminal/format.ts";
+import { recommend } from "./recommend.ts";
+import type { Replayed } from "./replay.ts";
+import { SHARES, type Shares } from "./script.ts";
+import { sum, type Totals } from "./totals.ts";
+
+export interface Table {
+  title: string;
+  heading: string[];
+  rows: string[][];
+  /** For each row, the share from 0 to 1 that a bar beside it should show. */
+  bars?: number[];
+}
+
+export interface Report {
+  headline: string;
+  /** Most input tokens first. */
+  conversations: Replayed[];
+  list: Table;
+  tables: Table[];
+  recommendation: string;
+  notes: string[];
+}
+
+const SHARE_NAMES: Record<keyof Shares, [name: string, inPaper: string]> = {
+  system: ["system and tools", ""],
+  human: ["human text", ""],
+  thinking: ["thinking", "13.6% with text"],
+  text: ["assistant text", ""],
+  calls: ["calls", "28%"],
+  results: ["results", "56%"],
+};
+
+/** A conversation's name. */
+export const nameOf = ({ file, part }: Replayed): string => basename(file) + (part && ` #${part}`);
+
+/** A share, never rounded up to all. */
+const keptIn = (part: number, total: number) => `${Math.floor(1000 * part / total) / 10}%`;
+const cost = (totals: Totals, amount: number) =>
+  totals.unpriced === totals.requests ? "–" : dollars(amount);
+
+export function reportOf(replayed: readonly Replayed[]): Report {
+  const conversations = replayed.toSorted((a, b) => b.before.input - a.before.input);
+  const before = sum(replayed.map((it) => it.before));
+  const after = sum(replayed.map((it) => it.after));
+  const totalsBy = <Key>(runsOf: (it: Replayed) => Map<Key, Totals>) =>
+    [...replayed[0] ? runsOf(replayed[0]).keys() : []]
+      .map((key) => [key, sum(replayed.flatMap((it) => runsOf(it).get(key) ?? []))] as const);
+  const sweep = totalsBy(({ sweep }) => sweep);
+  const compared = totalsBy(({ compared }) => compared);
+  const thresholds = [...new Set(replayed.map(({ threshold }) => brief(threshold)))].join(" or ");
+  const steps = replayed.reduce((total, { steps }) => total + steps, 0);
+  return {
+    headline: `${counted(replayed.length, "conversation")}, ${
+      counted(steps, "step")
+    }, at a threshold of ${thresholds}`,
+    conversations,
+    list: listOf(conversations),
+    tables: [
+      withAndWithout(before, after),
+      breakdown(replayed),
+      ...(compared.length > 0 ? [alternatives(`Compared at ${thresholds}`, before, compared)] : []),
+      alternatives(
+        "By threshold",
+        before,
+        sweep.map(([threshold, totals]) => [brief(threshold), totals]),
+      ),
+    ],
+    recommendation: recommend(before, sweep),
+    notes: notesOn(replayed, before),
+  };
+}
+
+function listOf(conversations: readonly Replayed[]): Table {
+  return {
+    title: "Conversations",
+    heading: ["", "steps", "cliffs", "peak", "with cliff", "input cost", "with cliff"],
+    rows: conversations.map((it) => [
+      nameOf(it),
+      whole(it.steps),
+      whole(it.after.cliffs),
+      ...[it.before, it.after].map(({ peak }) => brief(peak)),
+      ...[it.before, it.after].map((run) => cost(run, run.inputCost)),
+    ]),
+  };
+}
+
+function withAndWithout(before: Totals, after: Totals): Table {
+  const row = (
+    label: string,
+    cell: (totals: Totals) => string,
+  ) => [label, cell(before), cell(after)];
+  return {
+    title: "With and without cliff (estimated)",
+    heading: ["", "without", "with"],
+    rows: [
+      row("peak input tokens", ({ peak }) => whole(peak)),
+      row("total input tokens", ({ input }) => whole(input)),
+      row("read from cache", ({ cacheRead, input }) => percent(cacheRead, input)),
+      row("input cost", (it) => cost(it, it.inputCost)),
+      row("cost with output", (it) => cost(it, it.inputCost + it.outputCost)),
+      row("cliffs", ({ cliffs }) => whole(cliffs)),
+      row("  right after another", ({ backToBack }) => whole(backToBack)),
+      row("requests with the newest instruction", (it) => keptIn(it.withNewest, it.requests)),
+      row("requests with all instructions", (it) => keptIn(it.withAll, it.requests)),
+      row("invalid requests", ({ invalid }) => whole(invalid)),
+    ],
+  };
+}
+
+function breakdown(replayed: readonly Replayed[]): Table {
+  const tokens = SHARES.map((key) =>
+    replayed.reduce((total, { shares }) => total + shares[key], 0)
+  );
+  const all = tokens.reduce((a, b) => a + b, 0);
+  const bars = tokens.map((part) => part / all);
+  return {
+    title: "Where the tokens go (estimated, each message once)",
+    heading: ["", "share", "in the paper"],
+    rows: SHARES.map((
+      key,
+      at,
+    ) => [SHARE_NAMES[key][0], percent(bars[at] ?? 0, 1), SHARE_NAMES[key][1]]),
+    bars,
+  };
+}
+
+function alternatives(
+  title: string,
+  before: Totals,
+  runs: readonly (readonly [string, Totals])[],
+): Table {
+  const measure = before.inputCost > 0 ? "inputCost" : "input";
+  const most = Math.max(...runs.map(([, totals]) => totals[measure]), before[measure]);
+  return {
+    title: `${title} (estimated)`,
+    heading: ["", "peak", "tokens", "cached", "cost", "cuts", "newest", "all", "invalid"],
+    rows: runs.map(([name, it]) => [
+      name,
+      brief(it.peak),
+      percent(it.input, before.input),
+      percent(it.cacheRead, it.input),
+      percent(it.inputCost, before.inputCost),
+      whole(it.cliffs),
+      keptIn(it.withNewest, it.requests),
+      keptIn(it.withAll, it.requests),
+      whole(it.invalid),
+    ]),
+    bars: runs.map(([, totals]) => totals[measure] / most),
+  };
+}
+
+function notesOn(replayed: readonly Replayed[], before: Totals): string[] {
+  const total = (key: keyof Replayed["recorded"]) =>
+    replayed.reduce((sum, { recorded }) => sum + recorded[key], 0);
+  const unpriced = new Set(
+    replayed.filter((it) => it.before.unpriced > 0).map(({ model }) => model || "an unnamed model"),
+  );
+  const gap = `${
+    (total("tokens") / total("estimate")).toFixed(2)
+  } times the transcripts' characters/4`;
+  return [
+    "Tokens and cost are input, as a share of the uncompacted conversation's. Newest and all are the requests that held those instructions.",
+    total("requests") > 0
+      ? `Usage was recorded for ${whole(total("requests"))} of ${
+        counted(before.requests, "request")
+      }. It was ${gap}.`
+      : "No usage was recorded, so all sizes are estimates from characters/4.",
+    ...(unpriced.size > 0
+      ? [
+        `No price is known for ${[...unpriced].join(", ")}, so costs leave out ${
+          counted(before.unpriced, "request")
+        }; --model sets one.`,
+      ]
+      : []),
+    "Costs are list prices, with the cache worked out from the prefixes sent.",
+    "A replay sees neither task success nor the extra re-reads that compaction causes.",
+  ];
+}

@@ -1,0 +1,44 @@
+import { sawTooth } from "../terminal/chart.ts";
+import { wrapped } from "../terminal/format.ts";
+import { printable } from "../terminal/printable.ts";
+import { screenSize, style } from "../terminal/style.ts";
+import { table } from "../terminal/table.ts";
+import { nameOf, type Report, type Table } from "./report.ts";
+
+const MOST_LISTED = 20;
+/** What the list's other columns take. */
+const FIGURES_WIDTH = 57;
+
+/** The report for a terminal. */
+export function asText(
+  { headline, conversations: [largest], list, tables, ...rest }: Report,
+): string {
+  const { columns } = screenSize();
+  const section = ({ title, heading, rows }: Table) =>
+    `${style.bold(title)}\n${table(heading, rows)}`;
+  const rows = list.rows.slice(0, MOST_LISTED)
+    .map((
+      [name = "", ...figures],
+    ) => [shortened(name, Math.max(12, columns - FIGURES_WIDTH)), ...figures]);
+  const unlisted = list.rows.length - rows.length;
+  return [
+    style.bold(headline),
+    section({ ...list, rows }) + (unlisted > 0 ? `\nand ${unlisted} smaller ones` : ""),
+    ...largest
+      ? [
+        `${style.bold(printable(nameOf(largest)))}\n${
+          sawTooth(largest.before.sizes, largest.after.sizes, columns)
+        }`,
+      ]
+      : [],
+    ...tables.map(section),
+    style.bold(wrapped(rest.recommendation, columns)),
+    rest.notes.map((note) => wrapped(printable(note), columns)).join("\n"),
+  ].join("\n\n");
+}
+
+/** Session files differ at their ends. */
+function shortened(name: string, width: number): string {
+  const text = name.replace(/\.(?:jsonl?|traj|gz)\b/g, "");
+  return printable(text.length > width ? `…${text.slice(1 - width)}` : text);
+}

@@ -1,0 +1,33 @@
+/** Figures that add up over requests and conversations. Tokens are real, and costs in dollars. */
+export type Totals = ReturnType<typeof emptyTotals>;
+
+export function emptyTotals() {
+  return {
+    requests: 0,
+    peak: 0,
+    input: 0,
+    cacheRead: 0,
+    inputCost: 0,
+    outputCost: 0,
+    /** Requests to a model with no known price, which the costs leave out. */
+    unpriced: 0,
+    cliffs: 0,
+    /** Cliffs in the request after another. */
+    backToBack: 0,
+    /** Requests that held the newest instruction, and all of them. */
+    withNewest: 0,
+    withAll: 0,
+    invalid: 0,
+  };
+}
+
+/** Everything is summed, except the peak. */
+export function sum(parts: readonly Totals[]): Totals {
+  const total = emptyTotals();
+  for (const key of Object.keys(total) as (keyof Totals)[]) {
+    for (const part of parts) {
+      total[key] = key === "peak" ? Math.max(total.peak, part.peak) : total[key] + part[key];
+    }
+  }
+  return total;
+}

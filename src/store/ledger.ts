@@ -1,0 +1,92 @@
+import { existsSync } from "node:fs";
+import { LATE, within } from "../system/deadline.ts";
+import { causeOf, UserError } from "../system/errors.ts";
+import { type Database, openStore } from "./database.ts";
+
+// ["usage", day, mode, model] → Tally
+
+/** Sums over requests. Tokens are as the provider reported them, and costs in dollars. */
+export type Tally = ReturnType<typeof emptyTally>;
+
+export function emptyTally() {
+  return {
+    requests: 0,
+    cliffs: 0,
+    recoveries: 0,
+    /** Requests with no reported usage. */
+    unreported: 0,
+    /** Requests with usage, but to a model with no known price. */
+    unpriced: 0,
+    input: 0,
+    cacheRead: 0,
+    cacheWrite: 0,
+    output: 0,
+    cost: 0,
+    /** Estimated: without cliff, or for shadow mode with it. */
+    otherCost: 0,
+    otherInput: 0,
+    /** Requests between cliffs: how many, the tokens that they repeated, and those read from cache. */
+    steady: 0,
+    repeated: 0,
+    repeatedRead: 0,
+  };
+}
+
+/** One day's use of one model. */
+export interface LedgerRow {
+  day: string;
+  mode: "live" | "shadow";
+  model: string;
+  tally: Tally;
+}
+
+const KEPT_FOR_MS = 400 * 24 * 60 * 60 * 1000;
+const MOST_MODELS_A_DAY = 64;
+const OTHER_MODELS = "(other models)";
+const READ_MS = 10_000;
+
+/** The sum of some tallies. */
+export function added(...tallies: Partial<Tally>[]): Tally {
+  const total = emptyTally();
+  for (const key of Object.keys(total) as (keyof Tally)[]) {
+    for (const tally of tallies) total[key] += tally[key] ?? 0;
+  }
+  return total;
+}
+
+/** Adds to a row in one transaction, so that processes can share it. */
+export function addToLedger(
+  database: Database,
+  { day, mode, model, tally }: LedgerRow,
+): Promise<void> {
+  return database.write(async (kv) => {
+    const prefix = ["usage", day, mode];
+    for (let done = false; !done;) {
+      let old = await kv.get<Tally>([...prefix, model]);
+      const isFull = !old.value &&
+        (await Array.fromAsync(kv.list({ prefix }, { limit: MOST_MODELS_A_DAY }))).length ===
+          MOST_MODELS_A_DAY;
+      if (isFull) old = await kv.get<Tally>([...prefix, OTHER_MODELS]);
+      const sum = added(old.value ?? {}, tally);
+      done =
+        (await kv.atomic().check(old).set(old.key, sum, { expireIn: KEPT_FOR_MS }).commit()).ok;
+    }
+  });
+}
+
+/** The rows from day `since` on, oldest first. A store that does not exist has none. */
+export async function readLedger(path: string, since: string): Promise<LedgerRow[]> {
+  if (!existsSync(path)) return [];
+  const read = async () => {
+    using kv = await openStore(path);
+    return await Array.fromAsync(kv.list<Tally>({ prefix: ["usage"], start: ["usage", since] }));
+  };
+  const unusable = (cause: string) => new UserError(`store unusable: ${cause} (${path})`);
+  const entries = await within(READ_MS, read()).catch((error) =>
+    Promise.reject(unusable(causeOf(error)))
+  );
+  if (entries === LATE) throw unusable("another process holds its lock");
+  return entries.map((
+    { key: [, day, mode, model], value },
+  ) => ({ day, mode, model, tally: added(value) } as LedgerRow));
+}

@@ -1,0 +1,87 @@
+// Requests as they were sent: one body, or the files that `--debug-dir` writes.
+
+import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
+import { anthropic } from "../dialects/anthropic.ts";
+import { Canonical } from "../dialects/canonical.ts";
+import { chat } from "../dialects/chat.ts";
+import type { Dialect } from "../dialects/dialect.ts";
+import { DIALECTS } from "../dialects/mod.ts";
+import { responses } from "../dialects/responses.ts";
+import { count, type JsonObject, objects, string } from "../wire/json.ts";
+import { type Format, type Recorded, Transcript } from "./transcript.ts";
+
+const ANTHROPIC_BLOCKS = ["tool_use", "tool_result", "thinking", "image", "document"];
+
+/** A request body in any of the three dialects. Its earlier replies imply the requests before it. */
+export const requestBody: Format = {
+  name: "a request body",
+  recognises: ({ messages, input }) =>
+    objects(messages ?? input).some((message) => "role" in message),
+
+  read: (bodies) =>
+    bodies.map((body) => {
+      const dialect = body.messages ? guessDialect(objects(body.messages), body) : responses;
+      const transcript = unfolded(
+        dialect,
+        body[dialect.listField],
+        { model: string(body.model) },
+        false,
+      );
+      const rest = JSON.stringify({ ...body, [dialect.listField]: [] });
+      return Object.assign(transcript, { fixedTokens: length(rest) / CHARS_PER_TOKEN });
+    }),
+};
+
+/** One file of `--debug-dir`. */
+export const debugDump: Format = {
+  name: "a --debug-dir dump",
+  recognises: (dump) => "incoming_messages" in dump,
+
+  read: (dumps) =>
+    dumps.map((dump) => {
+      const messages = objects(dump.incoming_messages);
+      const dialect = DIALECTS.find(({ name }) => name === dump.dialect) ??
+        guessDialect(messages, dump);
+      const time = count(dump.t) && Number(dump.t) * 1000;
+      const recorded = { model: string(dump.model), scale: count(dump.scale), time };
+      const task = new Canonical(messages.find(({ role }) => role === "user")).text;
+      return Object.assign(unfolded(dialect, messages, recorded, true), {
+        fixedTokens: count(dump.fixed_tokens) ?? 0,
+        thread: string(dump.sid) || task,
+      });
+    }),
+};
+
+/** Adds the last request of `next` to the conversation that it continues. */
+export function continueThread(thread: Transcript, next: Transcript): void {
+  const identity = (message: JsonObject) =>
+    new Canonical(thread.dialect.read(message).identity).text;
+  const differs = thread.messages.findIndex((message, at) => {
+    const other = next.messages[at];
+    return !other || identity(other) !== identity(message);
+  });
+  if (differs >= 0) thread.rewind(differs);
+  for (const message of next.messages.slice(thread.messages.length)) thread.messages.push(message);
+  thread.request(next.steps.at(-1));
+}
+
+function unfolded(
+  dialect: Dialect,
+  list: unknown,
+  recorded: Recorded,
+  replied: boolean,
+): Transcript {
+  const transcript = new Transcript(dialect);
+  for (const message of objects(list)) transcript.append(message, recorded);
+  if (replied || objects(list).at(-1)?.role !== "assistant") transcript.request(recorded, replied);
+  return transcript;
+}
+
+function guessDialect(messages: JsonObject[], fields: JsonObject): Dialect {
+  if (messages.some(({ role }) => !role)) return responses;
+  if (messages[0]?.role !== "user" || messages.some(({ tool_calls }) => tool_calls)) return chat;
+  const blocks = messages.flatMap(({ content }) => objects(content));
+  const isAnthropics = "system" in fields || string(fields.model).startsWith("claude") ||
+    blocks.some(({ type }) => ANTHROPIC_BLOCKS.includes(string(type)));
+  return isAnthropics ? anthropic : chat;
+}

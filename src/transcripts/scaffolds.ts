@@ -1,0 +1,51 @@
+// Two benchmark scaffolds that save a list of chat messages with notes of their own on each.
+
+import { chat } from "../dialects/chat.ts";
+import { type JsonObject, object, objects, string, tryParse } from "../wire/json.ts";
+import { type Format, type Recorded, Transcript } from "./transcript.ts";
+
+const ROLES = ["system", "user", "assistant", "tool"];
+
+/** mini-swe-agent's `.traj.json`. */
+export const miniSweAgent: Format = {
+  name: "mini-swe-agent",
+  recognises: (file) =>
+    Array.isArray(file.messages) &&
+    ("trajectory_format" in file || "info" in file ||
+      objects(file.messages).some((it) => it.extra)),
+
+  read: (files) =>
+    files.map(({ messages, info }) =>
+      fromChat(objects(messages), (message) => {
+        const { model, usage } = object(object(message.extra).response);
+        const configured = object(object(object(info).config).model).model_name;
+        return { model: string(model ?? configured), usage: chat.usage(object(usage)) };
+      })
+    ),
+};
+
+/** SWE-agent's `.traj`. */
+export const sweAgent: Format = {
+  name: "SWE-agent",
+  recognises: (file) => objects(file.history).some((message) => "role" in message),
+
+  read: (files) =>
+    files.map(({ history, replay_config }) => {
+      const config = typeof replay_config === "string" ? tryParse(replay_config) : replay_config;
+      const model = string(object(object(object(config).agent).model).name);
+      return fromChat(objects(history).filter(({ is_demo }) => !is_demo), () => ({ model }));
+    }),
+};
+
+function fromChat(messages: JsonObject[], recorded: (reply: JsonObject) => Recorded): Transcript {
+  const transcript = new Transcript(chat);
+  transcript.userResults = !messages.some(({ tool_calls }) => objects(tool_calls).length > 0);
+  for (const message of messages) {
+    const { role, content, tool_calls, reasoning_content, tool_call_ids } = message;
+    if (!ROLES.includes(string(role))) continue;
+    if (role === "assistant") transcript.request(recorded(message));
+    const tool_call_id = Array.isArray(tool_call_ids) ? tool_call_ids[0] : message.tool_call_id;
+    transcript.messages.push({ role, content, tool_calls, tool_call_id, reasoning_content });
+  }
+  return transcript;
+}

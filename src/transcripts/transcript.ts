@@ -1,0 +1,77 @@
+import type { Dialect, Usage } from "../dialects/dialect.ts";
+import type { JsonObject } from "../wire/json.ts";
+
+/** What a recording says about one request. */
+export interface Recorded {
+  model?: string;
+  usage?: Usage;
+  /** Epoch milliseconds. */
+  time?: number;
+  /** The calibration that a live proxy used for it. */
+  scale?: number;
+}
+
+/** One request: the first `keep` messages of the one before, and then `added`. */
+export interface Step extends Recorded {
+  keep: number;
+  added: JsonObject[];
+  /** False for a last request whose reply is not in the recording. */
+  replied: boolean;
+}
+
+/** One recorded conversation, in the form of one of the APIs. */
+export class Transcript {
+  readonly steps: Step[] = [];
+  /** The history as it stands. */
+  readonly messages: JsonObject[] = [];
+  /** Estimated tokens of the system prompt and tools, as far as they were recorded. */
+  fixedTokens = 0;
+  /** Its user messages are a scaffold's command output. */
+  userResults = false;
+  /** Transcripts with the same thread are successive requests, saved one to a file. */
+  thread: string | undefined;
+  #sent = 0;
+
+  /** `part` tells it from the others in its file. */
+  constructor(readonly dialect: Dialect, readonly part = "") {}
+
+  /** Notes that the history as it stands was sent. */
+  request(recorded: Recorded = {}, replied = true): Step {
+    const step = { ...recorded, keep: this.#sent, added: this.messages.slice(this.#sent), replied };
+    this.#sent = this.messages.length;
+    this.steps.push(step);
+    return step;
+  }
+
+  /** Drops all but the first `length` messages, as a rewind does. */
+  rewind(length: number): void {
+    this.messages.length = length;
+    this.#sent = Math.min(this.#sent, length);
+  }
+
+  /** The messages that no request has carried yet. */
+  get unsent(): JsonObject[] {
+    return this.messages.slice(this.#sent);
+  }
+
+  /** Adds a message, noting a request before it if it starts a reply. */
+  append(message: JsonObject, recorded?: Recorded): void {
+    const isModels = (it?: JsonObject) => it && this.dialect.read(it).author === "model";
+    if (isModels(message) && !isModels(this.messages.at(-1))) this.request(recorded);
+    this.messages.push(message);
+  }
+}
+
+/** One way of recording conversations. */
+export interface Format {
+  name: string;
+  /** Whether a record, which is a line of JSON or a whole JSON file, is in this format. */
+  recognises(record: JsonObject): boolean;
+  /** The conversations in a file's records. `skip` is called for each record of an unknown type. */
+  read(records: readonly JsonObject[], skip: () => void): Transcript[];
+}
+
+/** A timestamp in text as epoch milliseconds. */
+export function timeOf(text: unknown): number | undefined {
+  return (typeof text === "string" && Date.parse(text)) || undefined;
+}
