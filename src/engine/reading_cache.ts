@@ -1,5 +1,5 @@
 import type { Dialect } from "../dialects/dialect.ts";
-import { allocate, type Bytes, release, sameBytes } from "../wire/bytes.ts";
+import { type Bytes, release, sameBytes } from "../wire/bytes.ts";
 import type { ReadMessage } from "./reading.ts";
 
 /** A conversation's last history. `bytes` is the cache's own copy, with room to grow in place. */
@@ -7,7 +7,7 @@ interface Cached {
   dialect: Dialect;
   bytes: Bytes;
   messages: readonly ReadMessage[];
-  size: number;
+  entryBytes: number;
   addedAt: number;
 }
 
@@ -20,11 +20,13 @@ export interface Match {
 const MOST_HISTORIES = 1024;
 /** Clients move cache markers among their last messages, so these may differ in a continuation. */
 const RESTLESS_MESSAGES = 4;
+/** With this little left to read, looking for a better match would take longer. */
+const GOOD_ENOUGH_BYTES = 16 * 1024;
 const IDLE_MS = 2 * 60 * 1000;
 const GROWTH = 1.03;
 const LEAST_SPARE_BYTES = 32 * 1024;
 /** What a message's entry holds beside the text of its excerpts, measured roughly. */
-const ENTRY_BYTES = 600;
+const ENTRY_BYTES = 900;
 
 /** The last history of each recent conversation. Comparing bytes is far quicker than reading them. */
 export class ReadingCache {
@@ -43,7 +45,9 @@ export class ReadingCache {
       const decider = best?.count ?? 0;
       if (cached.dialect !== dialect || !agree(cached, list, decider, decider + 1)) continue;
       const count = sharedMessages(cached, list);
-      if (count > decider) best = { cached, count };
+      if (count <= decider) continue;
+      best = { cached, count };
+      if (list.length - (cached.messages[count - 1]?.end ?? 0) < GOOD_ENOUGH_BYTES) break;
     }
     return best;
   }
@@ -55,17 +59,21 @@ export class ReadingCache {
     const old = continues ? this.#take(match.cached) : undefined;
     const inPlace = old && old.length >= list.length ? old : undefined;
     const capacity = inPlace?.length ?? Math.ceil(list.length * GROWTH) + LEAST_SPARE_BYTES;
-    const size = capacity + entryBytes(messages);
+    const entryBytes = old && match
+      ? match.cached.entryBytes - bytesHeldBy(match.cached.messages.slice(match.count)) +
+        bytesHeldBy(messages.slice(match.count))
+      : bytesHeldBy(messages);
+    const size = capacity + entryBytes;
     if (!inPlace) release(old);
     if (size > this.maxBytes) return;
     while (this.bytes + size > this.maxBytes || this.#histories.size >= MOST_HISTORIES) {
       const victim = this.#victim();
       if (victim) release(this.#take(victim));
     }
-    const bytes = inPlace ?? allocate(capacity);
+    const bytes = inPlace ?? new Uint8Array(capacity);
     const unchanged = inPlace && match ? messages[match.count - 1]?.end ?? 0 : 0;
     bytes.set(list.subarray(unchanged), unchanged);
-    this.#histories.add({ dialect, bytes, messages, size, addedAt: Date.now() });
+    this.#histories.add({ dialect, bytes, messages, entryBytes, addedAt: Date.now() });
     this.bytes += size;
   }
 
@@ -81,7 +89,7 @@ export class ReadingCache {
 
   #take(cached: Cached): Bytes {
     this.#histories.delete(cached);
-    this.bytes -= cached.size;
+    this.bytes -= cached.bytes.length + cached.entryBytes;
     return cached.bytes;
   }
 }
@@ -89,7 +97,10 @@ export class ReadingCache {
 /** Whether messages `from` up to `to`, and the commas before them, stand unchanged in `list`. */
 function agree({ bytes, messages }: Cached, list: Uint8Array, from: number, to: number): boolean {
   const [start, end] = [messages[from - 1]?.end ?? 0, messages[to - 1]?.end];
-  return end !== undefined && sameBytes(bytes.subarray(start, end), list.subarray(start, end));
+  if (end === undefined) return false;
+  // Most candidates are told apart by one byte, which costs less than the views for a comparison.
+  return bytes[end - 1] === list[end - 1] &&
+    sameBytes(bytes.subarray(start, end), list.subarray(start, end));
 }
 
 /** Bisects, comparing each stretch that agrees only once. */
@@ -104,7 +115,7 @@ function sharedMessages(cached: Cached, list: Uint8Array): number {
   return shared;
 }
 
-function entryBytes(messages: readonly ReadMessage[]): number {
+function bytesHeldBy(messages: readonly ReadMessage[]): number {
   let size = messages.length * ENTRY_BYTES;
   for (const { entry } of messages) for (const { text } of entry.excerpts) size += text.length;
   return size;

@@ -118,7 +118,7 @@ function breakdown(replayed: readonly Replayed[]): Table {
   const all = tokens.reduce((a, b) => a + b, 0);
   const bars = tokens.map((part) => part / all);
   return {
-    title: "Where the tokens go (estimated, each message once)",
+    title: "Where the tokens go (estimated)",
     heading: ["", "share", "in the paper"],
     rows: SHARES.map((
       key,

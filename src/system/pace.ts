@@ -1,5 +1,3 @@
-import { setImmediate } from "node:timers/promises";
-
 const SLICE_MS = 5;
 
 /** Keeps a long computation from holding up other connections: `if (pace.due) await pace.rest()`. */
@@ -13,7 +11,9 @@ export class Pace {
 
   /** Lets the event loop run. */
   async rest(): Promise<void> {
-    await setImmediate();
+    // Deno serves no socket between immediates, and a timer takes a millisecond. Work that is done
+    // on another thread comes back through the same queue as sockets do.
+    await crypto.subtle.digest("SHA-1", new Uint8Array());
     this.#since = performance.now();
   }
 }

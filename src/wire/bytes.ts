@@ -17,13 +17,9 @@ export const decode = (bytes: Uint8Array): string => decoder.decode(bytes);
 /** Whether two runs of bytes are the same. */
 export const sameBytes = (a: Uint8Array, b: Uint8Array): boolean => Buffer.compare(a, b) === 0;
 
-/** Memory of its own, not cleared. It must be written before it is read. */
-export const allocate = (size: number): Bytes =>
-  new Uint8Array(Buffer.allocUnsafeSlow(size).buffer);
-
 /** The pieces end to end, in memory of its own. */
 export function concat(pieces: readonly Uint8Array[]): Bytes {
-  const whole = allocate(pieces.reduce((size, piece) => size + piece.length, 0));
+  const whole = new Uint8Array(pieces.reduce((size, piece) => size + piece.length, 0));
   let at = 0;
   for (const piece of pieces) {
     whole.set(piece, at);
@@ -33,7 +29,7 @@ export function concat(pieces: readonly Uint8Array[]): Bytes {
 }
 
 /**
- * Frees memory from `allocate` now, emptying every view of it. The collector lets hundreds of
+ * Frees the memory behind `bytes` now, emptying every view of it. The collector lets hundreds of
  * megabytes of dead bodies pile up, and fresh pages cost more than all else that a request does.
  */
 export function release(bytes: Bytes | undefined): void {

@@ -1,4 +1,4 @@
-import { allocate, type Bytes, concat, release } from "./bytes.ts";
+import { type Bytes, concat, release } from "./bytes.ts";
 
 /** A body over the size allowed. */
 export class TooLargeError extends Error {
@@ -16,7 +16,7 @@ export class TooLargeError extends Error {
 export async function readBody(request: Request, maxBytes: number): Promise<Bytes> {
   const declared = Number(request.headers.get("content-length"));
   if (declared > maxBytes) throw new TooLargeError(maxBytes);
-  const whole = declared > 0 ? allocate(declared) : undefined;
+  const whole = declared > 0 ? new Uint8Array(declared) : undefined;
   const chunks: Bytes[] = [];
   let size = 0;
   for await (const chunk of request.body ?? []) {

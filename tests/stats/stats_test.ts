@@ -1,0 +1,112 @@
+import assert from "node:assert/strict";
+import { calcPrice } from "@pydantic/genai-prices";
+import { Database } from "../../src/store/database.ts";
+import { added, addToLedger, readLedger } from "../../src/store/ledger.ts";
+import { dayOf } from "../../src/system/day.ts";
+import { SILENT } from "../../src/system/log.ts";
+import { eventually, scratch, startRig } from "../support/cliff.ts";
+import { APIS, Conversation, filler } from "../support/conversation.ts";
+
+const MODELS = { anthropic: "claude-sonnet-4-5", chat: "gpt-5.6", responses: "gpt-5.6" };
+const stats = async (box, ...args) =>
+  (await box.cliff(["stats", "--store", "store", ...args])).stdout;
+
+/** Runs a conversation through a proxy that then exits, and gives the provider's bills. */
+async function converse(box, api, settings, { turns = 40, fields, provider } = {}) {
+  await using rig = startRig(
+    { threshold: 12_000, store: `${box.home}/store`, ...settings },
+    provider,
+  );
+  const talk = new Conversation(api, {
+    model: MODELS[api],
+    stream_options: { include_usage: true },
+    ...fields,
+  });
+  for (let n = 0; n < turns; n++) await rig.forward(talk.step(), { stream: n % 2 === 0 });
+  return rig.provider.requests.flatMap(({ bill }) => bill ?? []);
+}
+
+function billed(bills, model) {
+  const tokens = bills.map(({ input, cacheRead, cacheWrite, output }) => ({
+    input_tokens: input,
+    cache_read_tokens: cacheRead,
+    cache_write_tokens: cacheWrite,
+    output_tokens: output,
+  }));
+  const sum = (value) => tokens.reduce((total, usage) => total + value(usage), 0);
+  const totals = Object.fromEntries(
+    Object.keys(tokens[0]).map((key) => [key, sum((usage) => usage[key])]),
+  );
+  return { totals, cost: sum((usage) => calcPrice(usage, model).total_price) };
+}
+
+for (const api of APIS) {
+  Deno.test(`${api}: stats equals the provider's bill, and its estimates are near the real other bill`, async () => {
+    await using box = scratch();
+    const live = billed(await converse(box, api, {}), MODELS[api]);
+    const uncompacted = billed(await converse(box, api, { shadow: true }), MODELS[api]);
+    const { total, shadow, warnings } = JSON.parse(await stats(box, "--json"));
+    for (const [figures, { totals, cost }] of [[total, live], [shadow.total, uncompacted]]) {
+      assert.deepEqual(figures, { ...figures, ...totals, requests: 40 });
+      assert.ok(
+        Math.abs(figures.cost - cost) < 1e-9 && totals.cache_write_tokens > 0 && figures.cliffs > 0,
+      );
+    }
+    assert.ok(Math.abs(total.estimated_cost_without_cliff / uncompacted.cost - 1) < 0.05);
+    assert.ok(Math.abs(shadow.total.estimated_cost_with_cliff / live.cost - 1) < 0.05);
+    assert.deepEqual(warnings, []);
+  });
+}
+
+Deno.test("a loss is shown as a loss, and low cache reads get a warning", async () => {
+  await using box = scratch();
+  await using rig = startRig({ threshold: 12_000, store: `${box.home}/store` });
+  const talk = new Conversation("anthropic", { model: MODELS.anthropic });
+  for (let n = 0; n < 30; n++) {
+    await rig.forward(talk.step(), { system: filler(99, `the time is ${n}`) });
+  }
+  await eventually(async () => /\b30\b/.test(await stats(box)));
+  assert.match(
+    await stats(box),
+    / loss\n[^]*estimated loss of \$[^]*Cache reads are low for claude/,
+  );
+});
+
+Deno.test("recoveries, missing usage and unknown prices are counted as such", async () => {
+  await using box = scratch();
+  const fields = { model: "home-made", stream_options: undefined };
+  await converse(box, "chat", {}, { turns: 20, fields, provider: { window: 9000 } });
+  const [model] = JSON.parse(await stats(box, "--json")).models;
+  assert.deepEqual(
+    [
+      model.requests,
+      model.recoveries,
+      model.requests_without_usage,
+      model.requests_without_price,
+      model.cost,
+    ],
+    [20, 1, 10, 10, null],
+  );
+});
+
+Deno.test("--since takes a date or a time ago, and the ledger is bounded", async () => {
+  await using box = scratch();
+  assert.match(await stats(box), /No requests/);
+  const database = new Database(`${box.home}/store`, SILENT);
+  const add = (day, model) =>
+    addToLedger(database, { day, mode: "live", model, tally: added({ requests: 1 }) });
+  await add("2020-02-01", "old");
+  for (let n = 0; n < 100; n++) await add(dayOf(new Date()), `model ${n}`);
+  await database.close();
+  assert.equal((await readLedger(database.path, "2021-01-01")).length, 65);
+  const requestsSince = async (since) =>
+    JSON.parse(await stats(box, "--json", "--since", since)).total.requests;
+  assert.deepEqual(await Promise.all(["7d", "2020-02-01", "2020/2/2"].map(requestsSince)), [
+    100,
+    101,
+    100,
+  ]);
+  for (const bad of ["01/02/2020", "2020-02-30", "7"]) {
+    assert.equal((await box.cliff(["stats", "--since", bad])).code, 2);
+  }
+});

@@ -1,0 +1,117 @@
+// Small transcripts in each format. Each has `steps` replies that read a file, and after the
+// second the user says INSTRUCTION.
+
+import { filler } from "./conversation.ts";
+
+export const INSTRUCTION = "keep <b>tabs</b></pre><script>document.title = 'ran'</script>";
+const MODEL = "claude-sonnet-4-5";
+const output = (n) => filler(4000, `output ${n}`);
+const each = (steps, lines) =>
+  Array.from({ length: steps }, (_, n) => lines(n)).flat().filter(Boolean);
+
+export const jsonl = (lines) => lines.map((line) => `${JSON.stringify(line)}\n`).join("");
+
+/** Gives Claude Code lines their ids, each the child of the one before unless it says otherwise. */
+export const chained = (lines, prefix = "u") =>
+  lines.map((line, n) => ({ uuid: prefix + n, parentUuid: n ? prefix + (n - 1) : null, ...line }));
+export const typed = (content, more) => ({
+  type: "user",
+  message: { role: "user", content },
+  ...more,
+});
+export const replied = (id, block, usage) => ({
+  type: "assistant",
+  message: { id, role: "assistant", model: MODEL, content: [block], usage },
+});
+export const readCall = (id) => ({ type: "tool_use", id, name: "Read", input: { path: id } });
+export const readResult = (id, content = "ok") =>
+  typed([{ type: "tool_result", tool_use_id: id, content }]);
+
+export const codexItem = (payload) => ({ type: "response_item", payload });
+export const codexSaid = (role, text) =>
+  codexItem({ type: "message", role, content: [{ type: "input_text", text }] });
+export const codexCount = (input_tokens) => ({
+  type: "event_msg",
+  payload: {
+    type: "token_count",
+    info: input_tokens && { last_token_usage: { input_tokens, output_tokens: 9 } },
+  },
+});
+export const piSaid = (role, content, more) => ({
+  type: "message",
+  message: { role, content, ...more },
+});
+
+const chatSteps = (steps, step) => [
+  { role: "system", content: "system" },
+  { role: "user", content: "task" },
+  ...each(steps, step),
+];
+
+export const TRANSCRIPTS = {
+  "Claude Code": (steps) =>
+    jsonl(chained([
+      typed("task"),
+      ...each(steps, (n) => [
+        replied(`m${n}`, { type: "text", text: "reading" }),
+        replied(`m${n}`, readCall(`c${n}`)),
+        readResult(`c${n}`, output(n)),
+        n === 1 && typed(INSTRUCTION),
+      ]),
+    ])),
+  "Codex": (steps) =>
+    jsonl([
+      { type: "session_meta", payload: { base_instructions: { text: "system" } } },
+      { type: "turn_context", payload: { model: "gpt-5.4" } },
+      codexSaid("user", "task"),
+      codexCount(null),
+      ...each(steps, (n) => [
+        codexItem({ type: "reasoning", summary: [] }),
+        codexItem({ type: "function_call", call_id: `c${n}`, name: "read", arguments: "{}" }),
+        codexCount(3000 + 1500 * n),
+        codexItem({ type: "function_call_output", call_id: `c${n}`, output: output(n) }),
+        codexCount(3000 + 1500 * n),
+        n === 1 && codexSaid("user", INSTRUCTION),
+      ]),
+    ]),
+  "pi": (steps) =>
+    jsonl([
+      { type: "session", id: "s" },
+      piSaid("user", "task"),
+      ...each(steps, (n) => [
+        piSaid("assistant", [{ type: "toolCall", id: `c${n}`, name: "read", arguments: {} }], {
+          model: MODEL,
+        }),
+        piSaid("toolResult", [{ type: "text", text: output(n) }], { toolCallId: `c${n}` }),
+        n === 1 && piSaid("user", INSTRUCTION),
+      ]),
+    ]),
+  "mini-swe-agent": (steps) => {
+    const step = (
+      n,
+    ) => [{ role: "assistant", content: "cat file" }, { role: "user", content: output(n) }];
+    return JSON.stringify({ info: {}, messages: chatSteps(steps, step) }, null, 2);
+  },
+  "SWE-agent": (steps) => {
+    const step = (n) => [
+      {
+        role: "assistant",
+        content: "",
+        tool_calls: [{ id: `c${n}`, function: { name: "bash", arguments: "{}" } }],
+      },
+      { role: "tool", content: output(n), tool_call_ids: [`c${n}`] },
+    ];
+    return JSON.stringify({ trajectory: [], history: chatSteps(steps, step) }, null, 2);
+  },
+  "ATIF": (steps) => {
+    const step = (n) => ({
+      source: "agent",
+      message: "",
+      tool_calls: [{ tool_name: "bash", arguments: { keystrokes: "cat file" } }],
+      observation: { results: [{ content: output(n) }] },
+    });
+    return JSON.stringify({
+      trajectory: { steps: [{ source: "user", message: "task" }, ...each(steps, step)] },
+    });
+  },
+};

@@ -1,0 +1,144 @@
+import assert from "node:assert/strict";
+import { parseRecording } from "../../src/transcripts/mod.ts";
+import { APIS, Conversation } from "../support/conversation.ts";
+import * as make from "../support/transcripts.ts";
+
+const { chained, jsonl, typed, replied, readCall, readResult } = make;
+const parse = (text) => parseRecording(new TextEncoder().encode(text));
+const stepsIn = (lines) => parse(jsonl(lines)).transcripts.map(({ steps }) => steps.length);
+const said = (id) => replied(id, { type: "text", text: id });
+
+for (const [name, write] of Object.entries(make.TRANSCRIPTS)) {
+  Deno.test(`${name} is known by its content, however the file was saved`, () => {
+    const clean = parse(write(4));
+    assert.deepEqual(
+      [clean.format, clean.skipped, clean.transcripts.map((it) => it.steps.length)],
+      [name, 0, [4]],
+    );
+    const saved = `\ufeff\r\n${write(4).replaceAll("\n", "\r\n\r\n")}`;
+    assert.deepEqual(parse(saved).transcripts[0].steps, clean.transcripts[0].steps);
+  });
+}
+
+Deno.test("broken, unknown and truncated lines change nothing but a count", () => {
+  for (const name of ["Claude Code", "Codex", "pi"]) {
+    const text = make.TRANSCRIPTS[name](4);
+    const damaged = parse(
+      `{"oops\n${text.replace("\n", '\n{"type":"novelty"}\nnull\n')}{"type":"us`,
+    );
+    assert.deepEqual([damaged.skipped, damaged.transcripts[0].steps], [
+      4,
+      parse(text).transcripts[0].steps,
+    ]);
+  }
+});
+
+Deno.test("what is no transcript is not taken for one", () => {
+  const half = make.TRANSCRIPTS["mini-swe-agent"](4).slice(0, 900);
+  for (const text of ["", "notes", "[1, 2]", '{"name":"package"}', '{"messages":3}', half]) {
+    assert.equal(parse(text), undefined, text);
+  }
+});
+
+Deno.test("a request body is read in its own dialect, and its last request has no reply", () => {
+  const read = APIS.map((api) =>
+    parse(JSON.stringify(new Conversation(api).steps(2).body())).transcripts[0]
+  );
+  assert.deepEqual(read.map(({ dialect }) => dialect.name), [
+    "anthropic",
+    "openai",
+    "openai-responses",
+  ]);
+  for (const { steps } of read) {
+    assert.deepEqual(steps.map(({ replied }) => replied), [true, true, false]);
+  }
+});
+
+Deno.test("Claude Code: one reply over lines that are not adjacent is one step, with its usage once", () => {
+  const usage = (output_tokens) => ({
+    input_tokens: 3,
+    cache_read_input_tokens: 90,
+    output_tokens,
+  });
+  const lines = chained([
+    typed("task"),
+    replied("m", readCall("a"), usage(1)),
+    readResult("a"),
+    { ...replied("m", readCall("b"), usage(40)), parentUuid: "u1" },
+    readResult("b"),
+    { type: "assistant", message: { id: "error", model: "<synthetic>", content: "API Error" } },
+    said("n"),
+  ]);
+  const [{ steps, messages }] = parse(jsonl([...lines, ...lines.slice(0, 3)])).transcripts;
+  assert.deepEqual(messages.map(({ content }) => content.length), [1, 2, 2, 1]);
+  assert.deepEqual([steps.length, steps[0].usage.input, steps[0].usage.output], [2, 93, 40]);
+});
+
+Deno.test("Claude Code: a rewind drops what was abandoned, and restarts and subagents stand alone", () => {
+  const rewound = chained([
+    typed("task"),
+    said("a"),
+    typed("wrong"),
+    said("b"),
+    typed("right", { parentUuid: "u1" }),
+    said("c"),
+  ]);
+  const [{ steps, messages }] = parse(jsonl(rewound)).transcripts;
+  assert.deepEqual(messages.map(({ content }) => content[0].text), ["task", "a", "right", "c"]);
+  assert.deepEqual(steps.map(({ keep }) => keep), [0, 1, 2]);
+
+  const subagent = (name) =>
+    chained([typed("look"), said(`${name}1`), typed("more"), said(`${name}2`)], name).map((
+      line,
+    ) => ({ ...line, isSidechain: true }));
+  const restart = chained([
+    { type: "system", subtype: "compact_boundary" },
+    typed("summary"),
+    said("d"),
+  ], "r");
+  assert.deepEqual(stepsIn([...rewound, ...subagent("x"), ...subagent("y"), ...restart]), [
+    3,
+    2,
+    2,
+    1,
+  ]);
+});
+
+Deno.test("Codex: a token count closes a step, and a compaction starts a conversation", () => {
+  const { codexItem, codexSaid, codexCount } = make;
+  const call = (call_id) => [
+    codexItem({ type: "function_call", call_id }),
+    codexItem({ type: "function_call_output", call_id, output: "" }),
+  ];
+  const compacted = {
+    type: "compacted",
+    payload: { replacement_history: [codexSaid("user", "task").payload] },
+  };
+  const lines = [
+    codexSaid("user", "task"),
+    ...call("a"),
+    ...call("b"),
+    codexCount(10),
+    ...call("c"),
+    codexCount(20),
+  ];
+  assert.deepEqual(stepsIn([...lines, compacted, codexSaid("assistant", "done"), codexCount(5)]), [
+    2,
+    1,
+  ]);
+});
+
+Deno.test("pi: an empty reply is a step, and a compaction keeps the entries that it names", () => {
+  const { piSaid } = make;
+  const lines = [
+    { type: "session", id: "s" },
+    piSaid("user", "old"),
+    piSaid("assistant", []),
+    piSaid("user", "kept"),
+  ];
+  const compaction = { type: "compaction", summary: "summary", firstKeptEntryIndex: 3 };
+  const [first, second] =
+    parse(jsonl([...lines, compaction, piSaid("assistant", "hi")])).transcripts;
+  assert.equal(first.steps.length, 1);
+  assert.deepEqual(second.steps[0].added[0].content.map(({ text }) => text), ["summary", "kept"]);
+});
