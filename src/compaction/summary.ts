@@ -1,6 +1,6 @@
 import type { Cut } from "./cut.ts";
 import type { Excerpt } from "./excerpt.ts";
-import type { History, Placed } from "./history.ts";
+import type { History } from "./history.ts";
 import type { RuleSettings } from "./settings.ts";
 import { clip, clipMiddle, length } from "./text.ts";
 
@@ -9,6 +9,7 @@ export const SUMMARY_OPENING =
   "[These are excerpts of earlier turns of this conversation. Output that is omitted here can be fetched again.]";
 
 const SHRUNK_PROSE_CHARS = 300;
+const MOST_MISSES = 10;
 /** A line that would read as the start of another excerpt. */
 const FORGED_LABEL = /[\r\n]\s*\[(?:user|assistant|plan)\]/;
 
@@ -41,60 +42,65 @@ export function summaryLines(history: History, cut: Selection, settings: RuleSet
   const pinned = new Set(cut.pinned);
   // Pinned turns precede the summary, so their instructions are repeated in it to keep their order.
   const shown = (at: number, { kind }: Excerpt) => kind === "human" || !pinned.has(at);
-  const folded = ({ at, excerpt }: Placed) => at < cut.tailStart && shown(at, excerpt);
-  const instructions = history.instructions.filter(({ at }) => at < cut.end);
-  const { kept, charsLeft } = keptInstructions(instructions, folded, cut, settings);
+  const { kept, considered, passedOver, charsLeft } = keptInstructions(history, cut, settings);
   const plan = history.plans.findLast(({ at }) => at < cut.end);
-  const showsPlan = plan !== undefined && folded(plan) && settings.carryMaxChars > 0 &&
-    length(plan.excerpt.plan ?? "") <= charsLeft;
+  const showsPlan = plan !== undefined && plan.at < cut.tailStart && shown(plan.at, plan.excerpt) &&
+    settings.carryMaxChars > 0 && length(plan.excerpt.plan ?? "") <= charsLeft;
 
-  const carried = [...instructions, ...(showsPlan ? [plan] : [])]
-    .filter((placed) => placed.at < cut.spanStart && folded(placed))
+  const carried = [...considered, ...(showsPlan ? [plan] : [])]
+    .filter(({ at }) => at < cut.spanStart)
     .sort((a, b) => a.at - b.at)
     .map(({ excerpt }) => excerpt);
   const span = history.entries.slice(cut.spanStart, cut.tailStart)
     .flatMap((entry, offset) => entry.excerpts.filter((it) => shown(cut.spanStart + offset, it)));
 
-  const lines: Line[] = [];
-  let omitted = 0;
+  let omitted = passedOver;
+  const omission = () =>
+    line(`${omitted} user message${omitted > 1 ? "s" : ""} omitted`, "", false);
+  const lines = omitted > 0 ? [omission()] : [];
   for (const excerpt of [...carried, ...span]) {
     if (excerpt.kind === "human" && !kept.has(excerpt)) {
       if (omitted++ > 0) lines.pop();
-      lines.push(line(`${omitted} user message${omitted > 1 ? "s" : ""} omitted`, "", false));
+      lines.push(omission());
       continue;
     }
     omitted = 0;
     const { kind, label, text } = excerpt;
-    if (kind === "human") lines.push(line(label, kept.get(excerpt) ?? "", false));
+    const isCapped = kind === "prose" && cut.rung > 0;
+    if (kind === "human") lines.push(line(label, kept.get(excerpt), false));
     else if (showsPlan && excerpt === plan.excerpt) lines.push(line("plan", excerpt.plan, false));
-    else if (kind === "prose" && cut.rung > 0) {
-      lines.push(line(label, clip(text, SHRUNK_PROSE_CHARS), true));
-    } else lines.push(line(label, text, true));
+    else lines.push(line(label, isCapped ? clip(text, SHRUNK_PROSE_CHARS) : text, true));
   }
   return lines;
 }
 
-/** Newest first, whole or not at all. Only the newest of all is cut to fit: it is never left out. */
-function keptInstructions(
-  instructions: readonly Placed[],
-  folded: (placed: Placed) => boolean,
-  cut: Selection,
-  settings: RuleSettings,
-) {
+/**
+ * Newest first, whole or not at all. Only the newest of all is cut to fit: it is never left out.
+ * One long paste does not end the search, but several misses do, and the rest are passed over.
+ */
+function keptInstructions({ instructions }: History, cut: Selection, settings: RuleSettings) {
+  const newest = instructions.findLast(({ at }) => at < cut.end);
+  const folded = instructions.findLastIndex(({ at }) => at < cut.tailStart) + 1;
   const kept = new Map<Excerpt, string>();
   let charsLeft = cut.humanChars;
   let carryLeft = settings.carryMaxChars;
-  for (const placed of instructions.filter(folded).reverse()) {
+  let passedOver = folded;
+  for (
+    let misses = 0, placed;
+    misses < MOST_MISSES && (placed = instructions[passedOver - 1]);
+    passedOver--
+  ) {
     const carried = placed.at < cut.spanStart;
-    const newest = placed === instructions.at(-1) && (!carried || settings.carryMaxChars > 0);
-    const text = newest ? clipMiddle(placed.excerpt.text, charsLeft) : placed.excerpt.text;
+    const mustStay = placed === newest && (!carried || settings.carryMaxChars > 0);
+    const text = mustStay ? clipMiddle(placed.excerpt.text, charsLeft) : placed.excerpt.text;
     const size = length(text);
-    if (!newest && size > Math.min(charsLeft, carried ? carryLeft : Infinity)) continue;
-    kept.set(placed.excerpt, text);
-    charsLeft -= size;
-    if (carried) carryLeft -= size;
+    if (mustStay || size <= Math.min(charsLeft, carried ? carryLeft : Infinity)) {
+      kept.set(placed.excerpt, text);
+      charsLeft -= size;
+      if (carried) carryLeft -= size;
+    } else if (carried) misses++;
   }
-  return { kept, charsLeft };
+  return { kept, considered: instructions.slice(passedOver, folded), passedOver, charsLeft };
 }
 
 function line(label: string, text = "", droppable: boolean): Line {

@@ -26,7 +26,7 @@ const IDLE_MS = 2 * 60 * 1000;
 const GROWTH = 1.03;
 const LEAST_SPARE_BYTES = 32 * 1024;
 /** What a message's entry holds beside the text of its excerpts, measured roughly. */
-const ENTRY_BYTES = 900;
+const ENTRY_BYTES = 700;
 
 /** The last history of each recent conversation. Comparing bytes is far quicker than reading them. */
 export class ReadingCache {

@@ -12,7 +12,12 @@ export class Audit {
   #newest: { instruction?: Placed; kept: boolean } = { kept: true };
 
   constructor(readonly history: History, readonly shape: Shape) {
-    this.keepsAll = shape.tailStart === 0 || history.instructions.every((it) => this.#holds(it));
+    // Searching the summary is slow, and needless once they are longer than it is.
+    let charsLeft = shape.summary?.length ?? 0;
+    this.keepsAll = shape.tailStart === 0 ||
+      history.instructions.every((it) =>
+        this.#stays(it.at) || ((charsLeft -= it.excerpt.text.length) >= 0 && this.#holds(it))
+      );
     this.#checked = shape.tailStart;
     // Whatever answers a pinned call before the tail must be pinned too.
     const around = shape.pinned.flatMap((at) => [at, at + 1]);

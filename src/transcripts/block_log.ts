@@ -30,7 +30,7 @@ export class BlockLog extends Transcript {
   /** If the user went on from `message` although replies had followed it, drops those. */
   rewindTo(message: OpenMessage | undefined): void {
     const length = message ? this.messages.lastIndexOf(message) + 1 : 0;
-    const abandons = this.messages.slice(length).some(({ role }) => role === "assistant");
-    if (length > 0 && abandons) this.rewind(length);
+    if (length === 0) return;
+    if (this.messages.slice(length).some(({ role }) => role === "assistant")) this.rewind(length);
   }
 }

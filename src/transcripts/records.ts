@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { causeOf, UserError } from "../system/errors.ts";
 import type { Bytes } from "../wire/bytes.ts";
 import { decodeBody } from "../wire/encoding.ts";
-import { isObject, type JsonObject, tryParse } from "../wire/json.ts";
+import { isObject, type JsonObject, objects, tryParse } from "../wire/json.ts";
 
 const MOST_BYTES = 2 ** 30;
 const NEWLINE = 0x0a;
@@ -30,18 +30,19 @@ export function parseRecords(bytes: Bytes): { records: JsonObject[]; broken: num
     if (end < 0) end = bytes.length;
     const line = decoder.decode(bytes.subarray(start, end));
     if (line.trim() === "") continue;
-    const record = asRecord(tryParse(line));
-    if (record) records.push(record);
-    else if (++broken === 1 && records.length === 0) {
-      const whole = asRecord(tryParse(decoder.decode(bytes)));
-      if (whole) return { records: [whole], broken: 0 };
+    const found = recordsIn(line);
+    for (const record of found) records.push(record);
+    if (found.length === 0 && ++broken === 1 && records.length === 0) {
+      const whole = recordsIn(decoder.decode(bytes));
+      if (whole.length > 0) return { records: whole, broken: 0 };
     }
   }
   return { records, broken };
 }
 
-/** A bare list is a list of messages. */
-function asRecord(value: unknown): JsonObject | undefined {
-  if (Array.isArray(value) && value.some(isObject)) return { messages: value };
-  return isObject(value) ? value : undefined;
+/** A list is of records, as `jq -s` leaves them, unless it is a bare list of messages. */
+function recordsIn(json: string): JsonObject[] {
+  const value = tryParse(json);
+  const list = objects(isObject(value) ? [value] : value);
+  return Array.isArray(value) && list[0]?.role ? [{ messages: list }] : list;
 }

@@ -157,3 +157,12 @@ Deno.test("an instruction in a pinned turn keeps its place among the others", as
   const build = (talk) => talk.step().say("use Postgres").step(loadsATool).say("no, SQLite");
   has(await summaryOf(build, {}, { cliffs: 2 }), "[user] use Postgres\n[user] no, SQLite");
 });
+
+Deno.test("every omitted instruction is counted, however many there are", async () => {
+  const build = (talk) =>
+    Array.from({ length: 50 }, () => talk.step({ calls: [{ result: "ok" }] }).say("x".repeat(100)));
+  has(
+    await summaryOf(build, { carryMaxChars: 250 }, { cliffs: 3 }),
+    "again.]\n[48 user messages omitted]\n[user]",
+  );
+});

@@ -33,6 +33,11 @@ Deno.test("broken, unknown and truncated lines change nothing but a count", () =
   }
 });
 
+Deno.test("a log that was made into one JSON list is the same log", () => {
+  const text = make.TRANSCRIPTS.pi(4);
+  assert.deepEqual(parse(`[\n${text.trim().replaceAll("\n", ",\n")}\n]`), parse(text));
+});
+
 Deno.test("what is no transcript is not taken for one", () => {
   const half = make.TRANSCRIPTS["mini-swe-agent"](4).slice(0, 900);
   for (const text of ["", "notes", "[1, 2]", '{"name":"package"}', '{"messages":3}', half]) {
