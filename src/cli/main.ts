@@ -2,6 +2,7 @@ import { Command, CommanderError } from "commander";
 import { UserError } from "../system/errors.ts";
 import { VERSION } from "../system/program.ts";
 import { printableLines } from "../terminal/printable.ts";
+import { bestOf } from "./best_of.ts";
 import { completions } from "./completions.ts";
 import { demo } from "./demo.ts";
 import { disable } from "./disable.ts";
@@ -11,6 +12,7 @@ import { examples } from "./options.ts";
 import { replay } from "./replay.ts";
 import { restart } from "./restart.ts";
 import { run } from "./run.ts";
+import { select } from "./select.ts";
 import { serve } from "./serve.ts";
 import { stats } from "./stats.ts";
 import { status } from "./status.ts";
@@ -26,6 +28,8 @@ const COMMANDS = [
   watch,
   replay,
   stats,
+  bestOf,
+  select,
   serve,
   demo,
   completions,

@@ -18,6 +18,8 @@ export interface Outcome {
 
 /** Keeps the ledger, in batches and after each answer has ended. */
 export class Accounts {
+  /** All that this proxy has written to the ledger. */
+  total: Tally = added();
   #waiting: Outcome[] = [];
   #timer: ReturnType<typeof setTimeout> | undefined;
   #writing: Promise<void> = Promise.resolve();
@@ -46,6 +48,7 @@ export class Accounts {
       const tally = added(rows.get(day + model)?.tally ?? {}, await tallyOf(outcome, this.shadow));
       rows.set(day + model, { day, mode: this.shadow ? "shadow" : "live", model, tally });
     }
+    this.total = added(this.total, ...[...rows.values()].map(({ tally }) => tally));
     for (const row of rows.values()) await addToLedger(this.database, row);
   }
 }

@@ -41,6 +41,7 @@ export function describeRequest(headers: Headers, dialect: Dialect, reading?: Re
     est_in: size,
     est_out: size,
     est_new: size,
+    calls: 0,
     steps: 0,
     rung: 0,
     fp: "",
@@ -66,6 +67,7 @@ export function describeSend(request: Send, exchange: Exchange, outgoing: Outgoi
     est_new: lastReply === undefined
       ? est_in
       : Math.floor(history.tokens(lastReply, history.length) * scale),
+    calls: history.entries.slice(lastReply).reduce((sum, { calls }) => sum + calls.length, 0),
     steps: outgoing.cliffs,
     rung: cut?.rung ?? 0,
     fp: digest.slice(0, 8),

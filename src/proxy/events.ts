@@ -20,6 +20,8 @@ export interface SendEvent {
   est_out: number;
   /** The part that the conversation's previous request did not have. */
   est_new: number;
+  /** Tool calls in the model's last reply. */
+  calls: number;
   /** Cliffs made for this send. */
   steps: number;
   rung: number;

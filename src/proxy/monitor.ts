@@ -25,6 +25,9 @@ export class Monitor {
   readonly passthrough: Record<string, number> = {};
   readonly recoveries: Record<string, number> = {};
   requests = 0;
+  /** Model replies and their tool calls, leaving out side calls and refusals. */
+  steps = 0;
+  calls = 0;
   cliffs = 0;
   tokensNotSent = 0;
   overLimit = 0;
@@ -64,7 +67,9 @@ export class Monitor {
   }
 
   /** Notes a send that the provider accepted. */
-  accepted({ sid, est_in, est_out, limit, reason }: SendEvent): void {
+  accepted({ sid, aux, calls, est_in, est_out, limit, reason }: SendEvent): void {
+    if (!aux) this.steps++;
+    this.calls += calls;
     this.tokensNotSent += est_in - est_out;
     if (reason || est_out <= limit) return;
     this.overLimit++;

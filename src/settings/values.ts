@@ -43,6 +43,12 @@ const COUNT_UNITS = { "": 1, k: 1e3, m: 1e6 };
 export const count = (min = 0): ValueType<number> =>
   amount(`a count of ${min} or more, such as 500, 128k or 128,000`, min, COUNT_UNITS);
 
+/** A count within bounds. */
+export const between = (min: number, max: number): ValueType<number> => ({
+  expected: `a number from ${min} to ${max}`,
+  parse: (text) => [count(min).parse(text)].find((value) => value !== undefined && value <= max),
+});
+
 /** A count of bytes, which may also be in KiB, MB and their like. */
 export const size: ValueType<number> = amount("a size in bytes, such as 500k or 256MiB", 1, {
   ...COUNT_UNITS,

@@ -5,18 +5,20 @@ import { causeOf, UserError } from "./errors.ts";
 export async function output(
   [program = "", ...args]: readonly string[],
   options: Deno.CommandOptions = {},
+  { input = "", called = [program, ...args].join(" ") }: { input?: string; called?: string } = {},
 ): Promise<string> {
-  const what = [program, ...args].join(" ");
-  let result;
+  let child;
   try {
-    result = await new Deno.Command(program, { args, ...options }).output();
+    const pipes = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
+    child = new Deno.Command(program, { args, ...pipes, ...options }).spawn();
   } catch (error) {
     throw new UserError(`cannot run ${program}: ${causeOf(error)}`);
   }
-  if (result.success) return decode(result.stdout);
-  throw new UserError(
-    `\`${what}\` failed: ${decode(result.stderr).trim() || `exit ${result.code}`}`,
-  );
+  // If it exits without reading, its own message says more than a broken pipe does.
+  const feeding = new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+  const [{ success, code, stdout, stderr }] = await Promise.all([child.output(), feeding]);
+  if (success) return decode(stdout);
+  throw new UserError(`\`${called}\` failed: ${decode(stderr).trim() || `exit ${code}`}`);
 }
 
 /** Whether a program exists and exits 0. */

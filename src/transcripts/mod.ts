@@ -21,6 +21,8 @@ export interface Recording {
   transcripts: Transcript[];
   /** Lines that were broken, or of an unknown type. */
   skipped: number;
+  /** Its conversations are one agent's restarts and subagents, not separate runs. */
+  isOneSession: boolean;
 }
 
 /** The conversations in a file, recognised by its content; undefined if it is no transcript. */
@@ -31,12 +33,13 @@ export function parseRecording(bytes: Bytes): Recording | undefined {
   const first = records.find(formatOf);
   const format = first && formatOf(first);
   if (!format) return undefined;
-  const own = LOGS.includes(format) ? records : records.filter(format.recognises);
+  const isOneSession = LOGS.includes(format);
+  const own = isOneSession ? records : records.filter(format.recognises);
   // Stray lines of a damaged JSON file can look like records.
-  if (!LOGS.includes(format) && broken > own.length + 1) return undefined;
+  if (!isOneSession && broken > own.length + 1) return undefined;
   let skipped = broken + records.length - own.length;
   const transcripts = format.read(own, () => void skipped++).filter(({ steps }) =>
     steps.length > 0
   );
-  return { format: format.name, transcripts, skipped };
+  return { format: format.name, transcripts, skipped, isOneSession };
 }

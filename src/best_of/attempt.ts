@@ -1,0 +1,140 @@
+import { join } from "node:path";
+import { Session } from "../agents/session.ts";
+import { Proxy } from "../proxy/proxy.ts";
+import type { Candidate, Hunk } from "../selector/candidate.ts";
+import { parsePatch } from "../selector/patch.ts";
+import type { Settings } from "../settings/table.ts";
+import { causeOf } from "../system/errors.ts";
+import { createLog } from "../system/log.ts";
+import { makePrivateFolder, readIfExists } from "../system/paths.ts";
+import { workIn } from "./folders.ts";
+import { runJob } from "./job.ts";
+import type { Repository, Snapshot } from "./repository.ts";
+import { Worktree } from "./worktree.ts";
+
+/** What every attempt of a run shares. */
+export interface Task {
+  command: readonly string[];
+  setup?: string;
+  check?: string;
+  timeoutMs?: number;
+  settings: Settings;
+  repository: Repository;
+  snapshot: Snapshot;
+  folder: string;
+  interrupted: AbortSignal;
+}
+
+type Stage = "waiting" | "setting up" | "running" | "checking";
+type Outcome =
+  | "usable"
+  | "failed"
+  | "timed out"
+  | "changed nothing"
+  | "check failed"
+  | "setup failed"
+  | "interrupted";
+
+/** One try at the task, in a worktree and through a proxy of its own. */
+export class Attempt {
+  state: Stage | Outcome = "waiting";
+  /** Why it failed. */
+  detail = "";
+  /** Undefined until its command has ended. */
+  patch: string | undefined;
+  code: Hunk[] = [];
+  readonly log: string;
+  readonly proxy: Proxy;
+  #startedAt: number | undefined;
+  #endedAt: number | undefined;
+  #work: string;
+
+  constructor(readonly number: number, private readonly task: Task) {
+    this.log = join(task.folder, `attempt-${number}.log`);
+    this.#work = join(workIn(task.folder), `${number}`);
+    this.proxy = new Proxy(
+      task.settings,
+      createLog((line) => this.#note(line), task.settings.verbose),
+    );
+  }
+
+  get seconds(): number {
+    return ((this.#endedAt ?? Date.now()) - (this.#startedAt ?? Date.now())) / 1000;
+  }
+
+  /** What a selector may know of it. An agent that made no request has unknown steps, not none. */
+  get candidate(): Candidate {
+    const { steps, calls } = this.proxy.monitor;
+    return { code: this.code, finished: true, ...(steps > 0 && { steps, calls }) };
+  }
+
+  /** Runs it to its outcome. Its failure is its own, and does not throw. */
+  async run(): Promise<void> {
+    this.#startedAt = Date.now();
+    try {
+      this.state = this.task.interrupted.aborted ? "interrupted" : await this.#outcome();
+    } catch (error) {
+      [this.state, this.detail] = ["failed", causeOf(error)];
+      this.#note(this.detail);
+    }
+    this.#endedAt = Date.now();
+  }
+
+  async #outcome(): Promise<Outcome> {
+    const { setup, check, repository, snapshot, folder } = this.task;
+    this.state = "setting up";
+    const worktree = new Worktree(this.#work);
+    await worktree.create(repository, snapshot);
+    const cwd = join(worktree.root, repository.prefix, ".");
+    makePrivateFolder(cwd);
+    const unprepared = setup &&
+      this.#trouble(await this.#job(["/bin/sh", "-c", setup], cwd), "setup failed");
+    if (unprepared) return unprepared;
+    await worktree.markStart();
+
+    this.state = "running";
+    const session = new Session(this.proxy, `cliff best-of, attempt ${this.number}`);
+    let result;
+    try {
+      const { command, env } = await session.route(this.task.command, cwd);
+      result = await this.#job(command, cwd, env);
+    } finally {
+      await session.close();
+    }
+    const patch = join(folder, `attempt-${this.number}.patch`);
+    await worktree.writePatch(patch);
+    [this.patch, this.code] = [patch, parsePatch(readIfExists(patch) ?? "") ?? []];
+    const unusable = this.#trouble(result, "failed") ??
+      (this.code.length === 0 && "changed nothing");
+    if (unusable || !check) return unusable || "usable";
+
+    this.state = "checking";
+    return this.#trouble(await this.#job(["/bin/sh", "-c", check], cwd), "check failed") ??
+      "usable";
+  }
+
+  #job(command: readonly string[], cwd: string, routing: Record<string, string> = {}) {
+    const { timeoutMs, interrupted } = this.task;
+    const env = { ...routing, CLIFF_ATTEMPT: `${this.number}` };
+    this.#note(this.state);
+    return runJob(command, {
+      cwd,
+      env,
+      log: this.log,
+      pidFile: join(this.#work, "pid"),
+      timeoutMs,
+      interrupted,
+    });
+  }
+
+  #trouble(result: Awaited<ReturnType<typeof runJob>>, failure: Outcome): Outcome | undefined {
+    if (typeof result === "string") return result;
+    if (result === 0) return undefined;
+    this.detail = result === 127 ? "command not found" : `exit ${result}`;
+    return failure;
+  }
+
+  #note(line: string): void {
+    Deno.writeTextFileSync(this.log, `cliff: ${line}\n`, { append: true, mode: 0o600 });
+  }
+}

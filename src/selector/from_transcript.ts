@@ -1,0 +1,45 @@
+import type { Call, Part } from "../compaction/message.ts";
+import type { Transcript } from "../transcripts/transcript.ts";
+import type { Candidate, Hunk } from "./candidate.ts";
+import { writesOf } from "./written.ts";
+
+const FINISHING_TOOL = /^(?:submit|finish|done|\w*task_complete|attempt_completion)$/i;
+const FINISHING_COMMAND = /COMPLETE_TASK_AND_SUBMIT|^\s*submit\s*$/;
+const FENCED_COMMAND = /```(?:bash|sh|mswea_bash_command)?\n([^]*?)\n```/g;
+
+/** One attempt, from its conversations: its own first, then any restarts and subagents. */
+export function candidateFrom(transcripts: readonly Transcript[]): Candidate {
+  const calls = transcripts.flatMap((transcript) => callsIn(transcript, transcript.messages));
+  let code: Hunk[] = [];
+  for (const { replaces, ...hunk } of calls.flatMap(writesOf)) {
+    if (replaces) code = code.filter(({ file }) => file !== hunk.file);
+    code.push(hunk);
+  }
+  const main = transcripts.findLast(({ part }) => !part.startsWith("subagent")) ?? transcripts[0];
+  const steps = transcripts.flatMap(({ steps }) => steps).filter(({ replied }) => replied).length;
+  return { steps, calls: calls.length, code, finished: main && declaresDone(main) };
+}
+
+/** Its last reply calls nothing, or calls whatever its scaffold ends with. */
+function declaresDone(transcript: Transcript): boolean {
+  const last = transcript.steps.findLast(({ replied }) => replied);
+  const reply = transcript.messages.slice(last ? last.keep + last.added.length : 0);
+  const calls = callsIn(transcript, reply);
+  return calls.length === 0 ||
+    calls.some(({ name, input }) =>
+      FINISHING_TOOL.test(name) ||
+      FINISHING_COMMAND.test(typeof input === "string" ? input : JSON.stringify(input))
+    );
+}
+
+/** A scaffold without tool calling takes its commands from fenced blocks in the model's text. */
+function callsIn({ dialect, userResults }: Transcript, messages: Transcript["messages"]): Call[] {
+  const asCalls = (part: Part): Call[] => {
+    if (part.kind === "call") return [part];
+    const fenced = userResults && part.kind === "text"
+      ? [...part.text.matchAll(FENCED_COMMAND)]
+      : [];
+    return fenced.map(([, input]) => ({ kind: "call", id: "", name: "bash", input }));
+  };
+  return messages.flatMap((message) => dialect.read(message).parts).flatMap(asCalls);
+}

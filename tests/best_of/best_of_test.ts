@@ -1,0 +1,213 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { commandLineOf } from "../../src/system/processes.ts";
+import { AWKWARD, CLIFF, collect, eventually, NOWHERE, ROOT, scratch } from "../support/cliff.ts";
+import { startProvider } from "../support/provider.ts";
+
+const STATE =
+  "git status --porcelain; git diff; git for-each-ref; git stash list; git worktree list; " +
+  "cksum .git/config; git ls-files --stage; git count-objects";
+
+/** A repository with a stash, and with staged, unstaged, untracked and ignored files. */
+async function project(name) {
+  const box = scratch(name);
+  const cwd = `${box.home}/repo`;
+  box.write(".gitconfig", "[user]\nname = test\nemail = test@localhost\n[diff]\nnoprefix = true\n");
+  box.write("repo/.gitignore", "ignored*\n");
+  const sh = async (script) => {
+    const { code, stdout, stderr } = await box.exec(["sh", "-ec", script], { cwd });
+    assert.equal(code, 0, stderr);
+    return stdout;
+  };
+  await sh(`git init -q; mkdir sub; seq 20 > long; echo a > a; echo gone > gone; echo s > sub/tool
+    git add -A; git commit -qm first; echo stashed >> a; git stash -q
+    echo staged > staged; git add staged; echo unstaged >> a; echo untracked > untracked; echo x > ignored`);
+  const argsFor = (args, agent, upstream = NOWHERE) => [
+    ...["best-of", ...args, "--anthropic-upstream", upstream, "--openai-upstream", upstream],
+    ...["--", "sh", "-ec", agent],
+  ];
+  return {
+    ...box,
+    cwd,
+    sh,
+    argsFor,
+    before: await sh(STATE),
+    async bestOf(args, agent, { upstream, ...options } = {}) {
+      const result = await box.cliff(argsFor([...args, "--json"], agent, upstream), {
+        cwd,
+        ...options,
+      });
+      assert.ok(result.stdout, result.stderr);
+      return { ...result, ...JSON.parse(result.stdout) };
+    },
+  };
+}
+
+Deno.test("an attempt starts from the user's state, and leaves it as it was whatever it does with git", async () => {
+  await using repo = await project(AWKWARD);
+  const agent =
+    `test "$(cat ../untracked ../staged; tail -1 ../a)" = "$(printf 'untracked\\nstaged\\nunstaged')"
+    test ! -e ../ignored; test -e ignored-deps; test -z "$(git stash list)"; echo said by the agent
+    git checkout -qb mine; git stash -qu; git stash apply -q; echo "$CLIFF_ATTEMPT" > new; git add -A; git commit -qm x; git tag t`;
+  const options = { cwd: `${repo.cwd}/sub` };
+  const { code, attempts, folder, note } = await repo.bestOf(
+    ["2", "--setup", "touch ignored-deps lock"],
+    agent,
+    options,
+  );
+  assert.deepEqual([code, attempts.map(({ outcome, files }) => [outcome, files])], [0, [[
+    "usable",
+    1,
+  ], ["usable", 1]]]);
+  assert.match(Deno.readTextFileSync(attempts[1].patch), /b\/sub\/new[^]*\+2\n$/);
+  assert.match(Deno.readTextFileSync(attempts[0].log), /said by the agent/);
+  assert.match(note, /falls back to agreement/);
+  assert.ok(!folder.startsWith(repo.cwd) && !existsSync(`${folder}/work`));
+  assert.equal(await repo.sh(STATE), repo.before);
+});
+
+Deno.test("--apply brings new, deleted, renamed and binary files and modes, and leaves the index", async () => {
+  await using repo = await project();
+  const index = await repo.sh("git ls-files --stage");
+  const agent =
+    `rm gone; git mv long moved; chmod +x sub/tool; git commit -qam part; printf '\\0\\377' > 'bïn ary'
+    echo more >> untracked; ln -s a link; printf 'caf\\351 \\r\\n' > latin; echo f > ignored-but-added; git add -f ignored-but-added`;
+  assert.ok((await repo.bestOf(["1", "--apply"], agent)).applied);
+  await repo.sh(
+    "test ! -e gone; test ! -e long; test -s moved; test -x sub/tool; test -L link; test -s ignored-but-added",
+  );
+  assert.deepEqual(
+    ["bïn ary", "latin"].map((name) => [...Deno.readFileSync(`${repo.cwd}/${name}`)]),
+    [
+      [0, 255],
+      [99, 97, 102, 233, 32, 13, 10],
+    ],
+  );
+  assert.deepEqual([repo.read("repo/untracked"), await repo.sh("git ls-files --stage")], [
+    "untracked\nmore\n",
+    index,
+  ]);
+});
+
+Deno.test("a winner that conflicts with the user's new edits touches nothing", async () => {
+  await using repo = await project();
+  const agent = `echo new > new; echo agent > a; echo user > "$HOME/repo/a"`;
+  const { code, applied, stderr, attempts } = await repo.bestOf(["1", "--apply"], agent);
+  assert.deepEqual([code, applied, repo.read("repo/a"), existsSync(`${repo.cwd}/new`)], [
+    1,
+    false,
+    "user\n",
+    false,
+  ]);
+  assert.ok(stderr.includes(`nothing was touched. Its patch is ${attempts[0].patch}`));
+});
+
+Deno.test("attempts that fail, time out, change nothing or fail the check are unusable", async () => {
+  await using repo = await project();
+  const agent =
+    "case $CLIFF_ATTEMPT in 1) echo x > f; exit 3;; 2) echo x > f; sleep 60;; 3) ;; 4) echo bad > f;; 5) echo good > f;; esac";
+  const flags = ["--timeout", "3s", "--check", "touch by-the-check; grep good f", "--jobs", "5"];
+  const { code, winner, attempts } = await repo.bestOf(["5", ...flags], agent);
+  assert.deepEqual([code, winner, attempts.map(({ outcome }) => outcome)], [
+    0,
+    5,
+    ["failed", "timed out", "changed nothing", "check failed", "usable"],
+  ]);
+  assert.deepEqual(attempts.map(({ files }) => files), [1, 1, 0, 1, 1]);
+  const none = await repo.bestOf(["1", "--setup", "exit 9", "--apply"], "echo x > f");
+  assert.deepEqual([none.code, none.winner, none.attempts[0].outcome], [1, null, "setup failed"]);
+});
+
+Deno.test("the proxy attributes steps, calls and tokens to each attempt, and the table says why one won", async () => {
+  await using provider = startProvider();
+  await using repo = await project();
+  const ask = `"${Deno.execPath()}" run -A "${ROOT}tests/support/fake_agent.ts" 1`;
+  const agent =
+    `mkdir "$HOME/lock"; ${ask}; [ "$CLIFF_ATTEMPT" = 2 ] || ${ask}; echo x > f; rmdir "$HOME/lock"`;
+  const { winner, attempts } = await repo.bestOf(["2", "--jobs", "1"], agent, {
+    upstream: provider.url,
+  });
+  assert.deepEqual([winner, attempts.map(({ steps, calls }) => [steps, calls])], [2, [[4, 4], [
+    2,
+    2,
+  ]]]);
+  assert.equal(
+    attempts[1].input_tokens,
+    provider.requests.slice(4).reduce((sum, { tokens }) => sum + tokens, 0),
+  );
+  const { stdout, stderr } = await repo.cliff(
+    repo.argsFor(["2", "--jobs", "1"], agent, provider.url),
+    { cwd: repo.cwd },
+  );
+  assert.match(
+    stdout,
+    /2 +usable +1 file \+1 -0 +2 .*-2\n[^]*Attempt 2 wins by fewest-steps: it took 2 steps, and the next 4/,
+  );
+  assert.match(stderr, /attempt 1: usable, \d+s, 4 steps/);
+});
+
+Deno.test("outside a repository, or with no commit, it says so before anything starts", async () => {
+  await using box = scratch();
+  const attempt = (count = "2") => box.cliff(["best-of", count, "--", "touch", `${box.home}/ran`]);
+  assert.match((await attempt()).stderr, /needs a git repository/);
+  await box.exec(["git", "init", "-q"]);
+  assert.match((await attempt()).stderr, /no commits yet/);
+  assert.match((await attempt("0")).stderr, /<k>: invalid value "0"/);
+  assert.ok(!existsSync(`${box.home}/ran`));
+});
+
+/** Starts two attempts that edit a file and wait, each with a child that ignores SIGTERM. */
+async function startStuck(repo) {
+  const agent =
+    `echo so far > f; sh -c 'trap "" TERM; echo $$ > "$HOME/child$CLIFF_ATTEMPT"; exec sleep 60' & wait`;
+  const child = repo.spawn([
+    ...CLIFF,
+    ...repo.argsFor(["3", "--jobs", "2", "--json", "--apply"], agent),
+  ], {
+    cwd: repo.cwd,
+    stderr: "null",
+  });
+  const output = collect(child.stdout);
+  const pidOf = (n) => existsSync(`${repo.home}/child${n}`) && Number(repo.read(`child${n}`));
+  await eventually(() => pidOf(1) && pidOf(2));
+  return {
+    child,
+    output,
+    running: async () => await commandLineOf(pidOf(1)) + await commandLineOf(pidOf(2)),
+  };
+}
+
+Deno.test("Ctrl-C stops every attempt with its children, keeps the patches and cleans up", async () => {
+  await using repo = await project();
+  const { child, output, running } = await startStuck(repo);
+  child.kill("SIGINT");
+  await output.done;
+  const { attempts, folder } = JSON.parse(output.text);
+  assert.deepEqual([(await child.status).code, await running(), existsSync(`${folder}/work`)], [
+    130,
+    "",
+    false,
+  ]);
+  assert.deepEqual(attempts.map(({ outcome, files }) => `${outcome} ${files}`), [
+    "interrupted 1",
+    "interrupted 1",
+    "interrupted 0",
+  ]);
+  assert.equal(await repo.sh(STATE), repo.before);
+});
+
+Deno.test("the next run cleans up after kill -9, but not after a run that is alive", async () => {
+  await using repo = await project();
+  const { child, output, running } = await startStuck(repo);
+  const leftovers = () => repo.sh("ls -d ~/.local/state/cliff/best-of/*/work 2>/dev/null || true");
+  await repo.bestOf(["1"], "true");
+  assert.ok(await leftovers() && await running());
+  child.kill("SIGKILL");
+  await Promise.all([output.done, child.status]);
+  await repo.bestOf(["1"], "true");
+  assert.deepEqual([await leftovers(), await running(), await repo.sh(STATE)], [
+    "",
+    "",
+    repo.before,
+  ]);
+});
