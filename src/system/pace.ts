@@ -1,4 +1,4 @@
-const SLICE_MS = 5;
+const SLICE_MS = 10;
 
 /** Keeps a long computation from holding up other connections: `if (pace.due) await pace.rest()`. */
 export class Pace {
@@ -11,9 +11,8 @@ export class Pace {
 
   /** Lets the event loop run. */
   async rest(): Promise<void> {
-    // Deno serves no socket between immediates, and a timer takes a millisecond. Work that is done
-    // on another thread comes back through the same queue as sockets do.
-    await crypto.subtle.digest("SHA-1", new Uint8Array());
+    // Only a timer makes Deno look at its sockets; an immediate does not.
+    await new Promise((resolve) => setTimeout(resolve));
     this.#since = performance.now();
   }
 }
