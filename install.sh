@@ -95,7 +95,7 @@
     cp "$work/new/cliff" "$staged" || fail "cannot write to $folder"
     # What the outgoing launcher names stays, for any command that is starting just now.
     for file in "$folder/$runtime"/*; do
-      grep -qsF "\$lib/${file##*/}" "$staged" "$folder/cliff" || rm -f "$file"
+      grep -qsF " ${file##*/}" "$staged" "$folder/cliff" || rm -f "$file"
     done
     mv -f "$staged" "$folder/cliff"
   }

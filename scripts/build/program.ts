@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import manifest from "../../deno.json" with { type: "json" };
 import { causeOf, UserError } from "../../src/system/errors.ts";
-import { remove } from "../../src/system/paths.ts";
+import { namesIn, remove } from "../../src/system/paths.ts";
 import { output } from "../../src/system/processes.ts";
 import { RUNTIME_FOLDER } from "../../src/system/program.ts";
 import { sha256 } from "../../src/wire/bytes.ts";
@@ -20,10 +20,7 @@ const RUNTIME_FLAGS = ["-A", "--no-config", "--no-lock", "--no-npm", "--no-remot
 const deno = (...args: string[]) =>
   output([Deno.execPath(), ...args], { cwd: ROOT, env: { NO_COLOR: "1", RUST_BACKTRACE: "0" } });
 
-/** Writes the whole program as one script. */
-export async function bundle(path: string): Promise<void> {
-  await deno("bundle", "--quiet", "--minify", "--output", path, "main.ts");
-}
+const bundle = (...output: string[]) => deno("bundle", "--quiet", "--minify", ...output, "main.ts");
 
 /**
  * Writes a standalone `cliff` for `target` into `folder`. With `mayFallBack`, a runtime that cannot
@@ -33,7 +30,7 @@ export async function build(folder: string, target: string, mayFallBack: boolean
   const work = await Deno.makeTempDir({ prefix: "cliff-build-" });
   const script = join(work, "cliff.js");
   try {
-    await bundle(script);
+    await bundle("--output", script);
     await Deno.mkdir(folder, { recursive: true });
     for (const name of ["cliff", RUNTIME_FOLDER]) remove(join(folder, name));
     const out = ["--target", target, "--output", join(folder, "cliff")];
@@ -42,7 +39,7 @@ export async function build(folder: string, target: string, mayFallBack: boolean
       const problem = `deno compile could not download its runtime (denort) for ${target}`;
       if (!mayFallBack) throw new UserError(problem);
       console.error(`${problem},\nso this build is a bundle with a private copy of Deno.`);
-      await writeFallback(folder, script);
+      await writeFallback(folder);
     });
   } finally {
     remove(work);
@@ -50,14 +47,17 @@ export async function build(folder: string, target: string, mayFallBack: boolean
 }
 
 /** Files are named by version, so that an upgrade can add them before it swaps the launcher. */
-async function writeFallback(folder: string, script: string): Promise<void> {
+async function writeFallback(folder: string): Promise<void> {
+  const lib = join(folder, RUNTIME_FOLDER);
+  // In chunks, so that a command does not load the price list or the selector's trees to start.
+  await bundle("--code-splitting", "--outdir", lib);
   const runtime = `deno-${Deno.version.deno}`;
-  const code = `cliff-${sha256(await Deno.readFile(script)).slice(0, 16)}.js`;
-  await Deno.mkdir(join(folder, RUNTIME_FOLDER));
-  await Deno.copyFile(Deno.execPath(), join(folder, RUNTIME_FOLDER, runtime));
-  await Deno.copyFile(script, join(folder, RUNTIME_FOLDER, code));
+  const code = `cliff-${sha256(await Deno.readFile(join(lib, "main.js"))).slice(0, 16)}.js`;
+  await Deno.rename(join(lib, "main.js"), join(lib, code));
+  await Deno.copyFile(Deno.execPath(), join(lib, runtime));
   const launcher = `#!/bin/sh
-# Starts cliff on its private copy of Deno.
+# Starts cliff on its private copy of Deno. The installer keeps the files named here:
+# ${namesIn(lib).join(" ")}
 self=$0
 while [ -L "$self" ]; do
   link=$(command -p readlink "$self")

@@ -5,7 +5,7 @@ import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
 import { Canonical, lastMarker } from "../dialects/canonical.ts";
 import type { Dialect, Marker } from "../dialects/dialect.ts";
 import { Pace } from "../system/pace.ts";
-import { type Bytes, decode, sha256 } from "../wire/bytes.ts";
+import { type Bytes, concat, decode, sameBytes, sha256 } from "../wire/bytes.ts";
 import { isObject, type JsonObject, object } from "../wire/json.ts";
 import { type Element, findList, nextElement, skipSpace, type Span } from "../wire/spans.ts";
 import type { ReadingCache } from "./reading_cache.ts";
@@ -31,6 +31,14 @@ export interface Reading {
   fields: JsonObject;
   /** Estimated tokens of those fields. */
   fixedTokens: number;
+}
+
+/** A body without its history: mostly the system prompt and the tools, which seldom change. */
+export interface Envelope {
+  before: Bytes;
+  after: Bytes;
+  fields: JsonObject;
+  tokens: number;
 }
 
 /** Stands in for the history while the rest of the body is parsed. */
@@ -74,12 +82,20 @@ export async function read(
   }
 
   const list = { start, end: skipSpace(body, after) };
-  const rest = decode(body.subarray(0, list.start - 1)) + JSON.stringify(PLACEHOLDER) +
-    decode(body.subarray(list.end + 1));
-  const { [dialect.listField]: history, ...fields } = object(JSON.parse(rest));
+  const around = [body.subarray(0, list.start - 1), body.subarray(list.end + 1)] as const;
+  const known = seen?.cached.envelope;
+  const envelope = known && sameBytes(known.before, around[0]) && sameBytes(known.after, around[1])
+    ? known
+    : readEnvelope(dialect, ...around);
+  cache.add(dialect, body.subarray(list.start, list.end), messages, envelope, seen);
+  return { dialect, body, list, messages, fields: envelope.fields, fixedTokens: envelope.tokens };
+}
+
+function readEnvelope(dialect: Dialect, before: Uint8Array, after: Uint8Array): Envelope {
+  const json = decode(before) + JSON.stringify(PLACEHOLDER) + decode(after);
+  const { [dialect.listField]: history, ...fields } = object(JSON.parse(json));
   if (history !== PLACEHOLDER) throw new TypeError("the body has two histories");
-  cache.add(dialect, body.subarray(list.start, list.end), messages, seen);
-  return { dialect, body, list, messages, fields, fixedTokens: tokensOf(rest) };
+  return { before: concat([before]), after: concat([after]), fields, tokens: tokensOf(json) };
 }
 
 /** The rule's entry for the message at `span`, and the text that identifies it. */

@@ -1,12 +1,13 @@
 import type { Dialect } from "../dialects/dialect.ts";
 import { type Bytes, release, sameBytes } from "../wire/bytes.ts";
-import type { ReadMessage } from "./reading.ts";
+import type { Envelope, ReadMessage } from "./reading.ts";
 
 /** A conversation's last history. `bytes` is the cache's own copy, with room to grow in place. */
 interface Cached {
   dialect: Dialect;
   bytes: Bytes;
   messages: readonly ReadMessage[];
+  envelope: Envelope;
   entryBytes: number;
   addedAt: number;
 }
@@ -53,7 +54,13 @@ export class ReadingCache {
   }
 
   /** Adds a history. If it continues its match it takes that one's place, and only its end is copied. */
-  add(dialect: Dialect, list: Uint8Array, messages: readonly ReadMessage[], match?: Match): void {
+  add(
+    dialect: Dialect,
+    list: Uint8Array,
+    messages: readonly ReadMessage[],
+    envelope: Envelope,
+    match?: Match,
+  ): void {
     const continues = match !== undefined && this.#histories.has(match.cached) &&
       match.cached.messages.length - match.count <= RESTLESS_MESSAGES;
     const old = continues ? this.#take(match.cached) : undefined;
@@ -63,7 +70,7 @@ export class ReadingCache {
       ? match.cached.entryBytes - bytesHeldBy(match.cached.messages.slice(match.count)) +
         bytesHeldBy(messages.slice(match.count))
       : bytesHeldBy(messages);
-    const size = capacity + entryBytes;
+    const size = capacity + entryBytes + envelopeBytes(envelope);
     if (!inPlace) release(old);
     if (size > this.maxBytes) return;
     while (this.bytes + size > this.maxBytes || this.#histories.size >= MOST_HISTORIES) {
@@ -73,7 +80,7 @@ export class ReadingCache {
     const bytes = inPlace ?? new Uint8Array(capacity);
     const unchanged = inPlace && match ? messages[match.count - 1]?.end ?? 0 : 0;
     bytes.set(list.subarray(unchanged), unchanged);
-    this.#histories.add({ dialect, bytes, messages, entryBytes, addedAt: Date.now() });
+    this.#histories.add({ dialect, bytes, messages, envelope, entryBytes, addedAt: Date.now() });
     this.bytes += size;
   }
 
@@ -89,7 +96,7 @@ export class ReadingCache {
 
   #take(cached: Cached): Bytes {
     this.#histories.delete(cached);
-    this.bytes -= cached.bytes.length + cached.entryBytes;
+    this.bytes -= cached.bytes.length + cached.entryBytes + envelopeBytes(cached.envelope);
     return cached.bytes;
   }
 }
@@ -113,6 +120,11 @@ function sharedMessages(cached: Cached, list: Uint8Array): number {
     else atMost = middle - 1;
   }
   return shared;
+}
+
+/** Its bytes, and about twice that parsed. */
+function envelopeBytes({ before, after }: Envelope): number {
+  return 3 * (before.length + after.length);
 }
 
 function bytesHeldBy(messages: readonly ReadMessage[]): number {
