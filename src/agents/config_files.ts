@@ -1,6 +1,6 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { causeOf, UserError } from "../system/errors.ts";
-import { readIfExists } from "../system/paths.ts";
+import { readIfExists, statOf } from "../system/paths.ts";
 import { isObject, type JsonObject, object } from "../wire/json.ts";
 
 /**
@@ -50,10 +50,6 @@ export function merged(...layers: JsonObject[]): JsonObject {
 /** A folder and those above it up to its repository's root, outermost first. */
 export function projectFolders(folder: string): string[] {
   const parent = dirname(folder);
-  try {
-    Deno.lstatSync(`${folder}/.git`);
-    return [folder];
-  } catch {
-    return parent === folder ? [folder] : [...projectFolders(parent), folder];
-  }
+  const isTop = parent === folder || statOf(join(folder, ".git")) !== undefined;
+  return isTop ? [folder] : [...projectFolders(parent), folder];
 }

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { Session } from "../agents/session.ts";
 import { Proxy } from "../proxy/proxy.ts";
 import type { Candidate, Hunk } from "../selector/candidate.ts";
@@ -96,7 +97,7 @@ export class Attempt {
     const session = new Session(this.proxy, `cliff best-of, attempt ${this.number}`);
     let result;
     try {
-      const { command, env } = await session.route(this.task.command, cwd);
+      const { command, env } = await session.route(located(this.task.command, cwd), cwd);
       result = await this.#job(command, cwd, env);
     } finally {
       await session.close();
@@ -104,6 +105,11 @@ export class Attempt {
     const patch = join(folder, `attempt-${this.number}.patch`);
     await worktree.writePatch(patch);
     [this.patch, this.code] = [patch, parsePatch(readIfExists(patch) ?? "") ?? []];
+    const stranded = await worktree.changesIn(snapshot.submodules);
+    if (stranded) {
+      this.#note(`changes inside submodules, which the patch lacks:\n${stranded}`);
+      throw new Error("it changed a submodule; see its log");
+    }
     const unusable = this.#trouble(result, "failed") ??
       (this.code.length === 0 && "changed nothing");
     if (unusable || !check) return unusable || "usable";
@@ -137,4 +143,10 @@ export class Attempt {
   #note(line: string): void {
     Deno.writeTextFileSync(this.log, `cliff: ${line}\n`, { append: true, mode: 0o600 });
   }
+}
+
+/** A relative path to a script that git ignores, or that is outside the repository, is the user's own. */
+function located([program = "", ...args]: readonly string[], cwd: string): string[] {
+  const isElsewhere = program.includes("/") && !existsSync(resolve(cwd, program));
+  return [isElsewhere ? resolve(program) : program, ...args];
 }

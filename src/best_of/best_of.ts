@@ -2,11 +2,13 @@ import { join } from "node:path";
 import { surviveStrayErrors } from "../proxy/daemon.ts";
 import { rank, type Selector } from "../selector/rank.ts";
 import { appendingTo, createLog } from "../system/log.ts";
+import { printable } from "../terminal/printable.ts";
 import { StatusLines } from "../terminal/status_lines.ts";
+import { applyPatch } from "./apply.ts";
 import { Attempt, type Task } from "./attempt.ts";
 import { clearWork, makeRunFolder, workIn } from "./folders.ts";
 import { progressLine, resultAsJson, resultAsText } from "./report.ts";
-import { applyPatch, findRepository, takeSnapshot } from "./repository.ts";
+import { findRepository, takeSnapshot } from "./repository.ts";
 
 export interface BestOfOptions
   extends Pick<Task, "command" | "setup" | "check" | "timeoutMs" | "settings"> {
@@ -34,6 +36,10 @@ export async function bestOf(options: BestOfOptions): Promise<number> {
   let attempts;
   try {
     const snapshot = await takeSnapshot(repository, workIn(folder));
+    const absent = [...snapshot.submodules, ...snapshot.nested].join(", ");
+    if (absent) {
+      console.error(printable(`cliff: warning: attempts start without the files of ${absent}`));
+    }
     const task = { ...options, repository, snapshot, folder, interrupted };
     attempts = Array.from({ length: options.count }, (_, index) => new Attempt(index + 1, task));
     await runAll(attempts, options.jobs);
@@ -46,7 +52,7 @@ export async function bestOf(options: BestOfOptions): Promise<number> {
   const patch = ranking.ranked[0]?.item.patch;
   try {
     if (patch && options.apply && !interrupted.aborted) {
-      await applyPatch(repository, patch);
+      await applyPatch(repository.root, patch, join(folder, "backup"));
       result.applied = true;
     }
   } finally {

@@ -32,3 +32,11 @@ export function git(
 export async function gitLine(...call: Parameters<typeof git>): Promise<string> {
   return (await git(...call)).replace(/\n$/, "");
 }
+
+/** The lines of `git ls-files`, run by `run`. A repository inside the tree is one name, with a slash. */
+export async function listFiles(
+  run: (args: string[]) => Promise<string>,
+  ...flags: string[]
+): Promise<string[]> {
+  return (await run(["ls-files", "-z", ...flags])).split("\0").filter(Boolean);
+}

@@ -2,9 +2,9 @@ import { cpSync, existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { causeOf, UserError } from "../system/errors.ts";
 import { writeWhole } from "../system/paths.ts";
-import { git, gitLine } from "./git.ts";
+import { git, gitLine, listFiles } from "./git.ts";
 
-/** The user's repository. Nothing here writes to it, except `applyPatch`. */
+/** The user's repository. Nothing here writes to it. */
 export interface Repository {
   root: string;
   /** The user's folder, from the root. */
@@ -17,6 +17,9 @@ export interface Repository {
 export interface Snapshot {
   tree: string;
   objects: string;
+  /** Repositories inside this one, whose files it does not hold. */
+  nested: string[];
+  submodules: string[];
 }
 
 /** The repository around `cwd`. Throws if there is none, or if it has no commit. */
@@ -50,17 +53,20 @@ export async function takeSnapshot(
   // git tells by the index's own time whether a file may have changed since.
   if (existsSync(own)) cpSync(own, index, { preserveTimestamps: true });
   const env = { GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: objects };
-  await git(root, ["add", "--all"], env);
-  return { objects, tree: await gitLine(root, ["write-tree"], env) };
-}
-
-/** Applies a patch to the working tree, whole or not at all, and leaves the index alone. */
-export async function applyPatch({ root }: Repository, patch: string): Promise<void> {
-  await git(root, ["apply", "--whitespace=nowarn", patch]).catch((error) => {
-    throw new UserError(
-      `the winner conflicts with your files as they are now, so nothing was touched. Its patch is ${patch}\n${
-        causeOf(error)
-      }`,
-    );
-  });
+  const list = (...flags: string[]) => listFiles((args) => git(root, args, env), ...flags);
+  // git does not look at a file that it has been told to assume unchanged.
+  const flagged = (await list("-v")).filter((line) => /^[a-zS]/.test(line)).map((line) =>
+    line.slice(2)
+  )
+    .filter((name) => existsSync(join(root, name)));
+  for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"]) {
+    await git(root, ["update-index", flag, "-z", "--stdin"], env, flagged.join("\0"));
+  }
+  const nested = (await list("--others", "--exclude-standard")).filter((name) =>
+    name.endsWith("/")
+  );
+  await git(root, ["add", "--all", ".", ...nested.map((name) => `:(exclude,literal)${name}`)], env);
+  const submodules = (await list("--stage")).filter((line) => line.startsWith("160000"))
+    .map((line) => line.replace(/^.*?\t/, ""));
+  return { objects, nested, submodules, tree: await gitLine(root, ["write-tree"], env) };
 }

@@ -1,7 +1,7 @@
-import { cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder, writeWhole } from "../system/paths.ts";
-import { git, gitLine } from "./git.ts";
+import { git, gitLine, listFiles } from "./git.ts";
 import type { Repository, Snapshot } from "./repository.ts";
 
 /** What else decides how a repository's files are read. */
@@ -22,6 +22,8 @@ export class Worktree {
   readonly root: string;
   #repository: string;
   #baseline = "";
+  /** What git ignored at the start. It stays out of the patch even if `.gitignore` changes. */
+  #ignored: string[] = [];
 
   constructor(private readonly folder: string) {
     this.root = join(folder, "tree");
@@ -62,6 +64,9 @@ export class Worktree {
   /** Takes the files as they are now for the start of the attempt. */
   async markStart(): Promise<void> {
     this.#baseline = await this.#record();
+    // A ref keeps it from an agent's `git gc`.
+    await this.#git(["update-ref", "refs/cliff/start", this.#baseline]);
+    this.#ignored = await this.#list("--others", "--ignored", "--exclude-standard");
   }
 
   /** Writes all that has changed since the start, committed or not. */
@@ -77,6 +82,13 @@ export class Worktree {
     ]);
   }
 
+  /** A diff of what has changed inside these submodules, which no patch of this repository can hold. */
+  async changesIn(submodules: readonly string[]): Promise<string> {
+    if (submodules.length === 0) return "";
+    const flags = ["--no-ext-diff", "--submodule=diff", "--ignore-submodules=none", this.#baseline];
+    return await this.#git(["diff", ...flags, "--", ...submodules], this.#ours);
+  }
+
   get #gitDir(): string {
     return join(this.#repository, "worktrees", "tree");
   }
@@ -86,18 +98,39 @@ export class Worktree {
     return join(this.folder, "index");
   }
 
+  get #ours(): Record<string, string> {
+    return { GIT_INDEX_FILE: this.#index };
+  }
+
   async #record(): Promise<string> {
-    const ours = { GIT_INDEX_FILE: this.#index };
-    await this.#git(["add", "--all"], ours);
-    const forced = await this.#git([
-      "ls-files",
-      "-z",
+    const update = (flags: string[], names: string[]) =>
+      this.#git(["update-index", ...flags, "-z", "--stdin"], this.#ours, names.join("\0"));
+    await this.#addAll();
+    await update(["--force-remove"], this.#ignored);
+    const forced = await listFiles(
+      (args) => this.#git(args),
       "--cached",
       "--ignored",
       "--exclude-standard",
-    ]);
-    await this.#git(["update-index", "--add", "--remove", "-z", "--stdin"], ours, forced);
-    return (await this.#git(["write-tree"], ours)).trim();
+    );
+    await update(["--add", "--remove"], forced);
+    return (await this.#git(["write-tree"], this.#ours)).trim();
+  }
+
+  /** Project generators run `git init`, and git adds no file of an inner repository until that is hidden. */
+  async #addAll(depth = 0): Promise<void> {
+    const nested = (await this.#list("--others", "--exclude-standard")).find((name) =>
+      name.endsWith("/")
+    );
+    if (!nested) return void await this.#git(["add", "--all"], this.#ours);
+    const [place, aside] = [join(this.root, nested, ".git"), join(this.folder, `nested-${depth}`)];
+    renameSync(place, aside);
+    await this.#addAll(depth + 1);
+    renameSync(aside, place);
+  }
+
+  #list(...flags: string[]): Promise<string[]> {
+    return listFiles((args) => this.#git(args, this.#ours), ...flags);
   }
 
   #git(args: string[], env = {}, input?: string): Promise<string> {

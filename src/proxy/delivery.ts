@@ -1,10 +1,8 @@
 import type { Dialect } from "../dialects/dialect.ts";
 import type { Exchange, Outgoing } from "../engine/exchange.ts";
-
 import { Recovery } from "../engine/recovery.ts";
 import { causeOf } from "../system/errors.ts";
 import type { Bytes } from "../wire/bytes.ts";
-import type { Outcome } from "./accounts.ts";
 import { Answer } from "./answer.ts";
 import { describeRequest, describeSend } from "./describe.ts";
 import { dump } from "./dump.ts";
@@ -130,7 +128,7 @@ export class Delivery {
     { event, answer, tap, outgoing }: Attempt,
     { reading, exchange }: Plan,
   ): Promise<Response> {
-    const { monitor, settings: { debugDir } } = this.proxy;
+    const { monitor, accounts, settings: { debugDir } } = this.proxy;
     const accepted = answer.status < 300 && tap.refusal === undefined;
     if (accepted) monitor.accepted(event);
     if (answer.status >= 400) monitor.trouble(event.sid, `the provider answered ${answer.status}`);
@@ -138,24 +136,12 @@ export class Delivery {
       await dump(debugDir, event, reading, exchange?.context.budget.scale, outgoing?.body)
         .catch((error) => monitor.trouble(event.sid, `--debug-dir: ${causeOf(error)}`));
     }
-    const recovered = accepted && event.attempt > 1;
-    return answer.relay(reportEnd(this.proxy, this.request.signal, { event, recovered }, tap));
+    return answer.relay((error) => {
+      accounts.record({ event, usage: tap.usage, recovered: accepted && event.attempt > 1 });
+      if (tap.usage) monitor.used(event, tap.usage);
+      if (error && !this.request.signal.aborted) {
+        monitor.trouble(event.sid, `the provider's stream broke: ${networkCause(error)}`);
+      }
+    });
   }
-}
-
-/** Made outside `Delivery`, so that a long stream does not keep the request's body alive. */
-function reportEnd(
-  { monitor, accounts }: Proxy,
-  signal: AbortSignal,
-  outcome: Omit<Outcome, "usage">,
-  tap: Tap,
-) {
-  const { event } = outcome;
-  return (error?: unknown) => {
-    accounts.record({ ...outcome, usage: tap.usage });
-    if (tap.usage) monitor.used(event, tap.usage);
-    if (error && !signal.aborted) {
-      monitor.trouble(event.sid, `the provider's stream broke: ${networkCause(error)}`);
-    }
-  };
 }

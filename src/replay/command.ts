@@ -1,5 +1,5 @@
-import { statSync } from "node:fs";
 import { causeOf, UsageError, UserError } from "../system/errors.ts";
+import { statOf } from "../system/paths.ts";
 import { printable } from "../terminal/printable.ts";
 import { StatusLines } from "../terminal/status_lines.ts";
 import { conversationsIn, type Input, inputsFor } from "../transcripts/files.ts";
@@ -55,7 +55,7 @@ export async function replayFiles(
 
 function refuseToOverwrite(page: string, inputs: readonly Input[]): void {
   const identity = (path: string) => {
-    const file = statSync(path, { throwIfNoEntry: false });
+    const file = statOf(path);
     return file && `${file.dev} ${file.ino}`;
   };
   const target = identity(page);

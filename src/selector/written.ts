@@ -11,9 +11,9 @@ export interface Write extends Hunk {
 
 const WORD = String.raw`"[^"\n]+"|'[^'\n]+'|[^\s;|&<>()]+`;
 const REDIRECTION = new RegExp(String.raw`(?:(?<![\d&>-])>(>?)|\btee +(-a )?) *(${WORD})`);
-const HERE_DOCUMENT = /(?<!<)<<-? *\\?['"]?(\w+)['"]?/;
+const HERE_DOCUMENT = /(?<!<|\(\([^)]*)<<-? *\\?['"]?([A-Za-z_][\w.-]*)['"]?/;
 const PRINTED = new RegExp(
-  String.raw`\b(?:echo|printf) +(?:-\w+ +)?(${WORD}) *(?=>)([^;&|]*)`,
+  String.raw`\b(?:echo|printf) +(?:-\w+ +)?(${WORD}|[\w ]+?) *(?=>)([^;&|]*)`,
   "g",
 );
 
@@ -48,7 +48,7 @@ export function writesOf({ input }: Call): Write[] {
 }
 
 /** What a shell script, or a patch in Codex's form, writes. */
-export function writesInScript(script: string): Write[] {
+function writesInScript(script: string): Write[] {
   if (script.includes("*** Begin Patch")) return writesInPatch(script);
   const writes: Write[] = [];
   const write = (command: string, added: string[]) => {

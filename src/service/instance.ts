@@ -62,7 +62,9 @@ export class Instance {
 
   installation(): Installation | undefined {
     const record = tryParse(readIfExists(this.recordFile) ?? "");
-    return isObject(record) ? record as unknown as Installation : undefined;
+    return isObject(record) && URL.canParse(String(record.origin))
+      ? record as unknown as Installation
+      : undefined;
   }
 
   /** The id of its process, while that is accepting requests. */

@@ -71,7 +71,7 @@ export async function enable(
       ? `${
         edited ? "Edited" : "No change to"
       } ${profile.path}: new shells use cliff while it is running.`
-      : `To use it: export ${
+      : `No profile was edited. To use it, set ${
         next.variables.map(({ name, value }) => `${name}=${value}`).join(" ")
       }`,
     ...(instance.name ? [] : await unroutedAgents(next)),

@@ -45,7 +45,7 @@ export async function plan(
     const isOurs = inherited !== undefined && pointsAt(own, ownOrigin);
     let adoption: Adoption = { upstreams: {}, path: USUAL_PATH[provider] };
     if (own && !named[provider]) {
-      const path = new URL(own, origin).pathname.replace(/\/$/, "");
+      const path = URL.parse(own)?.pathname.replace(/\/$/, "") ?? "";
       adoption = isOurs
         ? { upstreams: { [provider]: inherited[provider], chatgpt: inherited.chatgpt }, path }
         : await adopt(provider, own);

@@ -22,9 +22,11 @@ export function usualProfiles(): Record<string, string> {
   };
 }
 
-/** The profile of the user's shell. */
-export function defaultProfile(): string {
-  return usualProfiles()[basename(Deno.env.get("SHELL") ?? "")] ?? home(".profile");
+/** The profile of the user's shell; undefined for one that reads neither POSIX nor fish syntax. */
+export function defaultProfile(): string | undefined {
+  const shell = basename(Deno.env.get("SHELL") ?? "");
+  if (/^(?:t?csh|nu|pwsh|elvish|xonsh)$/.test(shell)) return undefined;
+  return usualProfiles()[shell] ?? home(".profile");
 }
 
 /** A profile, split around cliff's block. It is read as Latin-1, which keeps every byte. */

@@ -8,7 +8,7 @@ import { type Database, openStore } from "./database.ts";
 /** Sums over requests. Tokens are as the provider reported them, and costs in dollars. */
 export type Tally = ReturnType<typeof emptyTally>;
 
-export function emptyTally() {
+function emptyTally() {
   return {
     requests: 0,
     cliffs: 0,

@@ -1,4 +1,5 @@
 import { causeOf, UserError } from "./errors.ts";
+import { statOf } from "./paths.ts";
 
 const FORWARDED: Deno.Signal[] = ["SIGTERM", "SIGHUP", "SIGUSR2"];
 /** A terminal sends these to the command itself, and a second Ctrl-C would end an agent. */
@@ -12,7 +13,7 @@ export function start(
   try {
     return new Deno.Command(program, { ...options, args }).spawn();
   } catch (error) {
-    if (error instanceof Deno.errors.NotFound && !exists(program)) {
+    if (error instanceof Deno.errors.NotFound && !(program.includes("/") && statOf(program))) {
       throw new UserError(`command not found: ${program}`, 127);
     }
     throw new UserError(`cannot run ${program}: ${causeOf(error)}`, 126);
@@ -36,12 +37,4 @@ export async function runInForeground(
   }
   const child = start(command, { env, stdin: "inherit", stdout: "inherit", stderr: "inherit" });
   return (await child.status).code;
-}
-
-function exists(program: string): boolean {
-  try {
-    return program.includes("/") && Boolean(Deno.statSync(program));
-  } catch {
-    return false;
-  }
 }

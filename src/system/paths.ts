@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { rmSync, type Stats, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 
@@ -55,4 +55,13 @@ export function writeWhole(path: string, content: string | Uint8Array, mode = 0o
 /** Removes a file or a folder, if it is there. */
 export function remove(path: string): void {
   rmSync(path, { force: true, recursive: true });
+}
+
+/** What is at a path, or undefined if nothing can be seen there. */
+export function statOf(path: string, stat: (path: string) => Stats = statSync): Stats | undefined {
+  try {
+    return stat(path);
+  } catch {
+    return undefined;
+  }
 }

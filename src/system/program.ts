@@ -3,6 +3,7 @@
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import manifest from "../../deno.json" with { type: "json" };
+import { statOf } from "./paths.ts";
 
 /** This release. */
 export const VERSION: string = manifest.version;
@@ -16,12 +17,8 @@ const isBundle = script !== undefined && basename(dirname(script)) === RUNTIME_F
 const file = isBundle ? join(script, "../../cliff") : script ?? Deno.execPath();
 
 function identity(path: string): string | undefined {
-  try {
-    const { ino, mtime } = Deno.statSync(path);
-    return `${ino} ${mtime?.getTime()}`;
-  } catch {
-    return undefined;
-  }
+  const found = statOf(path);
+  return found && `${found.ino} ${found.mtimeMs}`;
 }
 
 const atStart = identity(file);

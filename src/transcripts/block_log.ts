@@ -8,6 +8,8 @@ export type OpenMessage = { role: "user" | "assistant"; content: JsonObject[] };
 /** A transcript in Anthropic's form, built from a log that has a line for each block or result. */
 export class BlockLog extends Transcript {
   #open: OpenMessage | undefined;
+  /** For each message that a rewind dropped, the one before it. */
+  #droppedAfter = new Map<JsonObject, JsonObject | undefined>();
 
   constructor(part: string) {
     super(anthropic, part);
@@ -27,10 +29,29 @@ export class BlockLog extends Transcript {
     return this.#open;
   }
 
-  /** If the user went on from `message` although replies had followed it, drops those. */
-  rewindTo(message: OpenMessage | undefined): void {
-    const length = message ? this.messages.lastIndexOf(message) + 1 : 0;
-    if (length === 0) return;
-    if (this.messages.slice(length).some(({ role }) => role === "assistant")) this.rewind(length);
+  /** The user went on from `message`: replies after it are dropped, and its own branch comes back. */
+  rewindTo(message: JsonObject): void {
+    const branch = [];
+    let fork: JsonObject | undefined = message;
+    for (
+      ;
+      fork && !this.messages.findLast((it) => it === fork);
+      fork = this.#droppedAfter.get(fork)
+    ) {
+      branch.unshift(fork);
+    }
+    // It belongs to the history before a compaction.
+    if (!fork && !this.#droppedAfter.has(message)) return;
+    const length = fork ? this.messages.lastIndexOf(fork) + 1 : 0;
+    const abandonsAReply = this.messages.slice(length).some(({ role }) => role === "assistant");
+    if (abandonsAReply || branch.length > 0) this.rewind(length);
+    this.messages.push(...branch);
+  }
+
+  override rewind(length: number): void {
+    for (let at = length, dropped; (dropped = this.messages[at]); at++) {
+      this.#droppedAfter.set(dropped, this.messages[at - 1]);
+    }
+    super.rewind(length);
   }
 }

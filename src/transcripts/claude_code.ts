@@ -30,6 +30,7 @@ class Session {
   #current = new Map<string, BlockLog>();
   /** For each line: whose it is, and the last message at or before it. */
   #lines = new Map<unknown, { agent: string; message?: OpenMessage }>();
+  #isLinked = false;
   #replies = new Map<unknown, { message: OpenMessage; step: Step }>();
 
   add(line: JsonObject): void {
@@ -37,6 +38,7 @@ class Session {
     // A resumed session repeats lines.
     if (uuid !== undefined && this.#lines.has(uuid)) return;
     const parent = parentUuid ? this.#lines.get(parentUuid) : undefined;
+    this.#isLinked ||= parent !== undefined;
     // Old versions do not name their subagents, so those are told apart by their first line.
     const agent = isSidechain ? string(agentId) || parent?.agent || string(uuid).slice(0, 8) : "";
     if (line.subtype === "compact_boundary") this.#current.delete(agent);
@@ -59,7 +61,10 @@ class Session {
     );
     const log = this.#logOf(agent);
     // Results hang off their own calls, so a fork among those is no rewind.
-    if (!line.isMeta && !blocks.some(({ type }) => type === "tool_result")) log.rewindTo(after);
+    const isPrompt = !line.isMeta && !blocks.some(({ type }) => type === "tool_result");
+    if (isPrompt && after) log.rewindTo(after);
+    // Editing the first prompt starts a second root.
+    if (isPrompt && line.parentUuid === null && this.#isLinked) log.rewind(0);
     return log.user(blocks);
   }
 

@@ -1,7 +1,6 @@
-import { statSync } from "node:fs";
 import { join } from "node:path";
 import { causeOf } from "../system/errors.ts";
-import { home, namesIn } from "../system/paths.ts";
+import { home, namesIn, statOf } from "../system/paths.ts";
 import { counted } from "../terminal/format.ts";
 import { KNOWN_FORMATS, parseRecording } from "./mod.ts";
 import { readUnpacked } from "./records.ts";
@@ -39,7 +38,7 @@ export function inputsFor(paths: readonly string[]): Input[] {
       .map((path) => ({ path, expected: false }));
   }
   return [...new Set(paths)].flatMap((given) =>
-    kindOf(given)?.isDirectory()
+    statOf(given)?.isDirectory()
       ? filesIn(given).map((path) => ({ path, expected: TRANSCRIPT_NAME.test(path) }))
       : [{ path: given, expected: true }]
   );
@@ -84,18 +83,10 @@ export async function* conversationsIn(
 function filesIn(folder: string, visited = new Set<string>()): string[] {
   return namesIn(folder).flatMap((name) => {
     const path = join(folder, name);
-    const kind = name === ".git" || name === "node_modules" ? undefined : kindOf(path);
+    const kind = name === ".git" || name === "node_modules" ? undefined : statOf(path);
     if (!kind?.isDirectory()) return kind?.isFile() ? [path] : [];
     // Links can lead in a circle.
     const real = Deno.realPathSync(path);
     return visited.has(real) ? [] : filesIn(path, visited.add(real));
   });
-}
-
-function kindOf(path: string) {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
 }

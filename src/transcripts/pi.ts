@@ -23,7 +23,7 @@ export const pi: Format = {
       let last = line.parentId ? lastMessageAt.get(line.parentId) : undefined;
       if (line.type === "message") {
         const message = object(line.message);
-        if (message.role === "user") log.rewindTo(last);
+        if (message.role === "user" && last) log.rewindTo(last);
         if (message.role === "assistant") {
           log.request({ ...recorded(message), time: timeOf(line.timestamp) });
         }

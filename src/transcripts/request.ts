@@ -15,15 +15,16 @@ const ANTHROPIC_BLOCKS = ["tool_use", "tool_result", "thinking", "image", "docum
 /** A request body in any of the three dialects. Its earlier replies imply the requests before it. */
 export const requestBody: Format = {
   name: "a request body",
-  recognises: ({ messages, input }) =>
-    objects(messages ?? input).some((message) => "role" in message),
+  recognises: ({ messages, input, model }) =>
+    objects(messages ?? input).some((message) => "role" in message) ||
+    Boolean(model && string(input)),
 
   read: (bodies) =>
     bodies.map((body) => {
       const dialect = body.messages ? guessDialect(objects(body.messages), body) : responses;
       const transcript = unfolded(
         dialect,
-        body[dialect.listField],
+        string(body.input) ? [{ role: "user", content: body.input }] : body[dialect.listField],
         { model: string(body.model) },
         false,
       );

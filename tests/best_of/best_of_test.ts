@@ -211,3 +211,57 @@ Deno.test("the next run cleans up after kill -9, but not after a run that is ali
     repo.before,
   ]);
 });
+
+Deno.test("an apply that fails half-way puts every file back", async () => {
+  await using repo = await project();
+  const edits =
+    "echo more >> a; echo more >> untracked; git mv long moved; mkdir -p new/deep; echo n > new/deep/n";
+  const userState = () =>
+    repo.sh(`${STATE}; find . -name .git -prune -o -printf '%p %y %m\\n' | sort; cat untracked`);
+  await repo.sh("echo x > sub/ignored; echo mine > ignored-docs");
+  const before = await userState();
+  const blocked = [
+    "rm -r sub; echo file > sub",
+    "mkdir ignored-docs; echo d > ignored-docs/d; git add -f ignored-docs",
+  ];
+  for (const write of blocked) {
+    const { code, applied, stderr } = await repo.bestOf(["1", "--apply"], `${edits}; ${write}`);
+    assert.deepEqual([code, applied, await userState()], [1, false, before], stderr);
+  }
+});
+
+Deno.test("a patch has inner repositories' files and not the setup's, and keeps a private file private", async () => {
+  await using repo = await project();
+  await repo.sh(
+    "git init -q theirs; git update-index --assume-unchanged long; echo local >> long; chmod 600 a",
+  );
+  const agent = `git gc -q --prune=now; : > .gitignore; echo more | tee -a a >> long
+    git init -q app; git init -q app/inner; echo code | tee app/f > app/inner/g`;
+  const { applied, stderr } = await repo.bestOf([
+    "1",
+    "--apply",
+    "--setup",
+    "echo s | tee ignored-env > lock",
+  ], agent);
+  assert.ok(applied, stderr);
+  assert.match(stderr, /start without the files of theirs/);
+  await repo.sh("test -s app/f; test -s app/inner/g; test ! -e ignored-env; test ! -e lock");
+  assert.deepEqual(
+    [repo.read("repo/long").slice(-11), Deno.statSync(`${repo.cwd}/a`).mode & 0o777],
+    ["local\nmore\n", 0o600],
+  );
+});
+
+Deno.test("an attempt that changes a submodule is unusable, and its log keeps that change", async () => {
+  await using repo = await project();
+  const git = "git -c protocol.file.allow=always submodule -q";
+  await repo.sh(`git clone -q . ../lib; ${git} add "$HOME/lib" lib; git commit -qm lib`);
+  const agent = 'echo x > f; [ "$CLIFF_ATTEMPT" = 2 ] || echo inside >> lib/a';
+  const { winner, attempts: [changed] } = await repo.bestOf([
+    "2",
+    "--setup",
+    `${git} update --init`,
+  ], agent);
+  assert.deepEqual([winner, changed.outcome], [2, "failed"]);
+  assert.match(Deno.readTextFileSync(changed.log), /\+inside/);
+});

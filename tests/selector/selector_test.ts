@@ -89,6 +89,10 @@ Deno.test("written code comes from file tools, here-documents and redirections, 
       command:
         "python3 - <<PY > out\nprint(1)\nPY\nmake > log 2>&1; echo hi >/dev/null; echo no >&2",
     }, []],
+    [{ command: "echo $((1<<n)); echo a b > c\ncat > d <<'END-X'\n1\nEND-X\nls" }, [
+      "c: a b",
+      "d: 1",
+    ]],
     [{ file_path: "only read" }, []],
   ];
   for (const [input, expected] of cases) assert.deepEqual(written(input), expected);

@@ -147,3 +147,13 @@ Deno.test("pi: an empty reply is a step, and a compaction keeps the entries that
   assert.equal(first.steps.length, 1);
   assert.deepEqual(second.steps[0].added[0].content.map(({ text }) => text), ["summary", "kept"]);
 });
+
+Deno.test("Claude Code: the first prompt can be edited, and an abandoned branch taken up again", () => {
+  const textsAfter = (...more) => {
+    const lines = chained([typed("task"), said("a"), typed("A"), said("b"), ...more, said("end")]);
+    return parse(jsonl(lines)).transcripts[0].messages.map(({ content }) => content[0].text);
+  };
+  assert.deepEqual(textsAfter(typed("new task", { parentUuid: null })), ["new task", "end"]);
+  const detour = [typed("B", { parentUuid: "u1" }), said("c"), typed("back", { parentUuid: "u3" })];
+  assert.deepEqual(textsAfter(...detour), ["task", "a", "A", "b", "back", "end"]);
+});
