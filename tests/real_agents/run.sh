@@ -15,5 +15,5 @@ fi
 deno install --quiet
 
 [ "$(id -u)" = 0 ] || as_root=--map-root-user
-exec unshare --net ${as_root:-} sh -c 'ip link set lo up && exec "$@"' sh \
+exec unshare --net ${as_root:+"$as_root"} sh -c 'ip link set lo up && exec "$@"' sh \
   deno test -A --no-check --cached-only tests/real_agents "$@"
