@@ -2,6 +2,7 @@ import { chmodSync, cpSync, lstatSync, mkdirSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
 import { causeOf, UserError } from "../system/errors.ts";
 import { remove, statOf } from "../system/paths.ts";
+import { sameBytes } from "../wire/bytes.ts";
 import { git } from "./git.ts";
 
 /** A path that the patch names, as it was before. */
@@ -55,10 +56,9 @@ function saved(path: string, copy: string): Target {
 
 function putBack(targets: readonly Target[], backup: string): void {
   try {
-    for (const { path, was, created } of targets) {
-      const now = entryAt(created ?? path);
-      const isUntouched = now?.isDirectory() ? was?.isDirectory() : isSameFile(now, was);
-      if (now && !isUntouched) remove(created ?? path);
+    for (const target of targets.filter((it) => !isUntouched(it))) {
+      const changed = target.created ?? target.path;
+      if (entryAt(changed)) remove(changed);
     }
     for (const { path, copy, was } of targets.filter(({ path }) => !entryAt(path))) {
       if (was?.isDirectory()) mkdirSync(path, { recursive: true });
@@ -83,8 +83,11 @@ function keepPermissions({ path, was }: Target): void {
   );
 }
 
-function isSameFile(now: Stats | undefined, was: Stats | undefined): boolean {
-  return now?.ino === was?.ino && now?.ctimeMs === was?.ctimeMs;
+/** By content: a file that git has just replaced can have the same inode and the same times. */
+function isUntouched({ path, copy, was }: Target): boolean {
+  if (!was || entryAt(path)?.mode !== was.mode) return false;
+  if (was.isSymbolicLink()) return Deno.readLinkSync(path) === Deno.readLinkSync(copy);
+  return was.isDirectory() || sameBytes(Deno.readFileSync(path), Deno.readFileSync(copy));
 }
 
 /** A link counts as itself. */
