@@ -1,11 +1,15 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import { output } from "../../src/system/processes.ts";
 import { AWKWARD, freePort, NOWHERE, ROOT, scratch } from "../support/cliff.ts";
 import { startProvider } from "../support/provider.ts";
 
 /** Builds get this Deno. A download of `deno compile`'s runtime goes nowhere, so all machines agree. */
 const BUILD = { PATH: `${dirname(Deno.execPath())}:/usr/bin:/bin`, HTTPS_PROXY: NOWHERE };
+
+// Deno fetches its bundler on first use, which those builds could not.
+await output([Deno.execPath(), "bundle", "--quiet", `${ROOT}src/system/day.ts`]);
 
 async function ok(box, command, options) {
   const { code, stdout, stderr } = await box.exec(command, options);

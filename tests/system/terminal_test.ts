@@ -7,7 +7,8 @@ const cliff = CLIFF.join(" ");
 
 /** A shell in a tmux server of its own. */
 async function terminal(box, shell = "bash --norc") {
-  const env = { LANG: "C.UTF-8", TERM: "xterm" };
+  // A shell that is hung up on would write its history while the box is being removed.
+  const env = { LANG: "C.UTF-8", TERM: "xterm", HISTFILE: "/dev/null" };
   const tmux = async (...args) => (await box.exec(["tmux", "-S", "tmux", ...args], { env })).stdout;
   await tmux("new-session", "-d", "-x", "80", "-y", "24", shell);
   const screen = () => tmux("capture-pane", "-p");
