@@ -23,34 +23,27 @@ export class Canonical {
       this.text += `${value.length}"${value}`;
       this.chars += value.length + '""'.length;
     } else if (Array.isArray(value)) {
-      this.#mark("[");
-      for (const element of value) {
-        this.#add(element);
-        this.#mark(",");
-      }
-      this.#close("]", value.length);
+      this.#open("[", value.length);
+      for (const element of value) this.#add(element);
     } else if (isObject(value)) {
       const keys = Object.keys(value).filter((key) => !MARKER_FIELDS.includes(key)).sort();
-      this.#mark("{");
+      this.#open("{", keys.length);
       for (const key of keys) {
         this.#add(key);
-        this.#mark(":");
         this.#add(CONTENT_FIELDS.includes(key) ? loneText(value[key]) ?? value[key] : value[key]);
-        this.#mark(",");
       }
-      this.#close("}", keys.length);
-    } else this.#mark(String(value));
+      this.chars += keys.length * ":".length;
+    } else {
+      const literal = String(value);
+      this.text += `${literal},`;
+      this.chars += literal.length;
+    }
   }
 
-  #mark(text: string): void {
-    this.text += text;
-    this.chars += text.length;
-  }
-
-  /** JSON has no comma after the last member. */
-  #close(bracket: string, members: number): void {
-    this.#mark(bracket);
-    if (members > 0) this.chars--;
+  /** The count stands in for the commas and the closing bracket. */
+  #open(bracket: string, members: number): void {
+    this.text += members + bracket;
+    this.chars += "[]".length + Math.max(0, members - 1);
   }
 }
 
@@ -68,5 +61,9 @@ export function loneText(content: unknown): string | undefined {
 export function lastMarker(holder: JsonObject): Marker | undefined {
   const field = MARKER_FIELDS.find((field) => isObject(holder[field]));
   if (field) return { [field]: holder[field] };
-  return objects(holder.content ?? holder.output).map(lastMarker).findLast(Boolean);
+  let marker;
+  for (const block of objects(holder.content ?? holder.output)) {
+    marker = lastMarker(block) ?? marker;
+  }
+  return marker;
 }

@@ -48,7 +48,8 @@ export class ReadingCache {
       const count = sharedMessages(cached, list);
       if (count <= decider) continue;
       best = { cached, count };
-      if (list.length - (cached.messages[count - 1]?.end ?? 0) < GOOD_ENOUGH_BYTES) break;
+      const known = (cached.messages[count - 1]?.end ?? 0) + cached.envelope.after.length;
+      if (list.length - known < GOOD_ENOUGH_BYTES) break;
     }
     return best;
   }
@@ -110,14 +111,15 @@ function agree({ bytes, messages }: Cached, list: Uint8Array, from: number, to: 
     sameBytes(bytes.subarray(start, end), list.subarray(start, end));
 }
 
-/** Bisects, comparing each stretch that agrees only once. */
+/** Bisects, comparing each stretch that agrees only once. The first guess is a continuation. */
 function sharedMessages(cached: Cached, list: Uint8Array): number {
   let shared = 0;
   let atMost = cached.messages.length;
+  let guess = Math.max(1, atMost - RESTLESS_MESSAGES);
   while (shared < atMost) {
-    const middle = (shared + atMost + 1) >>> 1;
-    if (agree(cached, list, shared, middle)) shared = middle;
-    else atMost = middle - 1;
+    if (agree(cached, list, shared, guess)) shared = guess;
+    else atMost = guess - 1;
+    guess = (shared + atMost + 1) >>> 1;
   }
   return shared;
 }

@@ -1,4 +1,4 @@
-const SLICE_MS = 10;
+const SLICE_MS = 8;
 
 /** Keeps a long computation from holding up other connections: `if (pace.due) await pace.rest()`. */
 export class Pace {
@@ -11,8 +11,9 @@ export class Pace {
 
   /** Lets the event loop run. */
   async rest(): Promise<void> {
-    // Only a timer makes Deno look at its sockets; an immediate does not.
-    await new Promise((resolve) => setTimeout(resolve));
+    // Deno looks at its sockets only while it waits. An immediate is no wait, and a timer takes
+    // 2 ms; a trip to the thread pool is a real wait and a short one.
+    await Deno.stat("/");
     this.#since = performance.now();
   }
 }
