@@ -56,8 +56,9 @@ export class History {
   grow() {
     const talk = this.#talk;
     for (const message of talk.messages.splice(0)) {
-      this.#bytes +=
-        this.#settled[this.#settled.push(Buffer.from(`${JSON.stringify(message)},`)) - 1].length;
+      const bytes = Buffer.from(`${JSON.stringify(message)},`);
+      this.#settled.push(bytes);
+      this.#bytes += bytes.length;
     }
     const turn = talk.turns + 1;
     talk.step({

@@ -47,9 +47,6 @@ export function overriding(adopted: Upstreams, named: Upstreams): Upstreams {
 }
 
 function cannotAdopt(provider: Provider, url: string, reason: string): UserError {
-  return new UserError(
-    `the base URL ${
-      withoutCredentials(url)
-    } ${reason}; name the provider with --${provider}-upstream`,
-  );
+  const problem = `the base URL ${withoutCredentials(url)} ${reason}`;
+  return new UserError(`${problem}; name the provider with --${provider}-upstream`);
 }

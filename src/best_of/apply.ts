@@ -37,9 +37,8 @@ export async function applyPatch(root: string, patch: string, backup: string): P
   } catch (error) {
     putBack(targets, backup);
     throw new UserError(
-      `the winner conflicts with your files as they are now, so nothing was touched. Its patch is ${patch}\n${
-        causeOf(error)
-      }`,
+      "the winner conflicts with your files as they are now, so nothing was touched. " +
+        `Its patch is ${patch}\n${causeOf(error)}`,
     );
   }
   targets.forEach(keepPermissions);

@@ -33,9 +33,8 @@ export function progressLine(attempt: Attempt): string {
     counted(monitor.steps, "step"),
     `${brief(accounts.total.input)} tokens`,
   ];
-  return `attempt ${number}: ${outcomeOf(attempt)}${
-    attempt.state === "waiting" ? "" : `, ${figures.join(", ")}`
-  }`;
+  const line = `attempt ${number}: ${outcomeOf(attempt)}`;
+  return attempt.state === "waiting" ? line : [line, ...figures].join(", ");
 }
 
 export function resultAsText({ attempts, ranking, folder, applied }: Result): string {

@@ -34,11 +34,10 @@ function bash(entries: Entry[]): string[] {
     '    words=$(compgen -c -- "$current")',
     "  else",
     "    case ${COMP_WORDS[1]} in",
-    ...entries.map(({ name, flags, choices }) =>
-      `      ${name}) words='${choices.join(" ")}' flags='${
-        flags.map(({ flag }) => flag).join(" ")
-      }' ;;`
-    ),
+    ...entries.map(({ name, flags, choices }) => {
+      const names = flags.map(({ flag }) => flag);
+      return `      ${name}) words='${choices.join(" ")}' flags='${names.join(" ")}' ;;`;
+    }),
     "    esac",
     "  fi",
     "  case $current in -*) words=$flags ;; esac",
@@ -55,13 +54,12 @@ function zsh(entries: Entry[]): string[] {
     ),
     choices.length > 0 ? `:choice:(${choices.join(" ")})` : "*:argument:_files",
   ];
+  const known = entries.map(({ name, help }) => shellWord(`${name}:${help}`));
   return [
     "#compdef cliff",
     "_cliff() {",
     "  if (( CURRENT == 2 )); then",
-    `    local -a known=(${
-      entries.map(({ name, help }) => shellWord(`${name}:${help}`)).join(" ")
-    })`,
+    `    local -a known=(${known.join(" ")})`,
     "    _describe command known",
     "    return",
     "  fi",

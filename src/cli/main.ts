@@ -50,7 +50,7 @@ export function program(): Command {
         "cliff run -- claude                   one session through the proxy",
         "cliff run --threshold 64k -- codex    with a smaller budget",
         "cliff replay                          what it would have saved on your own sessions",
-        "cliff enable                                                    in front of every agent, in the background",
+        "cliff enable                          in front of every agent, in the background",
       ),
     );
   for (const define of COMMANDS) define(cliff);

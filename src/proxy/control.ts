@@ -1,11 +1,11 @@
 import { Hono } from "hono";
 import { defaultThreshold } from "../compaction/limit.ts";
 import { DEFAULT_UPSTREAMS } from "../settings/table.ts";
+import type { Upstreams } from "../settings/table.ts";
 import { isStale, VERSION } from "../system/program.ts";
 import { hasCredentials, withoutCredentials } from "./addresses.ts";
 import type { Status } from "./events.ts";
 import type { Proxy } from "./proxy.ts";
-import type { Upstreams } from "../settings/table.ts";
 
 /** The routes under `/__cliff__`. Nothing there is ever forwarded. */
 export function controlRoutes(proxy: Proxy, upstreams: Upstreams): Hono {

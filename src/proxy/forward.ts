@@ -5,6 +5,7 @@ import { DIALECTS } from "../dialects/mod.ts";
 import { heldByServer } from "../engine/engine.ts";
 import type { Exchange, Outgoing } from "../engine/exchange.ts";
 import type { Reading } from "../engine/reading.ts";
+import type { Upstreams } from "../settings/table.ts";
 import { causeOf } from "../system/errors.ts";
 import { type Bytes, release } from "../wire/bytes.ts";
 import { codingsOf, decodeBody, UnknownEncodingError } from "../wire/encoding.ts";
@@ -14,7 +15,6 @@ import { Delivery } from "./delivery.ts";
 import type { PassthroughReason } from "./monitor.ts";
 import type { Proxy } from "./proxy.ts";
 import { type Route, route } from "./route.ts";
-import type { Upstreams } from "../settings/table.ts";
 import { UnreachableError } from "./upstream.ts";
 
 /** What cliff made of a body: a way to send it, or the reason why it goes as it came. */

@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-
+import type { Upstreams } from "../settings/table.ts";
 import { LATE, within } from "../system/deadline.ts";
 import { causeOf, UsageError, UserError } from "../system/errors.ts";
 import { originOf, pointsAt } from "./addresses.ts";
@@ -8,7 +8,6 @@ import { errorResponse, forward } from "./forward.ts";
 import { webPageProblem } from "./guard.ts";
 import type { Proxy } from "./proxy.ts";
 import { route } from "./route.ts";
-import type { Upstreams } from "../settings/table.ts";
 
 /** A proxy on one port. */
 export interface Listener {

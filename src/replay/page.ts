@@ -64,9 +64,8 @@ function chart({ before, after, threshold }: Replayed) {
   const area = (sizes: number[]) => {
     const points = peaks(sizes, CHART_POINTS);
     const x = (at: number) => (1000 * at / points.length).toFixed(1);
-    return `M0,100${
-      points.map((size, at) => `V${(100 - 100 * size / top).toFixed(1)}H${x(at + 1)}`).join("")
-    }V100`;
+    const y = (size: number) => (100 - 100 * size / top).toFixed(1);
+    return `M0,100${points.map((size, at) => `V${y(size)}H${x(at + 1)}`).join("")}V100`;
   };
   const level = (tokens: number) => `bottom:${(100 * tokens / top).toFixed(1)}%`;
   // deno-fmt-ignore

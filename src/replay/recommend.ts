@@ -22,18 +22,13 @@ export function recommend(before: Totals, sweep: readonly (readonly [number, Tot
   const best = Math.min(...sound.map(([, totals]) => share(totals)));
   const chosen = sound.findLast(([, totals]) => share(totals) <= best + WORTH_PAYING);
   if (!chosen) {
-    return `Recommended: --threshold above ${
-      brief(highest[0])
-    }. Every one tried loses instructions or has ` +
-      `cliffs under ${LEAST_REQUESTS_PER_CLIFF} requests apart.`;
+    return `Recommended: --threshold above ${brief(highest[0])}. Every one tried loses ` +
+      `instructions or has cliffs under ${LEAST_REQUESTS_PER_CLIFF} requests apart.`;
   }
   const [threshold, totals] = chosen;
-  return `Recommended: --threshold ${brief(threshold)}, at ${
-    percent(share(totals), 1)
-  } of the uncompacted ` +
-    `input ${isPriced ? "cost" : "tokens"}. Of those that keep all instructions in ${
-      percent(LEAST_WITH_ALL, 1)
-    } ` +
-    `of requests, with cliffs ${LEAST_REQUESTS_PER_CLIFF} or more requests apart on average, it is the largest ` +
-    `within ${WORTH_PAYING * 100} points of the cheapest.`;
+  return `Recommended: --threshold ${brief(threshold)}, at ${percent(share(totals), 1)} of the ` +
+    `uncompacted input ${isPriced ? "cost" : "tokens"}. Of those that keep all instructions in ` +
+    `${percent(LEAST_WITH_ALL, 1)} of requests, with cliffs ${LEAST_REQUESTS_PER_CLIFF} or more ` +
+    `requests apart on average, it is the largest within ${WORTH_PAYING * 100} points of the ` +
+    "cheapest.";
 }

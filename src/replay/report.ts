@@ -53,10 +53,9 @@ export function reportOf(replayed: readonly Replayed[]): Report {
   const compared = totalsBy(({ compared }) => compared);
   const thresholds = [...new Set(replayed.map(({ threshold }) => brief(threshold)))].join(" or ");
   const steps = replayed.reduce((total, { steps }) => total + steps, 0);
+  const amount = `${counted(replayed.length, "conversation")}, ${counted(steps, "step")}`;
   return {
-    headline: `${counted(replayed.length, "conversation")}, ${
-      counted(steps, "step")
-    }, at a threshold of ${thresholds}`,
+    headline: `${amount}, at a threshold of ${thresholds}`,
     conversations,
     list: listOf(conversations),
     tables: [
@@ -159,23 +158,16 @@ function notesOn(replayed: readonly Replayed[], before: Totals): string[] {
   const unpriced = new Set(
     replayed.filter((it) => it.before.unpriced > 0).map(({ model }) => model || "an unnamed model"),
   );
-  const gap = `${
-    (total("tokens") / total("estimate")).toFixed(2)
-  } times the transcripts' characters/4`;
+  const recorded = `${whole(total("requests"))} of ${counted(before.requests, "request")}`;
+  const gap = (total("tokens") / total("estimate")).toFixed(2);
+  const noPrice = `No price is known for ${[...unpriced].join(", ")}, so costs leave out ` +
+    `${counted(before.unpriced, "request")}; --model sets one.`;
   return [
     "Tokens and cost are input, as a share of the uncompacted conversation's. Newest and all are the requests that held those instructions.",
     total("requests") > 0
-      ? `Usage was recorded for ${whole(total("requests"))} of ${
-        counted(before.requests, "request")
-      }. It was ${gap}.`
+      ? `Usage was recorded for ${recorded}. It was ${gap} times the transcripts' characters/4.`
       : "No usage was recorded, so all sizes are estimates from characters/4.",
-    ...(unpriced.size > 0
-      ? [
-        `No price is known for ${[...unpriced].join(", ")}, so costs leave out ${
-          counted(before.unpriced, "request")
-        }; --model sets one.`,
-      ]
-      : []),
+    ...unpriced.size > 0 ? [noPrice] : [],
     "Costs are list prices, with the cache worked out from the prefixes sent.",
     "A replay sees neither task success nor the extra re-reads that compaction causes.",
   ];

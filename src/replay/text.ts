@@ -3,6 +3,7 @@ import { wrapped } from "../terminal/format.ts";
 import { printable } from "../terminal/printable.ts";
 import { screenSize, style } from "../terminal/style.ts";
 import { table } from "../terminal/table.ts";
+import type { Replayed } from "./replay.ts";
 import { nameOf, type Report, type Table } from "./report.ts";
 
 const MOST_LISTED = 20;
@@ -16,21 +17,16 @@ export function asText(
   const { columns } = screenSize();
   const section = ({ title, heading, rows }: Table) =>
     `${style.bold(title)}\n${table(heading, rows)}`;
+  const chart = (it: Replayed) =>
+    `${style.bold(printable(nameOf(it)))}\n${sawTooth(it.before.sizes, it.after.sizes, columns)}`;
+  const nameWidth = Math.max(12, columns - FIGURES_WIDTH);
   const rows = list.rows.slice(0, MOST_LISTED)
-    .map((
-      [name = "", ...figures],
-    ) => [shortened(name, Math.max(12, columns - FIGURES_WIDTH)), ...figures]);
+    .map(([name = "", ...figures]) => [shortened(name, nameWidth), ...figures]);
   const unlisted = list.rows.length - rows.length;
   return [
     style.bold(headline),
     section({ ...list, rows }) + (unlisted > 0 ? `\nand ${unlisted} smaller ones` : ""),
-    ...largest
-      ? [
-        `${style.bold(printable(nameOf(largest)))}\n${
-          sawTooth(largest.before.sizes, largest.after.sizes, columns)
-        }`,
-      ]
-      : [],
+    ...largest ? [chart(largest)] : [],
     ...tables.map(section),
     style.bold(wrapped(rest.recommendation, columns)),
     rest.notes.map((note) => wrapped(printable(note), columns)).join("\n"),

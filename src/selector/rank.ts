@@ -64,11 +64,10 @@ export function rank<T extends { candidate: Candidate }>(
 
 function reasonFor(selector: SelectorName, best: number, next: number | undefined): string {
   if (next === undefined) return "it is the only usable one";
+  const margin = `${percent(best, 1)} against ${percent(next, 1)}`;
   const reason = {
-    "sgv": `the model gives it the best chance of passing, ${percent(best, 1)} against ${
-      percent(next, 1)
-    }`,
-    "agreement": `it agrees most with the others, ${percent(best, 1)} against ${percent(next, 1)}`,
+    "sgv": `the model gives it the best chance of passing, ${margin}`,
+    "agreement": `it agrees most with the others, ${margin}`,
     "fewest-steps": `it took ${counted(-best, "step")}, and the next ${-next}`,
   }[selector];
   return best === next ? `${reason}; the tie went by agreement, then size, then order` : reason;

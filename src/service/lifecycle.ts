@@ -61,6 +61,8 @@ export async function enable(
     new Profile(previous.profile).removeBlock();
   }
 
+  const change = edited ? "Edited" : "No change to";
+  const assignments = next.variables.map(({ name, value }) => `${name}=${value}`);
   return [
     `cliff is ${isCurrent ? "already " : ""}running at ${next.origin}, as ${manager.runsAs}.`,
     ...(oldDefinition && !previous ? ["It replaced the Python package's service."] : []),
@@ -68,12 +70,8 @@ export async function enable(
       url ? [`Its ${name} upstream is ${withoutCredentials(url)}.`] : []
     ),
     profile
-      ? `${
-        edited ? "Edited" : "No change to"
-      } ${profile.path}: new shells use cliff while it is running.`
-      : `No profile was edited. To use it, set ${
-        next.variables.map(({ name, value }) => `${name}=${value}`).join(" ")
-      }`,
+      ? `${change} ${profile.path}: new shells use cliff while it is running.`
+      : `No profile was edited. To use it, set ${assignments.join(" ")}`,
     ...(instance.name ? [] : await unroutedAgents(next)),
   ];
 }

@@ -5,8 +5,8 @@ import { adopt, type Adoption, overriding, USUAL_PATH } from "../agents/adopt.ts
 import type { Provider } from "../dialects/dialect.ts";
 import { hasCredentials, originOf, pointsAt } from "../proxy/addresses.ts";
 import { CA_VARIABLES } from "../proxy/http_client.ts";
-import type { Upstreams } from "../settings/table.ts";
 import { upstreamsIn, withDefaults } from "../settings/resolve.ts";
+import type { Upstreams } from "../settings/table.ts";
 import { flagName, SETTING_LIST, type Settings } from "../settings/table.ts";
 import { readIfExists } from "../system/paths.ts";
 import { ownCommand } from "../system/program.ts";

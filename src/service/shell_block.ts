@@ -33,10 +33,10 @@ function posix({ pidFile, marker }: Instance, variables: Variable[]): string[] {
     const known = isSecret(variable) ? "*" : ["", ...before ? [before] : []].map(word).join("|");
     return `  case \${${name}-} in ${known}) export ${name}=${word(value)} ;; esac`;
   };
-  const takeBack = ({ name, value, before }: Variable) =>
-    `  case \${${name}-} in ${word(value)}) ${
-      before ? `export ${name}=${word(before)}` : `unset ${name}`
-    } ;; esac`;
+  const takeBack = ({ name, value, before }: Variable) => {
+    const undo = before ? `export ${name}=${word(before)}` : `unset ${name}`;
+    return `  case \${${name}-} in ${word(value)}) ${undo} ;; esac`;
+  };
   return [
     `if [ -r ${file} ] && read -r cliff_pid <${file} &&`,
     `  ${isRunning(word(marker))}; then`,
@@ -63,10 +63,10 @@ function fish({ pidFile, marker }: Instance, variables: Variable[]): string[] {
       ? `  ${set}`
       : `  if contains -- "$${name}" '' ${word(before ?? "")}; ${set}; end`;
   };
-  const takeBack = ({ name, value, before }: Variable) =>
-    `  if test "$${name}" = ${word(value)}; ${
-      before ? `set -gx ${name} ${word(before)}` : `set -eg ${name}`
-    }; end`;
+  const takeBack = ({ name, value, before }: Variable) => {
+    const undo = before ? `set -gx ${name} ${word(before)}` : `set -eg ${name}`;
+    return `  if test "$${name}" = ${word(value)}; ${undo}; end`;
+  };
   return [
     `if test -r ${file}; and read -l cliff_pid <${file}`,
     `  and ${isRunning(word(marker))}`,

@@ -22,9 +22,7 @@ export const systemd: Manager = {
         "StartLimitIntervalSec=0",
         "",
         "[Service]",
-        `ExecStart=${
-          startable(command).map((word) => quoted(word).replace(/\$/g, "$$$$")).join(" ")
-        }`,
+        `ExecStart=${startable(command).map(argument).join(" ")}`,
         ...Object.entries(env).map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`),
         "Restart=always",
         "RestartSec=1",
@@ -58,4 +56,9 @@ function quoted(text: string): string {
   const escaped = text.replace(/["\\]/g, "\\$&").replaceAll("%", "%%")
     .replace(/\p{Cc}/gu, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`);
   return /^[\w./:=,-]+$/.test(text) ? text : `"${escaped}"`;
+}
+
+/** A command line also expands `$`. */
+function argument(text: string): string {
+  return quoted(text).replaceAll("$", () => "$$");
 }

@@ -4,7 +4,6 @@ import { codexConfig, codexConfigPath, providerAddress } from "../agents/codex.t
 import { readConfig } from "../agents/config_files.ts";
 import type { Provider } from "../dialects/dialect.ts";
 import { pointsAt, withoutCredentials } from "../proxy/addresses.ts";
-
 import { causeOf } from "../system/errors.ts";
 import { onPath } from "../system/program.ts";
 import { shellWord } from "../system/quote.ts";

@@ -26,10 +26,9 @@ function cacheWarnings(rows: readonly LedgerRow[]): string[] {
       it.steady >= LEAST_STEADY_REQUESTS && it.repeatedRead < it.repeated * LOW_CACHE_SHARE
     )
     .map(([model, { repeatedRead, repeated }]) =>
-      `Cache reads are low for ${model}: between cliffs, only ${
-        percent(repeatedRead, repeated)
-      } of the ` +
-      "repeated tokens were read from cache. Something may be rewriting the history, or the provider does not cache."
+      `Cache reads are low for ${model}: between cliffs, only ` +
+      `${percent(repeatedRead, repeated)} of the repeated tokens were read from cache. ` +
+      "Something may be rewriting the history, or the provider does not cache."
     );
 }
 
@@ -115,14 +114,10 @@ function verdict(total: Tally, mode: Mode): string {
   const saving = savingOf(total, mode);
   const uncompacted = mode === "live" ? total.otherCost : total.cost;
   const amount = `${dollars(Math.abs(saving))} (${percent(Math.abs(saving), uncompacted)})`;
-  const outcome = saving < 0
-    ? `an estimated loss of ${amount}`
-    : `an estimated saving of ${amount}`;
+  const made = mode === "live" ? "made" : "would have made";
+  const outcome = `an estimated ${saving < 0 ? "loss" : "saving"} of ${amount}`;
   return [
-    isPriced(total) &&
-    `${dollars(total.cost)} spent; cliff ${
-      mode === "live" ? "made" : "would have made"
-    } ${outcome}.`,
+    isPriced(total) && `${dollars(total.cost)} spent; cliff ${made} ${outcome}.`,
     total.unreported > 0 && `${counted(total.unreported, "request")} had no reported usage.`,
     total.unpriced > 0 &&
     `${counted(total.unpriced, "request")} went to a model with no known price.`,
