@@ -14,8 +14,8 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 /** Without `--no-config`, a `deno.json` or `package.json` in the user's folder would be read. */
 const RUNTIME_FLAGS = ["-A", "--no-config", "--no-lock", "--no-npm", "--no-remote", "--no-check"]
   .concat(manifest.unstable.map((feature) => `--unstable-${feature}`))
-  // A tighter heap saves a busy daemon about 100 MB, and costs no time.
-  .concat("--v8-flags=--max-semi-space-size=4,--heap-growing-percent=20");
+  // A smaller young generation saves a busy daemon about 50 MB, and costs no time.
+  .concat("--v8-flags=--max-semi-space-size=4");
 
 const deno = (...args: string[]) =>
   output([Deno.execPath(), ...args], { cwd: ROOT, env: { NO_COLOR: "1", RUST_BACKTRACE: "0" } });
