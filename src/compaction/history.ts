@@ -7,28 +7,34 @@ export interface Placed {
   excerpt: Excerpt;
 }
 
+/** Lasting state being set, or ending. A call that is still running is such state. */
+interface StateChange {
+  at: number;
+  kind: string;
+  lasts: boolean;
+}
+
 /**
  * A conversation, indexed for the rule. Positions count from the end of the head, because clients
  * add and remove system messages there. Every index is in order of position.
  */
 export class History {
   /** Everything before the model's first output. */
-  readonly head: Entry[] = [];
+  head: Entry[] = [];
   /** Everything from there on. */
-  readonly entries: Entry[] = [];
+  entries: Entry[] = [];
   /** Where each run of model output starts, and so where a request once ended. */
-  readonly replyStarts: number[] = [];
+  replyStarts: number[] = [];
   /** Where a cut may fall: the reply starts, less those that would split a step. */
-  readonly turnStarts: number[] = [];
-  readonly instructions: Placed[] = [];
-  readonly plans: Placed[] = [];
+  turnStarts: number[] = [];
+  instructions: Placed[] = [];
+  plans: Placed[] = [];
   /** Results that stand in a later reply than their call. */
-  readonly lateResults: { call: number; result: number }[] = [];
-  /** Lasting state being set, or ending. A call that is still running is such state. */
-  readonly stateChanges: { at: number; kind: string; lasts: boolean }[] = [];
+  lateResults: { call: number; result: number }[] = [];
+  stateChanges: StateChange[] = [];
   #headTokens: number;
   #tokensBefore = [0];
-  #running = new Set<string>();
+  #inForce = new Set<string>();
 
   /** `fixedTokens` is the request without its messages: the system prompt, tools and options. */
   constructor(fixedTokens: number, entries: Iterable<Entry> = []) {
@@ -46,9 +52,36 @@ export class History {
     return this.#headTokens;
   }
 
+  /** Estimated tokens of the whole request. */
+  get totalTokens(): number {
+    return this.#headTokens + this.tokens(0, this.length);
+  }
+
   /** Estimated tokens of the messages from `start` up to `end`. */
   tokens(start: number, end: number): number {
     return (this.#tokensBefore[end] ?? 0) - (this.#tokensBefore[start] ?? 0);
+  }
+
+  /**
+   * A new history of the first `count` messages, the head included. It copies the indexes, which
+   * is many times quicker than visiting every entry again.
+   */
+  opening(count: number, fixedTokens: number): History {
+    const copy = new History(fixedTokens, this.head.slice(0, count));
+    const length = Math.max(0, count - this.head.length);
+    // Whether a reply starts a turn depends on its results, so the last one is indexed afresh.
+    const end = this.replyStarts.findLast((start) => start <= length) ?? 0;
+    const isKept = ({ at }: { at: number }) => at < end;
+    copy.entries = this.entries.slice(0, end);
+    copy.#tokensBefore = this.#tokensBefore.slice(0, end + 1);
+    copy.replyStarts = upToLast(this.replyStarts, (start) => start < end);
+    copy.turnStarts = upToLast(this.turnStarts, (start) => start < end);
+    copy.instructions = upToLast(this.instructions, isKept);
+    copy.plans = upToLast(this.plans, isKept);
+    copy.lateResults = upToLast(this.lateResults, ({ result }) => result < end);
+    for (const change of upToLast(this.stateChanges, isKept)) copy.#change(change);
+    for (const entry of this.entries.slice(end, length)) copy.append(entry);
+    return copy;
   }
 
   append(entry: Entry): void {
@@ -68,15 +101,19 @@ export class History {
       if (excerpt.kind === "human") this.instructions.push({ at, excerpt });
       if (excerpt.plan !== undefined) this.plans.push({ at, excerpt });
     }
-    for (const kind of entry.lasting) this.stateChanges.push({ at, kind, lasts: true });
+    for (const kind of entry.lasting) this.#change({ at, kind, lasts: true });
     for (const answer of entry.answers) this.#link(at, answer);
   }
 
+  #change(change: StateChange): void {
+    this.stateChanges.push(change);
+    if (change.lasts) this.#inForce.add(change.kind);
+    else this.#inForce.delete(change.kind);
+  }
+
   #link(at: number, { id, distance, running }: Entry["answers"][number]): void {
-    if (running) this.#running.add(id);
-    if (running || (this.#running.size > 0 && this.#running.delete(id))) {
-      this.stateChanges.push({ at, kind: `call ${id}`, lasts: running });
-    }
+    const kind = `call ${id}`;
+    if (running || this.#inForce.has(kind)) this.#change({ at, kind, lasts: running });
     const call = at - distance;
     const replyStart = this.replyStarts.at(-1) ?? 0;
     if (call >= replyStart || call < 0) return;
@@ -86,6 +123,10 @@ export class History {
     const spills = call >= (this.replyStarts.at(-2) ?? 0);
     if (spills && this.turnStarts.at(-1) === replyStart) this.turnStarts.pop();
   }
+}
+
+function upToLast<T>(index: readonly T[], isKept: (item: T) => boolean): T[] {
+  return index.slice(0, index.findLastIndex(isKept) + 1);
 }
 
 /** How many of the ascending positions are below `bound`. */

@@ -1,4 +1,3 @@
-import { History } from "../compaction/history.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { Canonical } from "../dialects/canonical.ts";
 import type { Dialect } from "../dialects/dialect.ts";
@@ -42,8 +41,7 @@ export class Engine {
 
   /** Finds the conversation that a request continues. `upstream` must hold no credentials. */
   async open(reading: Reading, upstream: string): Promise<Exchange> {
-    const { dialect, messages, fixedTokens } = reading;
-    const history = new History(fixedTokens, messages.map(({ entry }) => entry));
+    const { dialect, messages, history } = reading;
     const trail = {
       scope: sha256(`${this.#settingsKey} ${dialect.name} ${upstream}`).slice(0, 16),
       history,
@@ -61,11 +59,11 @@ export class Engine {
 }
 
 /** The model that a request names. */
-export function modelOf({ fields }: Reading): string {
+export function modelOf({ envelope: { fields } }: Reading): string {
   return string(fields.model).slice(0, MOST_MODEL_CHARS).toWellFormed();
 }
 
 /** Whether the request holds only the part of its history that the server does not. */
-export function heldByServer({ dialect, fields, messages }: Reading): boolean {
-  return dialect.heldByServer(fields) || messages.some((message) => message.heldByServer);
+export function heldByServer({ dialect, envelope, messages }: Reading): boolean {
+  return dialect.heldByServer(envelope.fields) || messages.at(-1)?.heldByServer === true;
 }

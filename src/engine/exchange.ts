@@ -50,7 +50,7 @@ export class Exchange {
   #visit: Visit;
 
   constructor(readonly reading: Reading, readonly context: Context, visit: Visit) {
-    this.history = context.trail.history;
+    this.history = reading.history;
     this.#visit = visit;
   }
 

@@ -29,7 +29,7 @@ export function afterOverflow(
   sendsLeft: number,
 ): Outgoing | undefined {
   const { history, reading, context: { budget, facts } } = exchange;
-  const stated = statedWindow(refusal, reading.dialect.outputAllowance(reading.fields));
+  const stated = statedWindow(refusal, reading.dialect.outputAllowance(reading.envelope.fields));
   const scale = stated?.prompt ? stated.prompt / sent.estimate : facts.scale ?? budget.scale;
   const statedEstimate = stated ? stated.window / scale : Infinity;
   if (statedEstimate <= 0) return undefined;

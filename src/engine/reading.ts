@@ -1,4 +1,5 @@
 import { type Entry, entryOf } from "../compaction/entry.ts";
+import { History } from "../compaction/history.ts";
 import type { Part } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
@@ -17,6 +18,7 @@ export interface ReadMessage extends Span {
   hash: string;
   inHead: boolean;
   marker: Marker | undefined;
+  /** Whether this message or an earlier one stands for items that only the server has. */
   heldByServer: boolean;
 }
 
@@ -27,17 +29,17 @@ export interface Reading {
   /** The inside of the history's brackets. */
   list: Span;
   messages: readonly ReadMessage[];
-  /** Every other top-level field. */
-  fields: JsonObject;
-  /** Estimated tokens of those fields. */
-  fixedTokens: number;
+  history: History;
+  envelope: Envelope;
 }
 
 /** A body without its history: mostly the system prompt and the tools, which seldom change. */
 export interface Envelope {
   before: Bytes;
   after: Bytes;
+  /** Every top-level field but the history. */
   fields: JsonObject;
+  /** Estimated tokens of those fields. */
   tokens: number;
 }
 
@@ -57,23 +59,20 @@ export async function read(
   const start = findList(body, dialect.listField);
   if (start === undefined) return withoutHistory(dialect, body);
 
-  const seen = cache.longestMatch(dialect, body.subarray(start));
-  const messages = seen?.cached.messages.slice(0, seen.count) ?? [];
-  const entries = messages.map(({ entry }) => entry);
+  const match = cache.longestMatch(dialect, body.subarray(start));
+  const { cached, count = 0 } = match ?? {};
+  const messages = cached?.messages.slice(0, count) ?? [];
+  const entries = cached?.history.head.concat(cached.history.entries).slice(0, count) ?? [];
   const pace = new Pace();
   let after = start + (messages.at(-1)?.end ?? 0);
   for (let span; (span = nextElement(body, start, after)); after = span.end) {
-    const { entry, identity, marker, heldByServer } = readMessage(
-      dialect,
-      body,
-      span,
-      entries,
-      settings,
-    );
-    const { hash: before = "", inHead: wasInHead = true } = messages.at(-1) ?? {};
-    const inHead = wasInHead && entry.author !== "model";
+    const { entry, identity, marker, ...own } = readMessage(dialect, body, span, entries, settings);
+    const previous = messages.at(-1) ?? { hash: "", inHead: true, heldByServer: false };
+    const inHead = previous.inHead && entry.author !== "model";
     // Clients put today's date into the head's system messages.
-    const hash = inHead && entry.author === "system" ? before : chain(before, identity);
+    const isHashed = !inHead || entry.author !== "system";
+    const hash = isHashed ? sha256(previous.hash + identity) : previous.hash;
+    const heldByServer = previous.heldByServer || own.heldByServer;
 
     const [from, to] = [span.start - start, span.end - start];
     messages.push({ start: from, end: to, entry, hash, inHead, marker, heldByServer });
@@ -83,12 +82,15 @@ export async function read(
 
   const list = { start, end: skipSpace(body, after) };
   const around = [body.subarray(0, list.start - 1), body.subarray(list.end + 1)] as const;
-  const known = seen?.cached.envelope;
+  const known = cached?.envelope;
   const envelope = known && sameBytes(known.before, around[0]) && sameBytes(known.after, around[1])
     ? known
     : readEnvelope(dialect, ...around);
-  cache.add(dialect, body.subarray(list.start, list.end), messages, envelope, seen);
-  return { dialect, body, list, messages, fields: envelope.fields, fixedTokens: envelope.tokens };
+  const history = cached?.history.opening(count, envelope.tokens) ?? new History(envelope.tokens);
+  for (const entry of entries.slice(count)) history.append(entry);
+  const reading = { dialect, body, list, messages, history, envelope };
+  cache.add(reading, match);
+  return reading;
 }
 
 function readEnvelope(dialect: Dialect, before: Uint8Array, after: Uint8Array): Envelope {
@@ -132,14 +134,11 @@ function withoutHistory(dialect: Dialect, body: Bytes): Reading {
   if (typeof fields[dialect.listField] !== "string" && !dialect.heldByServer(fields)) {
     throw new TypeError("the body has no history");
   }
-  const list = { start: 0, end: 0 };
-  return { dialect, body, list, messages: [], fields, fixedTokens: tokensOf(text) };
+  const envelope = { before: concat([]), after: concat([]), fields, tokens: tokensOf(text) };
+  const history = new History(envelope.tokens);
+  return { dialect, body, list: { start: 0, end: 0 }, messages: [], history, envelope };
 }
 
 function tokensOf(json: string): number {
   return length(json) / CHARS_PER_TOKEN;
-}
-
-function chain(before: string, identity: string): string {
-  return sha256(before + identity);
 }

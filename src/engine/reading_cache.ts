@@ -1,13 +1,10 @@
 import type { Dialect } from "../dialects/dialect.ts";
 import { type Bytes, release, sameBytes } from "../wire/bytes.ts";
-import type { Envelope, ReadMessage } from "./reading.ts";
+import type { Envelope, Reading, ReadMessage } from "./reading.ts";
 
 /** A conversation's last history. `bytes` is the cache's own copy, with room to grow in place. */
-interface Cached {
-  dialect: Dialect;
+interface Cached extends Omit<Reading, "body" | "list"> {
   bytes: Bytes;
-  messages: readonly ReadMessage[];
-  envelope: Envelope;
   entryBytes: number;
   addedAt: number;
 }
@@ -55,13 +52,9 @@ export class ReadingCache {
   }
 
   /** Adds a history. If it continues its match it takes that one's place, and only its end is copied. */
-  add(
-    dialect: Dialect,
-    list: Uint8Array,
-    messages: readonly ReadMessage[],
-    envelope: Envelope,
-    match?: Match,
-  ): void {
+  add({ body, list: inside, ...kept }: Reading, match?: Match): void {
+    const { messages, envelope } = kept;
+    const list = body.subarray(inside.start, inside.end);
     const continues = match !== undefined && this.#histories.has(match.cached) &&
       match.cached.messages.length - match.count <= RESTLESS_MESSAGES;
     const old = continues ? this.#take(match.cached) : undefined;
@@ -81,7 +74,7 @@ export class ReadingCache {
     const bytes = inPlace ?? new Uint8Array(capacity);
     const unchanged = inPlace && match ? messages[match.count - 1]?.end ?? 0 : 0;
     bytes.set(list.subarray(unchanged), unchanged);
-    this.#histories.add({ dialect, bytes, messages, envelope, entryBytes, addedAt: Date.now() });
+    this.#histories.add({ ...kept, bytes, entryBytes, addedAt: Date.now() });
     this.bytes += size;
   }
 

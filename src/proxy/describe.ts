@@ -1,5 +1,6 @@
 // A request in the terms of the event feed.
 
+import { History } from "../compaction/history.ts";
 import type { Dialect } from "../dialects/dialect.ts";
 import { modelOf } from "../engine/engine.ts";
 import type { Exchange, Outgoing } from "../engine/exchange.ts";
@@ -21,13 +22,14 @@ type Send = Omit<SendEvent, "seq" | "t">;
 
 /** A send of the request as it came. `reading` is undefined if the body could not be read. */
 export function describeRequest(headers: Headers, dialect: Dialect, reading?: Reading): Send {
-  const { messages = [], fields = {}, fixedTokens = 0 } = reading ?? {};
+  const { messages = [], history = new History(0) } = reading ?? {};
+  const fields = reading?.envelope.fields ?? {};
   const session = SESSION_HEADERS.map((name) => headers.get(name) ?? "").join("");
-  const head = messages.findLast(({ inHead }) => inHead);
+  const head = messages[history.head.length - 1];
   const hasTools = objects(fields.tools).length > 0 ||
-    messages.some(({ entry }) => entry.lasting.includes("additional_tools"));
+    history.head.some(({ lasting }) => lasting.includes("additional_tools"));
   const isBrief = (dialect.outputAllowance(fields) ?? Infinity) <= SIDE_CALL_OUTPUT_TOKENS;
-  const size = Math.floor(messages.reduce((sum, { entry }) => sum + entry.tokens, fixedTokens));
+  const size = Math.floor(history.totalTokens);
   return {
     kind: "pass",
     sid: sha256(session + (head?.hash ?? "")).slice(0, 12),
@@ -55,7 +57,7 @@ export function describeSend(request: Send, exchange: Exchange, outgoing: Outgoi
   const { scale } = exchange.context.budget;
   const { history } = exchange;
   const { cut, digest = "" } = outgoing.decision;
-  const est_in = Math.floor((history.headTokens + history.tokens(0, history.length)) * scale);
+  const est_in = Math.floor(history.totalTokens * scale);
   const lastReply = history.replyStarts.at(-1);
   return {
     ...request,

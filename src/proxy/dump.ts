@@ -12,14 +12,14 @@ import type { SendEvent } from "./events.ts";
 export async function dump(
   folder: string,
   event: SendEvent,
-  { dialect, body, fixedTokens }: Reading,
+  { dialect, body, envelope }: Reading,
   scale = 1,
   sent: Bytes = body,
 ): Promise<void> {
   const messagesIn = (bytes: Bytes) => object(JSON.parse(decode(bytes)))[dialect.listField];
   const record = {
     ...event,
-    fixed_tokens: fixedTokens,
+    fixed_tokens: envelope.tokens,
     scale,
     incoming_messages: messagesIn(body),
     outgoing_messages: messagesIn(sent),

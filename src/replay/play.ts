@@ -5,7 +5,7 @@ import type { Cost } from "../models/prices.ts";
 import { Audit } from "./audit.ts";
 import { type Policy, WHOLE } from "./policies.ts";
 import { PromptCache } from "./prompt_cache.ts";
-import type { Script, ScriptEntry } from "./script.ts";
+import type { Script } from "./script.ts";
 import { emptyTotals, type Totals } from "./totals.ts";
 
 /** What is known of a model: how large a request may be, and what it costs. */
@@ -29,24 +29,20 @@ export function play(script: Script, policy: Policy, termsFor: (model: string) =
   const run: Run = { ...emptyTotals(), sizes: [], cuts: [] };
   const longLived = cues.some(({ usage }) => usage?.cacheWriteLong);
   const cache = new PromptCache(termsFor(cues.at(-1)?.model ?? "").isAnthropics, longLived);
-  const entries: ScriptEntry[] = [];
   const shapes = [WHOLE];
   let history = new History(fixedTokens);
   let audit = new Audit(history, WHOLE);
 
   for (const [request, cue] of cues.entries()) {
-    const isRewind = cue.keep < entries.length;
+    const isRewind = cue.keep < history.head.length + history.length;
     if (isRewind) {
-      history = new History(fixedTokens, entries.slice(0, entries.length = cue.keep));
+      history = history.opening(cue.keep, fixedTokens);
       // As in the proxy, the deepest cut that the shorter history still holds.
       while ((shapes.at(-1)?.madeAt ?? 0) > history.length) shapes.pop();
     }
     const seen = history.length;
-    const known = history.headTokens + history.tokens(0, seen);
-    for (const entry of cue.added) {
-      entries.push(entry);
-      history.append(entry);
-    }
+    const known = history.totalTokens;
+    for (const entry of cue.added) history.append(entry);
 
     const terms = termsFor(cue.model);
     const budget = { ...terms.budget, scale: cue.scale };
@@ -58,7 +54,7 @@ export function play(script: Script, policy: Policy, termsFor: (model: string) =
     if (change || isRewind) audit = new Audit(history, shape);
 
     const real = (estimate: number) => Math.round(estimate * cue.scale);
-    const tokens = real(history.headTokens + history.tokens(0, history.length) - shape.removed);
+    const tokens = real(history.totalTokens - shape.removed);
     const extendsARequest = !change && !wasCut;
     const lastSize = run.sizes.at(-1) ?? 0;
     const shared = !change && !isRewind ? lastSize : Math.min(

@@ -26,7 +26,7 @@ async function bothViews(bytes, cache) {
   const text = (bytes) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
   const scanned = await read(anthropic, bytes, settings, cache).then((reading) => ({
     messages: reading.messages.map((message) => JSON.parse(text(bytesOf(reading, message)))),
-    ...reading.fields,
+    ...reading.envelope.fields,
   }), () => undefined);
   try {
     const parsed = JSON.parse(text(bytes));
