@@ -1,5 +1,6 @@
 // The time of single requests, on every route in turn.
 
+import { hash } from "node:crypto";
 import { promisify } from "node:util";
 import zlib from "node:zlib";
 import { APIS } from "../tests/support/conversation.ts";
@@ -51,6 +52,15 @@ function row(work, times, target, allowed) {
   };
 }
 
+/** What the runtime alone takes to read a cold body, in three native calls. */
+function bareReading(bytes) {
+  const body = new History("anthropic", bytes).body();
+  const started = performance.now();
+  JSON.parse(new TextDecoder().decode(body));
+  hash("sha256", body);
+  return performance.now() - started;
+}
+
 export async function warmUp(rig, { rounds }) {
   for (const api of APIS) await race(rig, rounds(150), growing(rig, api, 100_000));
 }
@@ -71,6 +81,12 @@ export async function* cold(rig, { MB, rounds }) {
       const times = await race(rig, rounds(12), () => new History(api, size * MB));
       yield row(`Cold, ${size} MB, ${api}`, times, "4×", (relay) => 4 * relay);
     }
+    const floors = Array.from({ length: rounds(12) }, () => bareReading(size * MB));
+    yield {
+      work: `Decode, parse and hash ${size} MB, no proxy`,
+      unit: "ms",
+      direct: median(floors),
+    };
   }
   const coldAt = async (size) =>
     median((await race(rig, rounds(5), () => new History("anthropic", size * MB))).cliff);

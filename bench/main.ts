@@ -31,8 +31,8 @@ for (const name of asked.length > 0 ? asked : Object.keys(PARTS)) {
       ...[direct, nginx, relay, cliff].map(figure),
       p99 ? `${figure(p99.relay)} / ${figure(p99.cliff)}` : "",
       relay ? (cliff / relay).toFixed(2) : "",
-      target,
-      tiny ? "" : met ? "met" : "MISSED",
+      target ?? "",
+      tiny || !target ? "" : met ? "met" : "MISSED",
     ]);
   }
 }
