@@ -89,7 +89,9 @@ export async function read(
   const history = cached?.history.opening(count, envelope.tokens) ?? new History(envelope.tokens);
   for (const entry of entries.slice(count)) history.append(entry);
   const reading = { dialect, body, list, messages, history, envelope };
+  if (pace.due) await pace.rest();
   cache.add(reading, match);
+  if (pace.due) await pace.rest();
   return reading;
 }
 

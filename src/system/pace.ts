@@ -1,4 +1,7 @@
-const SLICE_MS = 8;
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** A rest takes about 2 ms, so a shorter slice would cost over an eighth of the time. */
+const SLICE_MS = 16;
 
 /** Keeps a long computation from holding up other connections: `if (pace.due) await pace.rest()`. */
 export class Pace {
@@ -11,9 +14,9 @@ export class Pace {
 
   /** Lets the event loop run. */
   async rest(): Promise<void> {
-    // Deno looks at its sockets only while it waits. An immediate is no wait, and a timer takes
-    // 2 ms; a trip to the thread pool is a real wait and a short one.
-    await Deno.stat("/");
+    // Deno looks at its sockets only while it waits. An immediate is no wait, and a trip to the
+    // thread pool can be over before the wait begins.
+    await sleep(0);
     this.#since = performance.now();
   }
 }
