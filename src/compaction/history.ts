@@ -20,7 +20,7 @@ interface StateChange {
  */
 export class History {
   /** Everything before the model's first output. */
-  head: Entry[] = [];
+  readonly head: Entry[] = [];
   /** Everything from there on. */
   entries: Entry[] = [];
   /** Where each run of model output starts, and so where a request once ended. */
