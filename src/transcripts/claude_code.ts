@@ -1,7 +1,9 @@
 import { anthropic } from "../dialects/anthropic.ts";
-import { blocksOf, textOf } from "../dialects/content.ts";
+import { blocksOf } from "../dialects/content.ts";
 import { type JsonObject, object, string } from "../wire/json.ts";
 import { BlockLog, type OpenMessage } from "./block_log.ts";
+import { remindersFor } from "./claude_code_attachments.ts";
+import { ClaudeCodeMarks } from "./claude_code_marks.ts";
 import { type Format, type Step, timeOf } from "./transcript.ts";
 
 const TYPES =
@@ -27,7 +29,7 @@ export const claudeCode: Format = {
 class Session {
   readonly logs: BlockLog[] = [];
   /** The conversation that is under way for the main agent and for each subagent. */
-  #current = new Map<string, BlockLog>();
+  #current = new Map<string, { log: BlockLog; marks: ClaudeCodeMarks }>();
   /** For each line: whose it is, and the last message at or before it. */
   #lines = new Map<unknown, { agent: string; message?: OpenMessage }>();
   #isLinked = false;
@@ -48,32 +50,36 @@ class Session {
 
   #read(line: JsonObject, agent: string, after?: OpenMessage): OpenMessage | undefined {
     const { content, model } = object(line.message);
-    const attachment = object(line.attachment);
     if (line.type === "assistant" && model !== "<synthetic>") return this.#reply(line, agent);
-    if (line.type === "attachment" && attachment.type === "queued_command") {
-      const text = textOf(attachment.prompt);
-      return text ? this.#logOf(agent).user(blocksOf(text)) : undefined;
-    }
+    if (line.type === "attachment") return this.#attach(object(line.attachment), agent);
     if (line.type !== "user") return undefined;
-    // What the client wrote in the user's name is marked here, and wrapped on the wire.
-    const blocks = blocksOf(
-      line.isMeta ? `<system-reminder>${textOf(content)}</system-reminder>` : content,
-    );
-    const log = this.#logOf(agent);
+    const blocks = blocksOf(content);
+    const { log, marks } = this.#conversationOf(agent);
     // Results hang off their own calls, so a fork among those is no rewind.
     const isPrompt = !line.isMeta && !blocks.some(({ type }) => type === "tool_result");
     if (isPrompt && after) log.rewindTo(after);
     // Editing the first prompt starts a second root.
     if (isPrompt && line.parentUuid === null && this.#isLinked) log.rewind(0);
-    return log.user(blocks);
+    const message = log.user(blocks);
+    log.mark(message, marks.of(line));
+    return message;
+  }
+
+  /** It gives no message to rewind to, since the next prompt may join the one that it opens. */
+  #attach(attachment: JsonObject, agent: string): undefined {
+    for (const { text, marks } of remindersFor(attachment)) {
+      const { log } = this.#conversationOf(agent);
+      log.mark(log.user(blocksOf(`<system-reminder>\n${text}\n</system-reminder>`)), marks);
+    }
   }
 
   /** One reply is spread over several lines, each of which repeats its usage. */
   #reply(line: JsonObject, agent: string): OpenMessage {
     const { id = line, content, model, usage } = object(line.message);
+    const { log, marks } = this.#conversationOf(agent);
+    marks.noteCalls(blocksOf(content));
     let reply = this.#replies.get(id);
     if (!reply) {
-      const log = this.#logOf(agent);
       const step = log.request({ model: string(model), time: timeOf(line.timestamp) });
       this.#replies.set(id, reply = { step, message: { role: "assistant", content: [] } });
       log.messages.push(reply.message);
@@ -84,12 +90,13 @@ class Session {
     return reply.message;
   }
 
-  #logOf(agent: string): BlockLog {
-    let log = this.#current.get(agent);
-    if (!log) {
-      this.logs.push(log = new BlockLog(agent && `subagent ${agent}`));
-      this.#current.set(agent, log);
+  #conversationOf(agent: string): { log: BlockLog; marks: ClaudeCodeMarks } {
+    let current = this.#current.get(agent);
+    if (!current) {
+      current = { log: new BlockLog(agent && `subagent ${agent}`), marks: new ClaudeCodeMarks() };
+      this.logs.push(current.log);
+      this.#current.set(agent, current);
     }
-    return log;
+    return current;
   }
 }

@@ -1,7 +1,10 @@
 import { textTokens } from "../compaction/text.ts";
+import { textOf } from "../dialects/content.ts";
 import { inclusiveUsage } from "../dialects/openai.ts";
 import { responses } from "../dialects/responses.ts";
 import { type JsonObject, object, objects, string } from "../wire/json.ts";
+import { marksOfItem, untaggedWords } from "./codex_marks.ts";
+import { instruction } from "./marks.ts";
 import { type Format, type Step, timeOf, Transcript } from "./transcript.ts";
 
 const TYPES = ["session_meta", "turn_context", "response_item", "event_msg", "compacted"];
@@ -12,7 +15,10 @@ export const codex: Format = {
   recognises: (line) => TYPES.includes(string(line.type)) && "payload" in line,
 
   read(lines, skip) {
-    const rollout = new Rollout(lines.some(({ payload }) => object(payload).info));
+    const rollout = new Rollout(
+      lines.some(({ payload }) => object(payload).info),
+      lines.some(({ payload }) => object(payload).type === "user_message"),
+    );
     for (const line of lines) {
       if (TYPES.includes(string(line.type))) rollout.add(line);
       else skip();
@@ -29,8 +35,11 @@ class Rollout {
   /** The step whose token count has yet to come. */
   #open: Step | undefined;
   #lastAuthor: string | undefined;
+  #calls = new Map<unknown, JsonObject>();
+  /** The user's turns, which a rollback counts. */
+  #typed = new Set<JsonObject>();
 
-  constructor(private readonly hasCounts: boolean) {}
+  constructor(private readonly hasCounts: boolean, private readonly hasUserEvents: boolean) {}
 
   add({ type, timestamp, payload: fields }: JsonObject): void {
     const payload = object(fields);
@@ -42,6 +51,7 @@ class Rollout {
       this.#current.fixedTokens = textTokens(string(instructions));
     } else if (payload.type === "token_count" && payload.info) this.#count(object(payload.info));
     else if (payload.type === "thread_rolled_back") this.#rollBack(Number(payload.num_turns));
+    else if (payload.type === "user_message") this.#userMessage(string(payload.message));
   }
 
   #item(item: JsonObject, time: number | undefined): void {
@@ -53,7 +63,25 @@ class Rollout {
     }
     if (item.role === "user") this.#open = undefined;
     this.#lastAuthor = author ?? this.#lastAuthor;
+    if (author === "model" && item.call_id) this.#calls.set(item.call_id, item);
+    this.#push(item, author === "model" ? undefined : this.#calls.get(item.call_id));
+  }
+
+  #push(item: JsonObject, call?: JsonObject, isAnnounced = this.hasUserEvents): void {
+    const words = item.role === "user" && !isAnnounced ? untaggedWords(item) : [];
+    if (words.length > 0) this.#typed.add(item);
     this.#current.messages.push(item);
+    this.#current.mark(item, [...marksOfItem(item, call), ...words]);
+  }
+
+  /** The event follows the item that holds its words. */
+  #userMessage(words: string): void {
+    const item = this.#current.unsent.findLast((it) =>
+      it.role === "user" && textOf(it.content).includes(words)
+    );
+    if (!item) return;
+    this.#typed.add(item);
+    this.#current.mark(item, [instruction(words)]);
   }
 
   #count(info: JsonObject): void {
@@ -77,20 +105,16 @@ class Rollout {
     this.transcripts.push(
       this.#current = Object.assign(new Transcript(responses), { fixedTokens }),
     );
-    this.#current.messages.push(
-      ...objects(replacement_history ?? [{ role: "user", content: message }]),
-    );
+    for (const item of objects(replacement_history ?? [{ role: "user", content: message }])) {
+      this.#push(item, undefined, false);
+    }
     this.#open = undefined;
   }
 
   /** Drops the user's last `turns` messages, and all that followed them. */
   #rollBack(turns: number): void {
     const { messages } = this.#current;
-    const typed = messages.flatMap((item, at) =>
-      item.role === "user" && responses.read(item).parts.some(({ kind }) => kind === "human")
-        ? [at]
-        : []
-    );
+    const typed = messages.flatMap((item, at) => this.#typed.has(item) ? [at] : []);
     if (turns > 0) this.#current.rewind(typed.at(-turns) ?? typed[0] ?? messages.length);
   }
 }

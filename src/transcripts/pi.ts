@@ -2,10 +2,14 @@ import { anthropic } from "../dialects/anthropic.ts";
 import { blocksOf } from "../dialects/content.ts";
 import { count, type JsonObject, object, string } from "../wire/json.ts";
 import { BlockLog, type OpenMessage } from "./block_log.ts";
+import { instruction, textsOf } from "./marks.ts";
 import { type Format, timeOf } from "./transcript.ts";
 
 const TYPES =
   /^(?:session|session_info|message|compaction|\w+_change|branch_summary|custom|custom_message|label)$/;
+
+const COMPACTED =
+  "The conversation history before this point was compacted into the following summary:";
 
 /** pi's session files. */
 export const pi: Format = {
@@ -30,7 +34,7 @@ export const pi: Format = {
         last = add(log, message) ?? last;
       } else if (line.type === "compaction") {
         logs.push(log = new BlockLog(""));
-        log.user(blocksOf(string(line.summary)));
+        log.user(blocksOf(`${COMPACTED}\n\n<summary>\n${string(line.summary)}\n</summary>`));
         const firstKept = count(line.firstKeptEntryIndex) ??
           known.findIndex(({ id }) => id === line.firstKeptEntryId);
         for (const kept of known.slice(firstKept, at)) add(log, object(kept.message));
@@ -44,8 +48,11 @@ export const pi: Format = {
 function add(log: BlockLog, message: JsonObject): OpenMessage | undefined {
   const content = blocksOf(message.content).map(block);
   switch (message.role) {
-    case "user":
-      return log.user(content);
+    case "user": {
+      const typed = log.user(content);
+      log.mark(typed, textsOf(message).map(instruction));
+      return typed;
+    }
     case "toolResult":
       return log.user([
         {
@@ -56,9 +63,7 @@ function add(log: BlockLog, message: JsonObject): OpenMessage | undefined {
         },
       ]);
     case "bashExecution":
-      return log.user(
-        blocksOf(`<bash>${string(message.command)}\n${string(message.output)}</bash>`),
-      );
+      return message.excludeFromContext ? undefined : log.user(blocksOf(shellText(message)));
     case "assistant": {
       // An aborted reply can be empty. It was a request, but it is no message.
       if (content.length === 0) return undefined;
@@ -67,6 +72,18 @@ function add(log: BlockLog, message: JsonObject): OpenMessage | undefined {
       return reply;
     }
   }
+}
+
+/** A command that the user ran with `!`, as pi words it for the model. */
+function shellText(run: JsonObject): string {
+  const { command, output, cancelled, exitCode, truncated, fullOutputPath } = run;
+  const fence = "```";
+  const shown = output ? `${fence}\n${string(output)}\n${fence}` : "(no output)";
+  return [
+    `Ran \`${string(command)}\`\n${shown}`,
+    cancelled ? "(command cancelled)" : exitCode && `Command exited with code ${exitCode}`,
+    truncated && fullOutputPath && `[Output truncated. Full output: ${fullOutputPath}]`,
+  ].filter(Boolean).join("\n\n");
 }
 
 function block(part: JsonObject): JsonObject {

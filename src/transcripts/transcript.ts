@@ -1,5 +1,6 @@
 import type { Dialect, Usage } from "../dialects/dialect.ts";
 import type { JsonObject } from "../wire/json.ts";
+import type { Mark } from "./marks.ts";
 
 /** What a recording says about one request. */
 export interface Recorded {
@@ -30,6 +31,8 @@ export class Transcript {
   userResults = false;
   /** Transcripts with the same thread are successive requests, saved one to a file. */
   thread: string | undefined;
+  /** What each message told the agent, in a format that says so. Otherwise only roles do. */
+  marks: Map<JsonObject, Mark[]> | undefined;
   #sent = 0;
 
   /** `part` tells it from the others in its file. */
@@ -41,6 +44,12 @@ export class Transcript {
     this.#sent = this.messages.length;
     this.steps.push(step);
     return step;
+  }
+
+  /** Notes what one of its messages told the agent. */
+  mark(message: JsonObject, marks: readonly Mark[]): void {
+    this.marks ??= new Map();
+    this.marks.set(message, [...this.marks.get(message) ?? [], ...marks]);
   }
 
   /** Drops all but the first `length` messages, as a rewind does. */

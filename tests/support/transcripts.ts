@@ -26,6 +26,31 @@ export const replied = (id, block, usage) => ({
 export const readCall = (id) => ({ type: "tool_use", id, name: "Read", input: { path: id } });
 export const readResult = (id, content = "ok") =>
   typed([{ type: "tool_result", tool_use_id: id, content }]);
+export const attached = (attachment) => ({ type: "attachment", attachment });
+/** A call and its result. */
+export const used = (id, name, input, content, more) => [
+  replied(id, { type: "tool_use", id, name, input }),
+  typed([{ type: "tool_result", tool_use_id: id, content, ...more }]),
+];
+
+/** A Claude Code session that gets a skill, an approved plan and a report, and then reads on. */
+export const sessionWithState = (reads) =>
+  jsonl(chained([
+    typed("task"),
+    ...used("skill", "Skill", { skill: "release" }, "Launching skill: release"),
+    typed(`Base directory for this skill: /skills/release\n\n${filler(3000, "skill")}`, {
+      isMeta: true,
+      sourceToolUseID: "skill",
+    }),
+    ...used(
+      "plan",
+      "ExitPlanMode",
+      {},
+      `User has approved your plan.\n\n## Approved Plan:\n${filler(1500, "plan")}`,
+    ),
+    ...used("agent", "Agent", { description: "look", prompt: "look" }, filler(1500, "report")),
+    ...each(reads, (n) => [replied(`m${n}`, readCall(`c${n}`)), readResult(`c${n}`, output(n))]),
+  ]));
 
 export const codexItem = (payload) => ({ type: "response_item", payload });
 export const codexSaid = (role, text) =>

@@ -145,7 +145,9 @@ Deno.test("pi: an empty reply is a step, and a compaction keeps the entries that
   const [first, second] =
     parse(jsonl([...lines, compaction, piSaid("assistant", "hi")])).transcripts;
   assert.equal(first.steps.length, 1);
-  assert.deepEqual(second.steps[0].added[0].content.map(({ text }) => text), ["summary", "kept"]);
+  const [summary, ...kept] = second.steps[0].added[0].content.map(({ text }) => text);
+  assert.match(summary, /^The conversation history before[^]*<summary>\nsummary\n<\/summary>$/);
+  assert.deepEqual(kept, ["kept"]);
 });
 
 Deno.test("Claude Code: the first prompt can be edited, and an abandoned branch taken up again", () => {
