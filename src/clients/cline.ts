@@ -1,9 +1,201 @@
-// Cline and its forks, Roo Code and Kilo Code.
+// Cline and its forks, Roo Code and Kilo Code. They call tools natively or as XML in the model's
+// text. In the second case a result is a user's text block, after a heading that names the call.
 
-import { type Client, PASSING } from "./client.ts";
+import { type JsonObject, object, objects, string, tryParse } from "../wire/json.ts";
+import {
+  argument,
+  changed,
+  type Client,
+  directive,
+  herald,
+  item,
+  type Meaning,
+  type NoteKind,
+  output,
+  PASSING,
+  plan,
+  reference,
+  report,
+  shown,
+  type Tool,
+  words,
+} from "./client.ts";
+
+const EDITS =
+  /^(?:write_to_file|replace_in_file|apply_diff|insert_content|search_and_replace|search_replace|edit_file|new_rule)$/;
+const ASKS = /^(?:ask_followup_question|plan_mode_respond|plan_mode_response|attempt_completion)$/;
+const HEADING =
+  /^\[([a-z]+(?:_[a-z]+){1,4}|skill)(?: (?:for|to|in) ([^]{1,900}?))?\] Result:(?:\n|$)/;
+const SPEECH = /<(task|feedback|answer|user_message)>/;
+/** What an `@` mention brings in, after the words that mention it. */
+const MENTIONED =
+  /^\s*<(?:file_content|folder_content|url_content|workspace_diagnostics|terminal_output|git_working_state|git_commit)[ >]/;
+const NOT_DONE =
+  /^(?:The user denied|The tool execution failed|Missing value for|Error\b|Access to |\{"status":"(?:denied|error)")/;
+
+const BLOCKS: readonly NoteKind[] = [
+  { opens: HEADING, means: resultBlock },
+  { opens: /^<(?:task|feedback|answer|user_message)>/, means: (_match, text) => typed(text) },
+  {
+    opens:
+      /^(?:The user (?:provided the following feedback|has provided feedback on the results|denied this operation and provided|approved this operation and provided)|You seem to be having trouble proceeding\.|New instructions for task continuation:|New message to respond to with plan_mode_respond|\[The user has switched to ACT MODE)/,
+    means: (_match, text) => relayedInBlock(text),
+  },
+  { opens: /^\[TASK RESUMPTION\] /, means: (_match, text) => relayedInBlock(text) },
+  {
+    opens: /^<explicit_instructions type="([^"\n]{1,200})">/,
+    means: ([, name = ""], text) => workflow(name, text),
+  },
+  {
+    opens: /^# (?:TODO LIST|task_progress|Todo List \(Optional)/,
+    means: (_match, text) => progressReminder(text),
+  },
+  { opens: /^<hook_context source=/, means: { is: "unknown" } },
+  {
+    opens:
+      /^(?:\[ERROR\] You did not use a tool|\[NOTE\] Some previous conversation history|Tool \[\w{1,60}\] was not executed because|Skipping tool \[|Tool was interrupted and not executed)/,
+    means: PASSING,
+  },
+];
+
+const TOOLS: readonly Tool[] = [
+  {
+    name: /read_file|list_files|list_code_definition_names/,
+    subject: (input) => string(input.path) || objects(input.files).map(argument("path")).join(", "),
+    answered: readAnswered,
+  },
+  {
+    name: EDITS,
+    subject: argument("path", "absolutePath", "file_path"),
+    answered: editAnswered,
+  },
+  { name: "execute_command", subject: argument("command") },
+  { name: /search_files|codebase_search/, subject: argument("regex", "query") },
+  { name: /web_fetch|browser_action|access_mcp_resource/, subject: argument("url", "uri") },
+  { name: "use_mcp_tool", subject: argument("tool_name") },
+  {
+    name: /plan_mode_respon(?:d|se)/,
+    asks: true,
+    framed: true,
+    // The user approves the last of these by switching to act mode.
+    called: (input) => [
+      ...checklist(input),
+      directive("last answer in plan mode", { text: string(input.response) }),
+    ],
+    answered: relayed,
+  },
+  { name: ASKS, asks: true, framed: true, answered: relayed },
+  { name: "use_skill", subject: argument("skill_name"), answered: skillAnswered },
+  { name: "skill", takes: "skill", subject: argument("skill"), answered: skillAnswered },
+  {
+    name: "run_slash_command",
+    subject: argument("command"),
+    answered: (text, name) => NOT_DONE.test(text) ? [] : reference(`command ${name}`),
+  },
+  {
+    name: /new_task|use_subagents/,
+    subject: argument("mode"),
+    answered: (text) => NOT_DONE.test(text) ? [] : report("subtask"),
+  },
+  { name: /update_todo_list|focus_chain|act_mode_respond/ },
+];
 
 export const cline: Client = {
   wrappers: ["environment_details"],
-  notes: [{ opens: /^<environment_details>/, means: PASSING }],
-  tools: [],
+  notes: [
+    // It restates the mode and the open terminals on every turn, so the newest turn has them.
+    { opens: /^<environment_details>/, means: PASSING },
+    ...BLOCKS.map((kind): NoteKind => ({ ...kind, also: "block" })),
+  ],
+  tools: TOOLS.map((tool) => ({ called: checklist, ...tool })),
+  rejection:
+    /^(?:The user denied this operation and provided the following feedback:\s*|\{"status":"denied",(?:"message":"[^"]{0,200}",)?"feedback":)/,
 };
+
+/** Cline's list rides on a call of any tool, and Roo Code's has a tool of its own. */
+function checklist(input: JsonObject): Meaning[] {
+  const list = argument("task_progress", "todos")(input);
+  return list ? [plan(list)] : [];
+}
+
+/** With XML tools, this reminder is where the client repeats the list. */
+function progressReminder(text: string): Meaning {
+  const start = text.indexOf("**Current Progress:");
+  if (start < 0) return PASSING;
+  const items = text.slice(start).split("\n").map((line) => line.trim())
+    .filter((line) => line.startsWith("- ["));
+  return items.length > 0 ? plan(items.join("\n")) : PASSING;
+}
+
+/** A heading, with the result after it or in the next block. */
+function resultBlock([heading, tool = "", about = ""]: RegExpExecArray, text: string): Meaning[] {
+  const subject = about.replace(/^['"]|['"]$/g, "") || tool;
+  const body = text.slice(heading.length).trim();
+  // The user's answer says what it is, in either place.
+  if (ASKS.test(tool)) return relayedInBlock(body);
+  const kept = /^(?:use_)?skill$/.test(tool)
+    ? reference(`skill ${subject}`)
+    : /^(?:new_task|use_subagents)$/.test(tool)
+    ? report("subtask")
+    : output(subject);
+  if (!EDITS.test(tool)) return [body ? kept : herald(kept)];
+  if (body) return NOT_DONE.test(body) ? [kept] : [kept, changed(subject)];
+  return [herald(kept), item("files", subject, { text: `${subject} (edit attempted)` })];
+}
+
+/** The user's words in a tag. Anyone may write such a tag, so only a mention's content is left out. */
+function typed(text: string): Meaning[] {
+  const [opening = "", tag] = SPEECH.exec(text) ?? [];
+  const end = text.indexOf(`</${tag}>`);
+  const rest = text.slice(end + `</${tag}>`.length);
+  const isAll = end >= 0 && (rest.trim() === "" || MENTIONED.test(rest));
+  return [words(isAll ? text.slice(opening.length, end) : text)];
+}
+
+/** The client's own sentence, and then perhaps the user's words. */
+function relayed(text: string): Meaning[] {
+  const at = text.search(SPEECH);
+  if (at >= 0) return typed(text.slice(at));
+  const feedback = text.startsWith("{") ? string(object(tryParse(text)).feedback) : "";
+  return feedback ? [words(feedback)] : [];
+}
+
+function relayedInBlock(text: string): Meaning[] {
+  const said = relayed(text);
+  return said.length > 0 ? said : [PASSING];
+}
+
+/** A workflow's text comes before the message that named it. */
+function workflow(name: string, text: string): Meaning[] {
+  const closing = "</explicit_instructions>";
+  const at = text.indexOf(closing);
+  if (at < 0) return [words(text)];
+  const rest = text.slice(at + closing.length).trim();
+  const command = reference(`command ${name}`, { text: text.slice(0, at + closing.length) });
+  if (!rest) return [command];
+  return [command, ...rest.search(SPEECH) === 0 ? typed(rest) : [words(rest)]];
+}
+
+/** Cline repeats the heading inside a native result. */
+function withoutHeading(text: string): string {
+  return text.slice(HEADING.exec(text.slice(0, 1000))?.[0].length);
+}
+
+/** A second read has the file again, after a claim that the model still has the first. */
+function readAnswered(text: string): Meaning[] {
+  const body = withoutHeading(text);
+  const claim = /^\[(?:File already read|DUPLICATE READ)\] [^\n]*\n/.exec(body)?.[0];
+  return claim ? [shown(body.slice(claim.length))] : [];
+}
+
+/** The result goes on to show the whole file, and to call that the reference for later edits. */
+function editAnswered(text: string, path: string): Meaning[] {
+  const body = withoutHeading(text);
+  if (NOT_DONE.test(body)) return [];
+  const end = body.indexOf("Here is the full, updated content of the file");
+  return end < 0 ? [changed(path)] : [changed(path), shown(body.slice(0, end).trim())];
+}
+
+function skillAnswered(text: string, name: string): Meaning[] {
+  return /^(?:# Skill "|Skill: )/.test(withoutHeading(text)) ? [reference(`skill ${name}`)] : [];
+}

@@ -1,34 +1,164 @@
-// opencode appends its notes to the user's messages and to the results of its tools.
+// opencode adds its notes to the user's message as blocks of their own, and to the result of a read.
+// Kilo Code's newer versions are built on it.
 
+import { string } from "../wire/json.ts";
 import {
   argument,
+  changed,
   type Client,
   directive,
-  editsSubject,
+  finished,
+  herald,
+  inside,
+  type Meaning,
+  output,
+  PASSING,
   reference,
+  report,
   setsPlan,
+  shown,
+  started,
   words,
 } from "./client.ts";
+import { patchApplied, patchSubject } from "./patch.ts";
+
+const RULES = "Instructions from: ";
+const TASK = /^<task id="([\w-]{1,100})" state="(\w{1,20})">/;
 
 export const opencode: Client = {
-  wrappers: ["system-reminder"],
+  wrappers: ["system-reminder", "system-update"],
   notes: [
+    { opens: /^Instructions from: /, means: (_match, text) => ruleFiles(text) },
+    // Its experimental plan mode opens with Claude Code's words, and so shares that topic.
+    { opens: /^# Plan Mode - System Reminder/, means: directive("plan mode") },
+    { opens: /^Your operational mode has changed from plan/, means: directive("plan mode") },
     {
-      opens: /^Instructions from: ([^\n]{1,500})/,
-      means: ([, path]) => directive(`rules ${path}`, { path }),
+      opens:
+        /^(?:A plan file exists at ([^\n]{1,500})\. You should execute|The plan at ([^\n]{1,500}) has been approved, you can now edit)/,
+      also: "block",
+      means: ([, existing, approved]) => directive("approved plan", { path: existing ?? approved }),
+    },
+    {
+      opens:
+        /^The (?:user has changed the current working directory to "|environment you are running in is now:)/,
+      means: directive("environment"),
+    },
+    { opens: /^Today's date is now: /, means: directive("date") },
+    {
+      opens:
+        /^(?:These instructions replace all previously loaded ambient|Previously loaded instructions no longer apply)/,
+      means: directive("ambient instructions"),
+    },
+    {
+      opens:
+        /^(?:The available skills have changed\. This list|Skill guidance is no longer available)/,
+      means: reference("list of skills"),
+    },
+    { opens: /^<conversation-checkpoint>/, also: "block", means: directive("earlier summary") },
+    { opens: TASK, also: "block", means: (_match, text) => taskState(text, "") },
+    {
+      // Older versions wrap a message that was typed while the agent was working.
+      opens: /^The user sent the following message:\n/,
+      means: ([opening], text) =>
+        words(text.slice(opening.length).split("\n\nPlease address this message", 1)[0] ?? ""),
+    },
+    {
+      opens: /^Use the above message and context to generate a prompt and call the task tool/,
+      also: "block",
+      means: { is: "unknown" },
+    },
+
+    // What the user attached to a message.
+    {
+      opens: /^<path>([^\n]{1,900})<\/path>\n<type>(?:file|directory)<\/type>/,
+      also: "block",
+      means: ([, path = ""], text) => [output(path), ...ruleFiles(reminderAfterFile(text))],
+    },
+    {
+      opens: /^Reading MCP resource: ([^\n]{1,500})$/,
+      also: "block",
+      means: ([, name = ""]) => herald(output(name)),
+    },
+    {
+      opens:
+        /^(?:Called the Read tool with the following input: \{|Read tool failed to read |Failed to read MCP resource |Attached (?:media|image\(s\)) from tool result:$)/,
+      also: "block",
+      means: PASSING,
+    },
+    { opens: /^Note: The user (?:opened the file "|selected (?:Selection |#))/, means: PASSING },
+    {
+      opens:
+        /^(?:The following tool was executed by the user|Summarize the task tool output above and continue with your task\.|Continue if you have next steps, or stop and ask for clarification if you are unsure how to proceed\.)$/,
+      also: "block",
+      means: PASSING,
     },
   ],
   tools: [
+    // It numbers a file's lines, and closes them with a tag.
     { name: "read", takes: "filePath", framed: true, subject: argument("filePath") },
-    { name: /edit|write/, takes: "filePath", subject: argument("filePath"), called: editsSubject },
+    {
+      name: /edit|multiedit|write/,
+      takes: "filePath",
+      subject: argument("filePath"),
+      // Two of the three APIs have no mark for a result that is an error.
+      answered: (text, path) =>
+        /^(?:Edit applied successfully|Wrote file successfully|$)/.test(text) ? changed(path) : [],
+    },
+    {
+      name: /apply_patch|patch/,
+      takes: "patchText",
+      subject: (input) => patchSubject(string(input.patchText)),
+      answered: patchApplied,
+    },
     { name: "bash", subject: argument("command") },
+    { name: /grep|glob|list/, subject: argument("pattern", "path") },
+    { name: /webfetch|websearch|codesearch/, subject: argument("url", "query") },
     {
       name: "skill",
+      takes: "name",
       subject: argument("name"),
-      answered: (_text, name) => reference(`skill ${name}`),
+      answered(text, name) {
+        if (!/^(?:<skill_content name=|## Skill: )/.test(text)) return [];
+        const path = /^Base directory for this skill: ([^\n]{1,500})/m.exec(text)?.[1];
+        return reference(`skill ${name}`, { path });
+      },
     },
     { name: "todowrite", called: setsPlan },
-    { name: "question", asks: true, answered: (text) => words(text) },
+    {
+      name: "question",
+      asks: true,
+      framed: true,
+      answered(text) {
+        const opening = /^User has answered your questions: /.exec(text)?.[0];
+        if (!opening) return [];
+        const end = text.lastIndexOf(". You can now continue");
+        return words(text.slice(opening.length, end < 0 ? undefined : end));
+      },
+    },
+    { name: "task", takes: "subagent_type", subject: argument("description"), answered: taskState },
   ],
-  rejection: /^The user rejected permission[^\n]{0,200}?with the following feedback:\s*/,
+  rejection:
+    /^The user rejected permission to use this specific tool call with the following feedback:\s*/,
 };
+
+/** One note holds the rules of every folder above the file that was read. */
+function ruleFiles(text: string): Meaning[] {
+  if (!text.startsWith(RULES)) return [];
+  return text.split(/\n\n(?=Instructions from: )/).map((file) => {
+    const path = file.slice(RULES.length).split("\n", 1)[0];
+    return directive(`rules ${path}`, { path, text: file });
+  });
+}
+
+function reminderAfterFile(text: string): string {
+  const end = text.indexOf("\n</content>\n");
+  return end < 0 ? "" : inside(text.slice(end), "system-reminder");
+}
+
+/** A subagent answers in its call's result or, from the background, in a user message. */
+function taskState(text: string, description: string): Meaning[] {
+  const [, id, state] = TASK.exec(text) ?? [];
+  if (id === undefined) return [];
+  if (state !== "running") return [report(`subagent ${id}`), finished(id)];
+  return [started("subagent", id, description), shown()];
+}

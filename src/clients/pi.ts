@@ -1,12 +1,79 @@
-// pi turns skills and its own summaries into user messages.
+// pi turns a skill, its own summaries and the user's shell commands into user messages.
 
-import { argument, type Client, editsSubject } from "./client.ts";
+import {
+  argument,
+  changed,
+  type Client,
+  directive,
+  type Meaning,
+  output,
+  report,
+  words,
+} from "./client.ts";
+import { skillAt, skillIfRead } from "./skill_file.ts";
 
 export const pi: Client = {
   wrappers: [],
-  notes: [],
+  notes: [
+    {
+      opens: /^<skill name="[^"\n]{1,200}" location="([^"\n]{1,700})">\n/,
+      also: "block",
+      means: ([, path = ""], text) => skillAndWords(path, text),
+    },
+    {
+      opens:
+        /^The conversation history before this point was compacted into the following summary:/,
+      also: "block",
+      means: directive("earlier summary"),
+    },
+    {
+      opens: /^The following is a summary of a branch that this conversation came back from:/,
+      also: "block",
+      means: report("abandoned branch"),
+    },
+    {
+      opens: /^Ran `([^\n]{1,900})`\n(?:```\n|\(no output\))/,
+      also: "block",
+      means: ([, command = ""], text) => endsAsPiWroteIt(text) ? output(command) : words(text),
+    },
+    {
+      // From the plan mode that ships with pi as an extension.
+      opens: /^\[(?:PLAN MODE ACTIVE|EXECUTING PLAN - Full tool access enabled)\]\n/,
+      also: "block",
+      means: directive("plan mode"),
+    },
+  ],
   tools: [
-    { name: "read", takes: "path", subject: argument("path") },
-    { name: /edit|write/, takes: "path", subject: argument("path"), called: editsSubject },
+    // Not framed: the result is the file as it is.
+    {
+      name: "read",
+      takes: "path",
+      subject: argument("path"),
+      answered: (text, path) => skillIfRead(path, text),
+    },
+    {
+      name: /edit|write/,
+      takes: "path",
+      subject: argument("path"),
+      // Two of the three APIs have no mark for a result that is an error.
+      answered: (text, path) => text.startsWith("Successfully ") ? changed(path) : [],
+    },
+    { name: /find|ls/, subject: argument("pattern", "path") },
+    // Its `bash` and `grep` take the same arguments as opencode's, whose rows serve for both.
   ],
 };
+
+/** What the user typed after `/skill:name` follows the skill in the same block. */
+function skillAndWords(path: string, text: string): Meaning[] {
+  const closing = "\n</skill>";
+  const at = text.indexOf(`${closing}\n\n`);
+  if (at < 0) return [skillAt(path)];
+  const end = at + closing.length;
+  return [skillAt(path, { text: text.slice(0, end) }), words(text.slice(end))];
+}
+
+/** A user may open a message the same way, and go on to say what to do about it. */
+function endsAsPiWroteIt(text: string): boolean {
+  return /\n(?:```|\(no output\)|\(command cancelled\)|Command exited with code \d+|\[Output truncated\.[^\n]*\])$/
+    .test(text.trimEnd().slice(-600));
+}
