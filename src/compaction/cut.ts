@@ -13,10 +13,18 @@ export interface Cut {
   tailStart: number;
   pinned: number[];
   rung: Rung;
-  /** Characters of human text and plan that the summary may hold. */
+  /** Characters of human text that the summary may hold. */
   humanChars: number;
+  /** Estimated tokens between the base and the limit, of which other carried text gets shares. */
+  room: number;
+  /** Estimated tokens that standing state may take, and that it does. */
+  standingRoom: number;
+  standingTokens: number;
+  /** How many pieces of standing state did not fit. */
+  omittedState: number;
   /** How many of the summary's oldest other lines are left out. */
   droppedLines: number;
+  /** Without the standing state, which counts towards the base. */
   summaryTokens: number;
 }
 

@@ -1,5 +1,6 @@
+import type { CallIndex } from "./calls.ts";
 import { type Excerpt, excerpt } from "./excerpt.ts";
-import type { Author, Message } from "./message.ts";
+import type { Author, Call, ListChange, Message, Part, Pointer } from "./message.ts";
 import type { RuleSettings } from "./settings.ts";
 import { CHARS_PER_TOKEN } from "./text.ts";
 
@@ -11,11 +12,33 @@ export interface Entry {
   readonly author: Author;
   readonly tokens: number;
   readonly excerpts: readonly Excerpt[];
-  readonly calls: readonly { id: string; name: string }[];
+  readonly calls: readonly KnownCall[];
   /** The calls that it answers, each by how many messages back it stands. */
   readonly answers: readonly { id: string; distance: number; running: boolean }[];
   readonly lasting: readonly string[];
   readonly standalone: boolean;
+  readonly listChanges: readonly ListChange[];
+  readonly originals: readonly Original[];
+  readonly references: readonly Reference[];
+}
+
+export type KnownCall = Pick<Call, "id" | "name" | "use">;
+
+/** A text that a later pointer may stand for. A message with such a pointer has it too. */
+export interface Original {
+  topic: string;
+  /** How many messages before this one the text itself is. */
+  distance: number;
+  /** Standing state, whose excerpt is its whole text; or the start of a result. */
+  source: Excerpt | { resultId: string; chars: number };
+}
+
+/** A pointer, with what it points at. */
+export interface Reference {
+  pointer: Pointer;
+  original: Original;
+  /** How many messages back the model last had that text, or a pointer to it. */
+  lastSeen: number;
 }
 
 const NONE: readonly never[] = [];
@@ -26,42 +49,62 @@ const packed = <T>(list: readonly T[]): readonly T[] => list.length === 0 ? NONE
 export function entryOf(
   message: Message,
   jsonChars: number,
-  earlier: readonly Entry[],
+  earlier: CallIndex,
   settings: RuleSettings,
 ): Entry {
   let tokens = jsonChars / CHARS_PER_TOKEN;
-  const excerpts = [];
-  const calls = [];
+  const excerpts: Excerpt[] = [];
+  const calls = new Map<string, KnownCall>();
   const answers = [];
+  const listChanges = [];
+  const originals: Original[] = [];
+  const references = [];
   for (const part of message.parts) {
-    let tool = "";
-    if (part.kind === "attachment") tokens += part.tokens - part.encodedChars / CHARS_PER_TOKEN;
-    if (part.kind === "call") calls.push({ id: part.id, name: part.name });
-    if (part.kind === "result" && part.id !== "") {
-      const { id, running = false } = part;
-      const own = calls.find((call) => call.id === id);
-      const call = own ? undefined : findCall(earlier, id);
-      tool = (own ?? call)?.name ?? "";
-      if (call) answers.push({ id, distance: call.distance, running });
-    }
-    const shown = excerpt(part, tool, settings);
+    const shown = excerpt(part, settings);
     if (shown) excerpts.push(shown);
+    const original = originalIn(part, shown);
+    if (original) originals.push(original);
+
+    if (part.kind === "attachment") tokens += part.tokens - part.encodedChars / CHARS_PER_TOKEN;
+    if (part.kind === "item") listChanges.push(part);
+    if (part.kind === "call") calls.set(part.id, { id: part.id, name: part.name, use: part.use });
+    if (part.kind === "result" && part.id !== "" && !calls.has(part.id)) {
+      const distance = earlier.call(part.id)?.distance;
+      if (distance) answers.push({ id: part.id, distance, running: part.running ?? false });
+    }
+    const reference = part.kind === "pointer" && resolved(part, earlier);
+    if (reference) {
+      references.push(reference);
+      originals.push(reference.original);
+      // Asking for a skill again is a repeat of it, which makes it the newest.
+      if ("fate" in reference.original.source) excerpts.push({ ...reference.original.source });
+    }
   }
   return {
-    author: message.author ?? earlier.at(-1)?.author ?? "user",
+    author: message.author ?? earlier.lastAuthor ?? "user",
     tokens,
     excerpts: packed(excerpts),
-    calls: packed(calls),
+    calls: packed([...calls.values()]),
     answers: packed(answers),
     lasting: packed(message.lasting ?? NONE),
     standalone: message.standalone ?? false,
+    listChanges: packed(listChanges),
+    originals: packed(originals),
+    references: packed(references),
   };
 }
 
-/** The nearest call with this id: some servers number their calls afresh in every step. */
-function findCall(earlier: readonly Entry[], id: string) {
-  for (let distance = 1; distance <= earlier.length; distance++) {
-    const call = earlier.at(-distance)?.calls.find((call) => call.id === id);
-    if (call) return { name: call.name, distance };
+function originalIn(part: Part, shown: Excerpt | undefined): Original | undefined {
+  if (shown?.fate?.is === "state" && !shown.foundIn) {
+    return { topic: shown.fate.topic, distance: 0, source: shown };
   }
+  if (part.kind !== "result" || part.topic === undefined) return undefined;
+  return { topic: part.topic, distance: 0, source: { resultId: part.id, chars: part.text.length } };
+}
+
+function resolved(pointer: Pointer, earlier: CallIndex): Reference | undefined {
+  const latest = earlier.original(pointer.topic);
+  if (!latest) return undefined;
+  const { distance: lastSeen, found } = latest;
+  return { pointer, lastSeen, original: { ...found, distance: lastSeen + found.distance } };
 }

@@ -1,31 +1,36 @@
-import type { Part, Prose, Result } from "./message.ts";
+import type { Fate, Note, Part, Prose, Result } from "./message.ts";
 import type { RuleSettings } from "./settings.ts";
 import { clip, clipMiddle, length } from "./text.ts";
-import { asksTheUser, planOf, signature } from "./tools.ts";
 
 /** What a summary may show of one part of a message. */
-export interface Excerpt {
+export interface Excerpt extends Pick<Note, "fate" | "role" | "foundIn" | "sealed"> {
   /** "prose" is capped at the first shrinking step; "human" is never dropped for other text. */
   kind: "human" | "prose" | "fixed";
   label: string;
   text: string;
-  /** The whole plan, on a call that sets one. */
-  plan?: string;
+  /** On a call that asks the user something: the question in full. */
+  question?: string;
 }
 
-const KEPT_RESULT_MAX_CHARS = 20_000;
+const REPORT_MAX_CHARS = 20_000;
+const SUBJECT_CHARS = 80;
 
-/** The summary table: what a part becomes. `tool` names the call that a result answers. */
-export function excerpt(part: Part, tool: string, settings: RuleSettings): Excerpt | undefined {
+/** The summary table: what a part becomes. */
+export function excerpt(part: Part, settings: RuleSettings): Excerpt | undefined {
   switch (part.kind) {
     case "call": {
-      const text = signature(part, settings.cmdMaxChars);
-      return { kind: "fixed", label: "call", text, plan: planOf(part) };
+      const call: Excerpt = { kind: "fixed", label: "call", text: part.signature ?? part.name };
+      return part.question ? { ...call, question: part.question } : call;
     }
     case "result":
-      return result(part, tool, settings);
+      return part.restated ? undefined : result(part, settings);
     case "attachment":
       return { kind: "fixed", label: `${part.label} omitted`, text: "" };
+    case "note":
+      return part.text.trim() === "" && !part.sealed ? undefined : note(part, settings);
+    case "pointer":
+    case "item":
+      return undefined;
     default:
       return part.text.trim() === "" ? undefined : prose(part, settings);
   }
@@ -34,9 +39,8 @@ export function excerpt(part: Part, tool: string, settings: RuleSettings): Excer
 function prose({ kind, text }: Prose, settings: RuleSettings): Excerpt | undefined {
   switch (kind) {
     case "human":
-      return settings.userResults ? output("tool output", text, settings) : human(text, settings);
-    case "injected":
-      return output(settings.userResults ? "tool output" : "client note", text, settings);
+      if (settings.userResults) return output("tool output", text, settings);
+      return { kind: "human", label: "user", text: clipMiddle(text, settings.humanMaxChars) };
     case "text":
       return { kind: "prose", label: "assistant", text: clip(text, settings.thoughtMaxChars) };
     case "thinking":
@@ -45,22 +49,41 @@ function prose({ kind, text }: Prose, settings: RuleSettings): Excerpt | undefin
   }
 }
 
-function result({ text, error }: Result, tool: string, settings: RuleSettings): Excerpt {
+function result({ text, shown = text, error, subject }: Result, settings: RuleSettings): Excerpt {
   const label = error ? "tool error" : "tool output";
-  if (asksTheUser(tool) && text !== "" && !error) return human(text, settings);
-  if (settings.keepResults.includes(tool) && length(text) > settings.resultMaxChars) {
-    return { kind: "prose", label, text: clipMiddle(text, KEPT_RESULT_MAX_CHARS) };
-  }
-  return output(label, text, settings);
+  const isWithheld = shown === "" && text !== "";
+  const kept = isWithheld ? omitted(label, length(text)) : output(label, shown, settings);
+  if (kept.label === label || !subject) return kept;
+  return { ...kept, text: `from ${clip(subject, SUBJECT_CHARS).replace(/\s+/g, " ")}` };
 }
 
-function human(text: string, settings: RuleSettings): Excerpt {
-  return { kind: "human", label: "user", text: clipMiddle(text, settings.humanMaxChars) };
+function note({ text, fate, role, foundIn, sealed }: Note, settings: RuleSettings): Excerpt {
+  // A scaffold's user messages are a command's output, whatever they look like.
+  if (settings.userResults && !role) return output("tool output", text, settings);
+  if (!fate) return output(foundIn ? "tool output" : "client note", text, settings);
+  return {
+    kind: "prose",
+    label: foundIn ? `unverified, in the output of ${foundIn}` : labelOf(fate),
+    text: fate.is === "report" ? clipMiddle(text, REPORT_MAX_CHARS) : text,
+    fate,
+    // A report is another model's writing, which gains no authority from the message that bore it.
+    role: fate.is === "report" ? undefined : role,
+    foundIn,
+    sealed,
+  };
+}
+
+function labelOf(fate: Fate): string {
+  if (fate.is === "unknown") return "client note";
+  if (fate.is === "report") return `report: ${clip(fate.name, SUBJECT_CHARS)}`;
+  return fate.name === "plan" ? "plan" : `client note: ${fate.name}`;
 }
 
 function output(label: string, text: string, settings: RuleSettings): Excerpt {
   const size = length(text);
-  return size <= settings.resultMaxChars
-    ? { kind: "fixed", label, text }
-    : { kind: "fixed", label: `${label} omitted: ${size} characters`, text: "" };
+  return size <= settings.resultMaxChars ? { kind: "fixed", label, text } : omitted(label, size);
+}
+
+function omitted(label: string, size: number): Excerpt {
+  return { kind: "fixed", label: `${label} omitted: ${size} characters`, text: "" };
 }

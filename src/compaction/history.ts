@@ -1,5 +1,6 @@
-import type { Entry } from "./entry.ts";
+import type { Entry, Reference } from "./entry.ts";
 import type { Excerpt } from "./excerpt.ts";
+import type { ListChange } from "./message.ts";
 
 /** An excerpt and the position of its message. */
 export interface Placed {
@@ -28,7 +29,10 @@ export class History {
   /** Where a cut may fall: the reply starts, less those that would split a step. */
   turnStarts: number[] = [];
   instructions: Placed[] = [];
-  plans: Placed[] = [];
+  /** Excerpts with a fate: standing state, reports and unknown notes. */
+  notes: Placed[] = [];
+  listChanges: { at: number; change: ListChange }[] = [];
+  pointers: { at: number; reference: Reference }[] = [];
   /** Results that stand in a later reply than their call. */
   lateResults: { call: number; result: number }[] = [];
   stateChanges: StateChange[] = [];
@@ -77,7 +81,9 @@ export class History {
     copy.replyStarts = upToLast(this.replyStarts, (start) => start < end);
     copy.turnStarts = upToLast(this.turnStarts, (start) => start < end);
     copy.instructions = upToLast(this.instructions, isKept);
-    copy.plans = upToLast(this.plans, isKept);
+    copy.notes = upToLast(this.notes, isKept);
+    copy.listChanges = upToLast(this.listChanges, isKept);
+    copy.pointers = upToLast(this.pointers, isKept);
     copy.lateResults = upToLast(this.lateResults, ({ result }) => result < end);
     for (const change of upToLast(this.stateChanges, isKept)) copy.#change(change);
     for (const entry of this.entries.slice(end, length)) copy.append(entry);
@@ -99,8 +105,10 @@ export class History {
     this.#tokensBefore.push(this.tokens(0, at) + entry.tokens);
     for (const excerpt of entry.excerpts) {
       if (excerpt.kind === "human") this.instructions.push({ at, excerpt });
-      if (excerpt.plan !== undefined) this.plans.push({ at, excerpt });
+      if (excerpt.fate) this.notes.push({ at, excerpt });
     }
+    for (const change of entry.listChanges) this.listChanges.push({ at, change });
+    for (const reference of entry.references) this.pointers.push({ at, reference });
     for (const kind of entry.lasting) this.#change({ at, kind, lasts: true });
     for (const answer of entry.answers) this.#link(at, answer);
   }
@@ -130,12 +138,13 @@ function upToLast<T>(index: readonly T[], isKept: (item: T) => boolean): T[] {
 }
 
 /** How many of the ascending positions are below `bound`. */
-export function countBelow(positions: readonly number[], bound: number): number {
+export function countBelow(positions: readonly (number | { at: number })[], bound: number): number {
   let low = 0;
   let high = positions.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if ((positions[middle] ?? bound) < bound) low = middle + 1;
+    const position = positions[middle] ?? bound;
+    if ((typeof position === "number" ? position : position.at) < bound) low = middle + 1;
     else high = middle;
   }
   return low;

@@ -3,6 +3,8 @@ export interface Budget {
   threshold: number;
   /** What the provider is known to accept. */
   window?: number;
+  /** The model's window in the price list, which a gateway may have lengthened. */
+  listedWindow?: number;
   /** Never raise the limit above the threshold. */
   strict: boolean;
   /** Real tokens for each estimated one. */
@@ -21,6 +23,18 @@ export function defaultThreshold(modelWindow = Infinity): number {
 export function limitFor({ threshold, window, strict, scale }: Budget, base: number): number {
   const roomy = Math.ceil(base * scale + Math.min(threshold / 3, MOST_HEADROOM));
   return Math.min(strict ? threshold : Math.max(threshold, roomy), window ?? Infinity);
+}
+
+/** The estimated tokens that standing state must never take a request past. */
+export function ceilingOf({ threshold, window, listedWindow, strict, scale }: Budget): number {
+  return Math.min(strict ? threshold : Infinity, window ?? listedWindow ?? Infinity) / scale;
+}
+
+/** Estimated tokens that standing state may add to `base`, leaving room to work under the ceiling. */
+export function standingRoom(budget: Budget, base: number): number {
+  const ceiling = ceilingOf(budget);
+  const space = ceiling - base;
+  return Math.max(0, space / 2, space - Math.min(ceiling / 3, MOST_HEADROOM));
 }
 
 /** Reported over estimated tokens, unless the report is too far off to be about this request. */

@@ -1,4 +1,5 @@
-// A message in terms that no provider owns. Dialects produce these; the rule reads nothing else.
+// A message in terms that no provider and no agent owns. A dialect produces it, the client files
+// say what its pieces mean, and the rule reads nothing else.
 
 /** "user" is everything on the client's side of the conversation, tool results included. */
 export type Author = "model" | "user" | "system";
@@ -9,16 +10,32 @@ export interface Call {
   name: string;
   /** Parsed arguments, or free text. */
   input: unknown;
+  /** One line that a summary shows for it. */
+  signature?: string;
+  /** What it asks the user, whose answer means little without it. */
+  question?: string;
+  /** What the client files need to know of it when they read its result. */
+  use?: unknown;
 }
 
 export interface Result {
   kind: "result";
   /** The id of the call that it answers. */
   id: string;
+  /** The tool, where the result names it itself. Such a result may have no call. */
+  name?: string;
   text: string;
   error?: boolean;
   /** More results for the same call will follow. */
   running?: boolean;
+  /** The file, command or skill that it is about. */
+  subject?: string;
+  /** What an excerpt may repeat, where that is not `text`. Empty leaves only a marker. */
+  shown?: string;
+  /** The name by which a later pointer refers to it. */
+  topic?: string;
+  /** The parts after it say all that it says. */
+  restated?: boolean;
 }
 
 export interface Attachment {
@@ -31,12 +48,71 @@ export interface Attachment {
 }
 
 export interface Prose {
-  /** "injected" is text that the client put in the user's mouth. */
-  kind: "human" | "injected" | "text" | "thinking";
+  kind: "human" | "text" | "thinking";
   text: string;
 }
 
-export type Part = Call | Result | Attachment | Prose;
+/** Text from the client or from another agent. Without a fate it matters only for the moment. */
+export interface Note {
+  kind: "note";
+  text: string;
+  fate?: Fate;
+  /** The role of its message, if that was a system or developer message. */
+  role?: string;
+  /** The tool in whose output it stood, where that tool could have written it. */
+  foundIn?: string;
+  /** The agent that sent it. */
+  sender?: string;
+  /** Part of it is encrypted, so only its whole message can be kept. */
+  sealed?: boolean;
+  /** The API shows it to the model for one turn only. */
+  expires?: boolean;
+}
+
+/** Why a text outlives the cliff that folds its turn. */
+export type Fate = Standing | { is: "report"; name: string } | { is: "unknown" };
+
+/** Something that the agent was told to do or be. It holds until it is replaced or ended. */
+export interface Standing {
+  is: "state";
+  /** A later text on the same topic replaces it. */
+  topic: string;
+  /** What a summary calls it, such as "skill release". */
+  name: string;
+  /** Where the agent can read it again. */
+  path?: string;
+  /** Modes, rules, the goal and the task are the last to go. Skills and listings go first. */
+  essential: boolean;
+  /** It is a difference: it joins the earlier texts on its topic and replaces none. */
+  adds?: boolean;
+  /** Other topics that it ends. */
+  ends?: readonly string[];
+}
+
+/** Text that only says that the model already has the latest text on `topic`. */
+export interface Pointer {
+  kind: "pointer";
+  topic: string;
+  text: string;
+  /** The result that it stands in, if it is in one. */
+  resultId?: string;
+}
+
+export type ListName = "tasks" | "running" | "files";
+
+/** A change to one item of a list that the summary keeps. Fields left out stay as they were. */
+export interface ListChange {
+  kind: "item";
+  list: ListName;
+  id: string;
+  text?: string;
+  status?: string;
+  removed?: boolean;
+  /** It removes every item whose text starts with `id`. */
+  removesAll?: boolean;
+}
+
+export type Part = Call | Result | Attachment | Prose | Note | Pointer | ListChange;
 
 export interface Message {
   /** Undefined for an unknown kind of item, which stays with the one before it. */

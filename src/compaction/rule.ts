@@ -1,39 +1,50 @@
 import type { Cut, Rung, Trim } from "./cut.ts";
 import { countBelow, type History } from "./history.ts";
-import { type Budget, limitFor } from "./limit.ts";
+import { InForce } from "./in_force.ts";
+import { type Budget, ceilingOf, limitFor, standingRoom } from "./limit.ts";
 import { pinnedBefore } from "./pins.ts";
+import { type Restoration, restorations } from "./pointers.ts";
 import type { RuleSettings } from "./settings.ts";
-import { joinLines, type Line, summaryLines } from "./summary.ts";
-import { CHARS_PER_TOKEN, textTokens } from "./text.ts";
+import { carriedState } from "./standing.ts";
+import { Draft } from "./summary.ts";
+import { CHARS_PER_TOKEN } from "./text.ts";
 
 /** Shares of the room: what a cliff aims for, what human text may take, the least a summary gets. */
 const TARGET_SHARE = 3 / 4;
 const HUMAN_SHARE = 1 / 2;
 const FLOOR_SHARE = 1 / 4;
+/** What the markers for standing state that gives way may take. */
+const SQUEEZE_SLACK = 1 / 4;
 /** Even with no room at all, this much of the newest instruction is kept. */
 const LEAST_HUMAN_CHARS = 1000;
-/** The JSON around a summary's text, and the line that says how many were dropped. */
-const MESSAGE_TOKENS = 18;
-const DROP_MARKER_TOKENS = 10;
 
 /** When to cut a history, and where. Sizes are estimated tokens unless they say otherwise. */
 export class Rule {
+  #inForce: InForce;
+
   constructor(
     readonly history: History,
     readonly settings: RuleSettings,
     readonly budget: Budget,
     readonly trims: readonly Trim[] = [],
-  ) {}
+  ) {
+    this.#inForce = new InForce(history);
+  }
 
   /** The size of a request that ends at `end` and goes out under `cut`. */
   size(cut: Cut | undefined, end: number): number {
-    const pinned = cut?.pinned ?? [];
-    return this.#base(pinned) + (cut?.summaryTokens ?? 0) + this.#tokens(cut?.tailStart ?? 0, end);
+    if (!cut) return this.history.headTokens + this.#tokens(0, end);
+    return this.#base(cut) + cut.summaryTokens + this.#tailTokens(cut, end);
+  }
+
+  /** The pointers that `cut` would leave pointing at nothing in a request that ends at `end`. */
+  restorations(cut: Cut | undefined, end: number): Restoration[] {
+    return cut ? restorations(this.history, cut, end) : [];
   }
 
   /** The limit under `cut`, in real tokens. */
   limit(cut: Cut | undefined): number {
-    return limitFor(this.budget, this.#base(cut?.pinned ?? []));
+    return limitFor(this.budget, cut ? this.#base(cut) : this.history.headTokens);
   }
 
   /** Whether a request that ends at `end` is within the limit under `cut`. */
@@ -72,8 +83,13 @@ export class Rule {
       if (draft.cut.summaryTokens <= draft.allowance) return draft.cut;
     }
     if (!draft) return undefined;
-    const allowance = Math.max(draft.allowance, draft.room * floorShare);
-    return withoutOldestLines(draft.cut, draft.lines, allowance);
+    const cut = withoutOldestLines(draft, floorShare);
+    const excess = this.size(cut, end) - ceilingOf(this.budget);
+    if (excess <= 0 || cut.standingTokens === 0) return cut;
+    // Standing state gives way last, to a live turn that would otherwise be refused.
+    const most = cut.standingTokens - excess - SQUEEZE_SLACK * cut.room;
+    const squeezed = this.#draft(previous, end, cut.tailStart, draft.cut.rung, Math.max(0, most));
+    return withoutOldestLines(squeezed, 0);
   }
 
   /** Where the tail may start, longest tail first. */
@@ -90,20 +106,33 @@ export class Rule {
     return previous ? [previous.tailStart] : [];
   }
 
-  #draft(previous: Cut | undefined, end: number, tailStart: number, rung: Rung) {
+  #draft(previous: Cut | undefined, end: number, tailStart: number, rung: Rung, most = Infinity) {
     const { history, settings, budget } = this;
+    const inForce = this.#inForce.at(end);
     const pinned = pinnedBefore(history, tailStart, end);
-    const base = this.#base(pinned);
+    const unfoldable = this.#base({ pinned, standingTokens: 0 });
+    const extent = {
+      tailStart,
+      pinned,
+      standingRoom: Math.min(most, standingRoom(budget, unfoldable)),
+    };
+    const state = carriedState(history, inForce, extent, settings);
+    const base = unfoldable + state.tokens;
     const room = limitFor(budget, base) / budget.scale - base;
     const reach = countBelow(history.turnStarts, tailStart) - settings.reachBackTurns;
-    const spanStart = Math.min(previous?.tailStart ?? 0, history.turnStarts[reach] ?? 0);
-    const humanChars = Math.floor(
-      Math.max(LEAST_HUMAN_CHARS, room * HUMAN_SHARE * CHARS_PER_TOKEN),
-    );
-    const selection = { end, spanStart, tailStart, pinned, rung, humanChars };
-    const lines = summaryLines(history, selection, settings);
-    const cut: Cut = { ...selection, droppedLines: 0, summaryTokens: summaryTokens(lines, 0) };
-    return { cut, lines, room, allowance: room * TARGET_SHARE - this.#tokens(tailStart, end) };
+    const selection = {
+      ...extent,
+      end,
+      spanStart: Math.min(previous?.tailStart ?? 0, history.turnStarts[reach] ?? 0),
+      rung,
+      room,
+      humanChars: Math.floor(Math.max(LEAST_HUMAN_CHARS, room * HUMAN_SHARE * CHARS_PER_TOKEN)),
+      standingTokens: state.tokens,
+      omittedState: state.omitted,
+    };
+    const summary = new Draft(history, inForce, state, selection, settings);
+    const cut: Cut = { ...selection, droppedLines: 0, summaryTokens: summary.tokens() };
+    return { cut, summary, allowance: room * TARGET_SHARE - this.#tailTokens(cut, end) };
   }
 
   /** Whether a result has arrived for a call that `cut` folded away. */
@@ -114,8 +143,14 @@ export class Rule {
       );
   }
 
-  #base(pinned: readonly number[]): number {
-    return pinned.reduce((sum, at) => sum + this.#tokens(at, at + 1), this.history.headTokens);
+  #base({ pinned, standingTokens }: Pick<Cut, "pinned" | "standingTokens">): number {
+    const pinnedTokens = pinned.reduce((sum, at) => sum + this.#tokens(at, at + 1), 0);
+    return this.history.headTokens + pinnedTokens + standingTokens;
+  }
+
+  #tailTokens(cut: Cut, end: number): number {
+    const restored = this.restorations(cut, end).reduce((sum, { tokens }) => sum + tokens, 0);
+    return this.#tokens(cut.tailStart, end) + restored;
   }
 
   #tokens(start: number, end: number): number {
@@ -126,19 +161,13 @@ export class Rule {
   }
 }
 
-function summaryTokens(lines: readonly Line[], dropped: number): number {
-  return textTokens(joinLines(lines, dropped)) + MESSAGE_TOKENS;
-}
-
-function withoutOldestLines(cut: Cut, lines: readonly Line[], allowance: number): Cut {
-  if (cut.summaryTokens <= allowance) return cut;
-  let excess = cut.summaryTokens + DROP_MARKER_TOKENS - allowance;
-  let droppedLines = 0;
-  for (const { text, droppable } of lines) {
-    if (excess <= 0) break;
-    if (!droppable) continue;
-    excess -= textTokens(text);
-    droppedLines++;
-  }
-  return { ...cut, rung: 3, droppedLines, summaryTokens: summaryTokens(lines, droppedLines) };
+/** The last shrinking step. The summary keeps `floorShare` of the room, however large the tail. */
+function withoutOldestLines(
+  { cut, summary, allowance }: { cut: Cut; summary: Draft; allowance: number },
+  floorShare: number,
+): Cut {
+  const excess = cut.summaryTokens - Math.max(allowance, cut.room * floorShare);
+  if (excess <= 0) return cut;
+  const droppedLines = summary.linesToDrop(excess);
+  return { ...cut, rung: 3, droppedLines, summaryTokens: summary.tokens(droppedLines) };
 }

@@ -9,8 +9,12 @@ export interface RuleSettings {
   resultMaxChars: number;
   cmdMaxChars: number;
   humanMaxChars: number;
-  /** Human text carried from before the summarised span; 0 carries nothing, nor the plan. */
+  /** Human text carried from before the summarised span; 0 carries none. */
   carryMaxChars: number;
+  /** Standing state carried from before the tail; 0 carries none. */
+  standingMaxChars: number;
+  /** The paper's summary: the span's excerpts and nothing else. */
+  plain: boolean;
   /** Tools whose results cannot be fetched again. */
   keepResults: readonly string[];
   /** User messages after the head are tool results. */
@@ -18,3 +22,5 @@ export interface RuleSettings {
   /** A summary covers at least this many turns, reaching back past the last cut for them. */
   reachBackTurns: number;
 }
+
+export const DEFAULT_STANDING_CHARS = 100_000;

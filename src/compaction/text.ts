@@ -34,10 +34,16 @@ export function clip(text: string, max: number): string {
  * paste, and a verdict a long log. A `max` of 0 is no cap.
  */
 export function clipMiddle(text: string, max: number): string {
-  const omitted = max === 0 || text.length <= max ? 0 : length(text) - max;
-  if (omitted <= 0) return text;
   const ending = max < 1000 ? 0 : Math.floor(max / 4);
-  return `${first(text, max - ending)}\n[… ${omitted} characters omitted …]\n${last(text, ending)}`;
+  return max === 0 ? text : ends(text, max - ending, ending);
+}
+
+/** The first `opening` and the last `ending` code points, with the gap between them marked. */
+export function ends(text: string, opening: number, ending: number): string {
+  const omitted = text.length <= opening + ending ? 0 : length(text) - opening - ending;
+  if (omitted <= 0) return text;
+  const gap = `[… ${omitted} characters omitted …]\n`;
+  return (opening > 0 ? `${first(text, opening)}\n` : "") + gap + last(text, ending);
 }
 
 /** JSON characters to a token, before calibration. */

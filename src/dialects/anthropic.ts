@@ -4,7 +4,6 @@ import { file, image, opaque } from "./attachment.ts";
 import { loneText } from "./canonical.ts";
 import { attachmentsOf, authorOf, blocksOf, editText, partsOf, textOf } from "./content.ts";
 import type { Dialect } from "./dialect.ts";
-import { toolOutput } from "./user_text.ts";
 
 /** Claude Code switches a message between a string and one block; both count as the block. */
 const TEXT_BLOCK_CHARS = '[{"type":"text","text":}]'.length;
@@ -17,11 +16,10 @@ export const anthropic: Dialect = {
   listField: "messages",
 
   read(message) {
-    const author = authorOf(message.role);
     const settings = Object.keys(object(message.output_config)).map((key) => `output ${key}`);
     return {
-      author,
-      parts: partsOf(message.content, author, readBlock),
+      author: authorOf(message.role),
+      parts: partsOf(message, readBlock),
       lasting: [...settings, ...objects(message.content).flatMap(lastingKinds)],
       identity: message,
       extraChars: loneText(message.content) === undefined ? 0 : TEXT_BLOCK_CHARS,
@@ -36,6 +34,12 @@ export const anthropic: Dialect = {
     content: [...blocksOf(existing.content), { type: "text", text, ...marker }],
   }),
 
+  systemMessage(role, text, { clear_at, ...existing } = { role }) {
+    // Text that has expired is no longer shown, and must not take this with it.
+    const shown = clear_at === "next_user_message" ? [] : blocksOf(existing.content);
+    return { ...existing, content: [...shown, { type: "text", text }] };
+  },
+
   withoutThinking(message) {
     if (!objects(message.content).some(isThinking)) return message;
     const content = objects(message.content).filter((block) => !isThinking(block));
@@ -44,9 +48,11 @@ export const anthropic: Dialect = {
 
   editResults(message, edit) {
     if (!Array.isArray(message.content)) return message;
-    const content = objects(message.content).map((block) =>
-      block.type === "tool_result" ? { ...block, content: editResult(block.content, edit) } : block
-    );
+    const content = objects(message.content).map((block) => {
+      if (block.type !== "tool_result") return block;
+      const id = string(block.tool_use_id);
+      return { ...block, content: editResult(block.content, (text) => edit(text, id)) };
+    });
     return { ...message, content };
   },
 
@@ -101,11 +107,11 @@ function readBlock(block: JsonObject): Part[] {
 }
 
 function readResult(id: string, block: JsonObject): Part[] {
-  const failed = block.is_error === true || block.status === "failed";
+  const error = block.is_error === true || block.status === "failed";
   // A server tool's result is one object where a client tool's is a list.
   const content = isObject(block.content) ? [block.content] : block.content;
   return [
-    ...toolOutput(id, textOf(content), failed, block.status === "running"),
+    { kind: "result", id, text: textOf(content), error, running: block.status === "running" },
     ...attachmentsOf(content, readBlock),
   ];
 }

@@ -4,7 +4,6 @@ import { file, image, opaque } from "./attachment.ts";
 import * as content from "./content.ts";
 import type { Dialect } from "./dialect.ts";
 import { imageUrl, inclusiveUsage, openaiError } from "./openai.ts";
-import { toolOutput } from "./user_text.ts";
 
 /** Where compatible servers and gateways put a model's thinking. */
 const THINKING_FIELDS = ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks"];
@@ -21,17 +20,15 @@ export const chat: Dialect = {
     const thinking = string(message.reasoning_content) || string(message.reasoning);
     const parts: Part[] = isResult(message)
       ? [
-        ...toolOutput(string(message.tool_call_id), content.textOf(message.content)),
+        { kind: "result", id: string(message.tool_call_id), text: content.textOf(message.content) },
         ...content.attachmentsOf(message.content, readBlock),
       ]
       : [
         { kind: "thinking", text: thinking },
-        ...content.partsOf(message.content, author, readBlock),
+        ...content.partsOf(message, readBlock),
         ...objects(message.tool_calls ?? [message.function_call]).map(readCall),
       ];
-    const standalone = author === "system";
-    const lasting = standalone ? content.settingKinds(message.content) : [];
-    return { author, parts, lasting, standalone, identity: message, extraChars: 0 };
+    return { author, parts, standalone: author === "system", identity: message, extraChars: 0 };
   },
 
   heldByServer: () => false,
@@ -47,13 +44,18 @@ export const chat: Dialect = {
     return { ...existing, content: [...blocks, { type: "text", text, ...marker }] };
   },
 
+  systemMessage: (role, text) => ({ role, content: text }),
+
   withoutThinking(message) {
     const kept = Object.entries(message).filter(([key]) => !THINKING_FIELDS.includes(key));
     return Object.fromEntries(kept);
   },
 
-  editResults: (message, edit) =>
-    isResult(message) ? { ...message, content: content.editText(message.content, edit) } : message,
+  editResults(message, edit) {
+    if (!isResult(message)) return message;
+    const id = string(message.tool_call_id);
+    return { ...message, content: content.editText(message.content, (text) => edit(text, id)) };
+  },
 
   // Kimi reports usage on the choice, and Groq under its own name.
   usageIn: (payload) =>

@@ -2,7 +2,6 @@
 
 import type { Author, Part } from "../compaction/message.ts";
 import { type JsonObject, objects, string, tryParse } from "../wire/json.ts";
-import { clientText, settingKind, userText } from "./user_text.ts";
 
 /** Content as a list of blocks. */
 export function blocksOf(content: unknown, textType = "text"): JsonObject[] {
@@ -29,29 +28,22 @@ export function authorOf(role: unknown): Author {
   return role === "system" || role === "developer" ? "system" : "user";
 }
 
-/** The parts of some content. Text is read by who wrote it, and every other block by `readBlock`. */
-export function partsOf(
-  content: unknown,
-  author: Author,
-  readBlock: (block: JsonObject) => Part[],
-): Part[] {
-  return blocksOf(content).flatMap((block, index, blocks): Part[] => {
+/** The parts of a message. Text is read by its role, and every other block by `readBlock`. */
+export function partsOf(message: JsonObject, readBlock: (block: JsonObject) => Part[]): Part[] {
+  const author = authorOf(message.role);
+  const expires = message.clear_at === "next_user_message";
+  return blocksOf(message.content).flatMap((block): Part[] => {
     const text = block.text ?? block.refusal;
     if (typeof text !== "string") return readBlock(block);
     if (author === "model") return [{ kind: "text", text }];
-    if (author === "system") return [clientText(text)];
-    return userText(text, string(blocks[index - 1]?.text));
+    if (author === "system") return [{ kind: "note", text, role: string(message.role), expires }];
+    return [{ kind: "human", text }];
   });
 }
 
 /** The blocks of a tool's output that are not text. */
 export function attachmentsOf(content: unknown, readBlock: (block: JsonObject) => Part[]): Part[] {
   return objects(content).filter((block) => typeof block.text !== "string").flatMap(readBlock);
-}
-
-/** The kinds of setting that a system or developer message changes. */
-export function settingKinds(content: unknown): string[] {
-  return blocksOf(content).map((block) => settingKind(string(block.text)));
 }
 
 /** Arguments that arrive as JSON text, parsed where the model wrote valid JSON. */

@@ -44,10 +44,15 @@ export interface Dialect {
 
   /** A user message holding `text`, or `existing` with `text` added to its end. */
   userMessage(text: string, marker?: Marker, existing?: JsonObject): JsonObject;
+  /**
+   * A system or developer message holding `text`. Where two may not stand side by side, `existing`
+   * is the one that is there already, and takes the text at its end.
+   */
+  systemMessage(role: string, text: string, existing?: JsonObject): JsonObject;
   /** The element without its thinking; undefined if nothing else was in it. */
   withoutThinking(element: JsonObject): JsonObject | undefined;
   /** The element with `edit` applied to the text of its tool results. */
-  editResults(element: JsonObject, edit: (text: string) => string): JsonObject;
+  editResults(element: JsonObject, edit: (text: string, callId: string) => string): JsonObject;
 
   /** The usage object in a response or a stream event. */
   usageIn(payload: JsonObject): unknown;

@@ -5,7 +5,6 @@ import { loneText } from "./canonical.ts";
 import * as content from "./content.ts";
 import type { Dialect } from "./dialect.ts";
 import { imageUrl, inclusiveUsage, openaiError } from "./openai.ts";
-import { toolOutput } from "./user_text.ts";
 
 const TEXT_PART_CHARS = '[{"type":"output_text","text":}]'.length;
 
@@ -41,10 +40,17 @@ export const responses: Dialect = {
     ],
   }),
 
+  systemMessage: (role, text) => ({
+    type: "message",
+    role,
+    content: [{ type: "input_text", text }],
+  }),
+
   withoutThinking: (item) => item.type === "reasoning" ? undefined : item,
 
-  editResults(item, edit) {
+  editResults(item, editResult) {
     if (!string(item.type).endsWith("_output")) return item;
+    const edit = (text: string) => editResult(text, string(item.call_id ?? item.id));
     const output = item.type === "shell_call_output"
       ? objects(item.output).map((run) => ({
         ...run,
@@ -65,10 +71,10 @@ function readItem(kind: string, item: JsonObject): Message {
   switch (kind) {
     case "message": {
       const author = content.authorOf(item.role);
-      const parts = content.partsOf(item.content, author, readBlock);
-      if (author !== "system") return { author, parts };
-      return { author, parts, lasting: content.settingKinds(item.content), standalone: true };
+      return { author, parts: content.partsOf(item, readBlock), standalone: author === "system" };
     }
+    case "agent_message":
+      return readAgentMessage(item);
     case "reasoning": {
       const text = content.textOf(item.content) || content.textOf(item.summary);
       return { author: "model", parts: [{ kind: "thinking", text }] };
@@ -109,9 +115,12 @@ function readCall(kind: string, item: JsonObject): Message {
   const parts: Part[] = [{ kind: "call", id, name: string(item.name) || kind, input }];
   // A tool that the server runs has its result in the call's own item.
   if (kind === "image_generation_call") parts.push(image(string(item.result)));
-  if (item.approval_request_id) parts.push(...toolOutput(string(item.approval_request_id), ""));
+  if (item.approval_request_id) {
+    parts.push({ kind: "result", id: string(item.approval_request_id), text: "" });
+  }
   if (kind === "mcp_call") {
-    parts.push(...toolOutput(id, string(item.output ?? item.error), Boolean(item.error)));
+    const text = string(item.output ?? item.error);
+    parts.push({ kind: "result", id, text, error: Boolean(item.error) });
   }
   return { author: "model", parts };
 }
@@ -123,13 +132,21 @@ function readOutput(kind: string, item: JsonObject): Message {
     ? [item.output]
     : item.output ?? item.result;
   const id = string(item.call_id ?? item.id);
+  const error = item.status === "failed";
   return {
     author: item.execution === "server" || kind === "program_output" ? "model" : "user",
     parts: [
-      ...toolOutput(id, content.textOf(output), item.status === "failed"),
+      { kind: "result", id, name: string(item.name), text: content.textOf(output), error },
       ...content.attachmentsOf(output, readBlock),
     ],
   };
+}
+
+function readAgentMessage(item: JsonObject): Message {
+  const sender = string(item.author) || "another agent";
+  const sealed = objects(item.content).some((block) => typeof block.text !== "string");
+  const note: Part = { kind: "note", text: content.textOf(item.content), sender, sealed };
+  return { author: "user", parts: [note], standalone: true };
 }
 
 function approval(item: JsonObject): Part[] {

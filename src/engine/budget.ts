@@ -21,9 +21,8 @@ export async function budgetFor(
   window?: LearnedWindow,
 ): Promise<Budget> {
   const scale = calibrate ? knownScale ?? 1 : 1;
-  threshold ??= defaultThreshold(
-    window?.stated ? window.tokens : (await lookUp(model))?.model.context_window,
-  );
+  const listedWindow = (await lookUp(model))?.model.context_window;
+  threshold ??= defaultThreshold(window?.stated ? window.tokens : listedWindow);
   const safe = window && Math.min(window.safeEstimate * scale, window.tokens * WINDOW_MARGIN);
-  return { threshold, strict, scale, window: safe && Math.floor(safe) };
+  return { threshold, strict, scale, listedWindow, window: safe && Math.floor(safe) };
 }

@@ -1,4 +1,4 @@
-import type { RuleSettings } from "../compaction/settings.ts";
+import { DEFAULT_STANDING_CHARS, type RuleSettings } from "../compaction/settings.ts";
 import { Canonical } from "../dialects/canonical.ts";
 import type { Dialect } from "../dialects/dialect.ts";
 import type { CutStore } from "../store/cuts.ts";
@@ -31,7 +31,7 @@ export class Engine {
     this.cache = new ReadingCache(cacheBytes);
     this.#memory = new Memory(cuts);
     this.#summaries = new Summaries(settings);
-    this.#settingsKey = new Canonical({ ...settings, ...budgeting }).text;
+    this.#settingsKey = settingsKey(settings, budgeting);
   }
 
   /** Throws if the body is not a request in this dialect. */
@@ -56,6 +56,13 @@ export class Engine {
     const shared = { settings, models, memory: this.#memory, summaries: this.#summaries };
     return new Exchange(reading, { ...shared, trail, facts, budget }, visit);
   }
+}
+
+/** Later settings are left out at their defaults, so that the first release's cuts are found. */
+function settingsKey(settings: RuleSettings, budgeting: BudgetSettings): string {
+  const { standingMaxChars, plain, ...first } = settings;
+  const isDefault = standingMaxChars === (plain ? 0 : DEFAULT_STANDING_CHARS);
+  return new Canonical({ ...first, ...budgeting, ...(!isDefault && { standingMaxChars }) }).text;
 }
 
 /** The model that a request names. */

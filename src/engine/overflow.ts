@@ -5,9 +5,10 @@ import { scaleFrom } from "../compaction/limit.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import type { LearnedWindow } from "../store/model_facts.ts";
 import { WINDOW_MARGIN } from "./budget.ts";
+import { restored, trimmed } from "./edits.ts";
 import type { Exchange, Outgoing } from "./exchange.ts";
 import type { Refusal } from "./refusal.ts";
-import { trimmed } from "./rewrite.ts";
+import { bytesOf } from "./reading.ts";
 import { statedWindow } from "./stated_window.ts";
 
 const WINDOW_LASTS_MS = 12 * 60 * 60 * 1000;
@@ -82,18 +83,26 @@ function smallerCut(
 function withTrimmedResults(exchange: Exchange, sent: Outgoing, target: number): Outgoing {
   const { history, reading, context: { settings } } = exchange;
   const liveStart = sent.decision.cut?.tailStart ?? 0;
-  const live = reading.messages.slice(history.head.length + liveStart);
+  const pointers = Map.groupBy(
+    exchange.rule(sent.decision).restorations(sent.decision.cut, history.length),
+    ({ at }) => at - liveStart,
+  );
+  const live = reading.messages.slice(history.head.length + liveStart).map((message, offset) => {
+    const own = pointers.get(offset) ?? [];
+    const bytes = restored(reading, bytesOf(reading, message), own);
+    return { bytes, tokens: own.reduce((sum, { tokens }) => sum + tokens, message.entry.tokens) };
+  });
   // Room is left for the turns to come, or the next request would overflow again.
   const goal = history.headTokens + (target - history.headTokens) * 3 / 4;
   let next = sent;
   let keepChars = Math.max(LEAST_KEPT_CHARS, (goal - history.headTokens) * CHARS_PER_TOKEN);
   for (; keepChars >= LEAST_KEPT_CHARS && next.estimate > goal; keepChars /= 2) {
     const kept = Math.floor(keepChars);
-    const trims = live.flatMap((message, offset): Trim[] => {
-      const before = message.end - message.start;
+    const trims = live.flatMap(({ bytes, tokens }, offset): Trim[] => {
+      const before = bytes.length;
       if (before <= kept) return [];
-      const after = trimmed(reading, message, kept, settings.userResults)?.length ?? before;
-      const savedTokens = message.entry.tokens * (1 - after / before);
+      const after = trimmed(reading, bytes, kept, settings.userResults).length;
+      const savedTokens = tokens * (1 - after / before);
       return after < before ? [{ at: liveStart + offset, keepChars: kept, savedTokens }] : [];
     });
     const { remedies } = sent.decision;

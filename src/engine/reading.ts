@@ -1,3 +1,5 @@
+import { interpret } from "../clients/interpret.ts";
+import { CallIndex } from "../compaction/calls.ts";
 import { type Entry, entryOf } from "../compaction/entry.ts";
 import { History } from "../compaction/history.ts";
 import type { Part } from "../compaction/message.ts";
@@ -63,10 +65,11 @@ export async function read(
   const { cached, count = 0 } = match ?? {};
   const messages = cached?.messages.slice(0, count) ?? [];
   const entries = cached?.history.head.concat(cached.history.entries).slice(0, count) ?? [];
+  const earlier = new CallIndex(entries);
   const pace = new Pace();
   let after = start + (messages.at(-1)?.end ?? 0);
   for (let span; (span = nextElement(body, start, after)); after = span.end) {
-    const { entry, identity, marker, ...own } = readMessage(dialect, body, span, entries, settings);
+    const { entry, identity, marker, ...own } = readMessage(dialect, body, span, earlier, settings);
     const previous = messages.at(-1) ?? { hash: "", inHead: true, heldByServer: false };
     const inHead = previous.inHead && entry.author !== "model";
     // Clients put today's date into the head's system messages.
@@ -107,7 +110,7 @@ export function readMessage(
   dialect: Dialect,
   body: Uint8Array,
   span: Element,
-  earlier: readonly Entry[],
+  earlier: CallIndex,
   settings: RuleSettings,
 ): Pick<ReadMessage, "entry" | "marker" | "heldByServer"> & { identity: string; parts: Part[] } {
   const element: unknown = JSON.parse(decode(body.subarray(span.start, span.end)));
@@ -115,10 +118,11 @@ export function readMessage(
   const item = dialect.read(element);
   const { text, chars } = new Canonical(item.identity);
   const jsonChars = chars + span.lengthening + item.extraChars + ",".length;
+  const message = interpret(item, earlier, settings);
   return {
-    entry: entryOf(item, jsonChars, earlier, settings),
+    entry: entryOf(message, jsonChars, earlier, settings),
     identity: text,
-    parts: item.parts,
+    parts: message.parts,
     marker: lastMarker(element),
     heldByServer: item.heldByServer ?? false,
   };

@@ -1,10 +1,10 @@
 import type { Decision } from "../compaction/cut.ts";
-import { CHARS_PER_TOKEN, clipMiddle } from "../compaction/text.ts";
-import { editText } from "../dialects/content.ts";
+import { restorations } from "../compaction/pointers.ts";
+import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import type { Marker } from "../dialects/dialect.ts";
-import { type Bytes, decode, encode } from "../wire/bytes.ts";
-import { type JsonObject, object, parseKeepingNumbers } from "../wire/json.ts";
+import { type Bytes, encode } from "../wire/bytes.ts";
 import { spliceList } from "../wire/splice.ts";
+import { edited, restored, trimmed } from "./edits.ts";
 import { layout } from "./layout.ts";
 import { bytesOf, type Reading, type ReadMessage } from "./reading.ts";
 import type { Summary } from "./summaries.ts";
@@ -17,7 +17,7 @@ export interface Rewrite {
   thinkingTokens: number;
 }
 
-/** Splices a request under a decision. Only a message that a remedy edits is written anew. */
+/** Splices a request under a decision. Only a message that must change is written anew. */
 export function rewrite(
   reading: Reading,
   headLength: number,
@@ -38,10 +38,14 @@ export function rewrite(
   const boundUpTo = messages[headLength + remedies.thinkingBefore - 1]?.end ?? 0;
   const trims = new Map(remedies.trims.map((trim) => [messages[headLength + trim.at], trim]));
   const strips = ({ entry, end }: ReadMessage) => entry.author === "model" && end <= boundUpTo;
+  const pointers = Map.groupBy(
+    cut ? restorations(reading.history, cut, reading.history.length) : [],
+    ({ at }) => messages[headLength + at],
+  );
   const keep = (message: ReadMessage) => {
+    const original = restored(reading, bytesOf(reading, message), pointers.get(message));
     const keepChars = trims.get(message)?.keepChars;
-    if (keepChars) return add(trimmed(reading, message, keepChars, userResults));
-    const original = bytesOf(reading, message);
+    if (keepChars) return add(trimmed(reading, original, keepChars, userResults));
     const kept = strips(message) ? edited(original, dialect.withoutThinking) : original;
     thinkingBytes += original.length - (kept?.length ?? 0);
     add(kept);
@@ -50,7 +54,13 @@ export function rewrite(
   let tail = messages;
   if (cut && summary) {
     const kept = layout(messages, headLength, cut, ({ entry }) => entry.author);
-    const marker = summaryMarker(messages.slice(0, headLength + cut.tailStart), kept);
+    const whole = summary.own.flatMap(({ at, isWhole }) =>
+      isWhole && messages[headLength + at] || []
+    );
+    const marker = summaryMarker(messages.slice(0, headLength + cut.tailStart), {
+      before: kept.before,
+      after: [...kept.after, ...whole],
+    });
     const host = remedies.joined && kept.before.at(-1)?.inHead && kept.before.at(-1);
     if (host && host.entry.author === "user") {
       kept.before.slice(0, -1).forEach(keep);
@@ -59,10 +69,13 @@ export function rewrite(
       kept.before.forEach(keep);
       add(summary.message(dialect, marker));
     }
-    kept.after.forEach(keep);
+    const ownMessages = inOwnRoles(reading, summary, kept.after.at(-1));
+    kept.after.slice(0, ownMessages.replacesLast ? -1 : undefined).forEach(keep);
+    for (const bytes of ownMessages.bytes) add(bytes);
     tail = kept.tail;
   }
-  const untouchedFrom = tail.findLastIndex((message) => strips(message) || trims.has(message)) + 1;
+  const isEdited = (it: ReadMessage) => strips(it) || trims.has(it) || pointers.has(it);
+  const untouchedFrom = tail.findLastIndex(isEdited) + 1;
   tail.slice(0, untouchedFrom).forEach(keep);
   const first = tail[untouchedFrom];
   add(first && bytesOf(reading, first, tail.at(-1)), tail.length - untouchedFrom);
@@ -71,31 +84,26 @@ export function rewrite(
   return { body, messages: count, thinkingTokens: thinkingBytes / CHARS_PER_TOKEN };
 }
 
-/** A message with the middle cut out of each of its results that is over `keepChars`. */
-export function trimmed(
-  reading: Reading,
-  message: ReadMessage,
-  keepChars: number,
-  userResults: boolean,
-): Uint8Array | undefined {
-  const trim = (text: string) => clipMiddle(text, keepChars);
-  return edited(bytesOf(reading, message), (element) => {
-    const result = reading.dialect.editResults(element, trim);
-    const isOutput = userResults && result.role === "user";
-    return isOutput ? { ...result, content: editText(result.content, trim) } : result;
-  });
-}
-
-/** The message after `edit`: the very same bytes if that changed nothing. */
-function edited(
-  bytes: Uint8Array,
-  edit: (element: JsonObject) => JsonObject | undefined,
-): Uint8Array | undefined {
-  const element = object(parseKeepingNumbers(decode(bytes)));
-  const result = edit(element);
-  if (!result) return undefined;
-  const json = JSON.stringify(result);
-  return json === JSON.stringify(element) ? bytes : encode(json);
+/** The notes that follow the summary in their own roles. `last` is the message before them. */
+function inOwnRoles(reading: Reading, { own }: Summary, last: ReadMessage | undefined) {
+  const { dialect, messages, history } = reading;
+  const sourceOf = (at: number) => messages[history.head.length + at];
+  const [first] = own;
+  if (!first || sourceOf(first.at)?.entry.standalone) {
+    const bytes = own.map(({ at, role, text, isWhole }) => {
+      const source = isWhole && sourceOf(at);
+      return source
+        ? bytesOf(reading, source)
+        : encode(JSON.stringify(dialect.systemMessage(role, text)));
+    });
+    return { bytes, replacesLast: false };
+  }
+  // Anthropic has one place for a system message: between the summary and the model's next reply.
+  const text = own.map(({ text }) => text).join("\n\n");
+  const message = last
+    ? edited(bytesOf(reading, last), (to) => dialect.systemMessage(first.role, text, to))
+    : encode(JSON.stringify(dialect.systemMessage(first.role, text)));
+  return { bytes: [message], replacesLast: last !== undefined };
 }
 
 /**

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Cut, Decision } from "../compaction/cut.ts";
 import type { History } from "../compaction/history.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
-import { renderSummary } from "../compaction/summary.ts";
+import { type OwnMessage, type Rendered, renderSummary } from "../compaction/summary.ts";
 import type { Dialect, Marker } from "../dialects/dialect.ts";
 import { type Bytes, encode, sha256 } from "../wire/bytes.ts";
 
@@ -10,11 +10,15 @@ const MOST_CHARS = 8_000_000;
 
 /** A rendered summary. */
 export class Summary {
+  readonly text: string;
+  readonly own: readonly OwnMessage[];
   readonly digest: string;
   #encoded?: { form: string; bytes: Bytes };
 
-  constructor(readonly text: string) {
-    this.digest = sha256(text);
+  constructor({ text, own }: Rendered) {
+    this.text = text;
+    this.own = own;
+    this.digest = sha256(own.length > 0 ? text + JSON.stringify(own) : text);
   }
 
   /** The summary as a message of its own, which is the same bytes until the next cliff. */
@@ -32,7 +36,7 @@ export class Summary {
 export class Summaries {
   #byDigest = new LRUCache<string, Summary>({
     maxSize: MOST_CHARS,
-    sizeCalculation: ({ text }) => text.length,
+    sizeCalculation: ({ text, own }) => own.reduce((sum, it) => sum + it.text.length, text.length),
   });
 
   constructor(private readonly settings: RuleSettings) {}

@@ -46,6 +46,7 @@ async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
     cliffs: monitor.cliffs,
     tokens_not_sent: monitor.tokensNotSent,
     over_limit: monitor.overLimit,
+    standing_omitted: monitor.standingOmitted,
     raised_limit: monitor.raisedLimit,
     passthrough: monitor.passthrough,
     recoveries: monitor.recoveries,

@@ -47,6 +47,7 @@ export function describeRequest(headers: Headers, dialect: Dialect, reading?: Re
     steps: 0,
     rung: 0,
     fp: "",
+    standing_omitted: 0,
     limit: 0,
     attempt: 1,
   };
@@ -73,6 +74,7 @@ export function describeSend(request: Send, exchange: Exchange, outgoing: Outgoi
     steps: outgoing.cliffs,
     rung: cut?.rung ?? 0,
     fp: digest.slice(0, 8),
+    standing_omitted: cut?.omittedState ?? 0,
     limit: outgoing.limit,
   };
 }

@@ -26,6 +26,8 @@ export interface SendEvent {
   steps: number;
   rung: number;
   fp: string;
+  /** Pieces of standing state that its cut had no room for. */
+  standing_omitted: number;
   limit: number;
   /** 1, or more when a refusal is being remedied. */
   attempt: number;
@@ -74,6 +76,8 @@ export interface Status {
   cliffs: number;
   tokens_not_sent: number;
   over_limit: number;
+  /** Pieces of standing state that a cliff had no room for, each counted once. */
+  standing_omitted: number;
   /** The last limit that had to be above the threshold. */
   raised_limit: number | null;
   passthrough: Record<string, number>;

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Usage } from "../dialects/dialect.ts";
 import type { Log } from "../system/log.ts";
-import { brief } from "../terminal/format.ts";
+import { brief, counted } from "../terminal/format.ts";
 import type { SendEvent, TroubleEvent, UsageEvent } from "./events.ts";
 import { Feed } from "./feed.ts";
 
@@ -31,9 +31,10 @@ export class Monitor {
   cliffs = 0;
   tokensNotSent = 0;
   overLimit = 0;
+  standingOmitted = 0;
   raisedLimit: number | null = null;
   #seq = 0;
-  #sessions = new LRUCache<string, { raised?: boolean }>({ max: MOST_SESSIONS });
+  #sessions = new LRUCache<string, { raised?: boolean; omitted?: number }>({ max: MOST_SESSIONS });
 
   constructor(private readonly log: Log, private readonly shadow: boolean) {}
 
@@ -55,12 +56,19 @@ export class Monitor {
           `to ${brief(est_out)}, ${event.total} messages to ${event.out_msgs}`,
       );
     }
+    const newlyOmitted = event.standing_omitted - (session.omitted ?? 0);
+    if (newlyOmitted > 0) {
+      session.omitted = event.standing_omitted;
+      this.standingOmitted += newlyOmitted;
+      const pieces = counted(newlyOmitted, "piece");
+      this.trouble(sid, `no room for ${pieces} of standing state; see --standing-max-chars`);
+    }
     if (limit > threshold) this.raisedLimit = limit;
     if (limit > threshold && !session.raised) {
       session.raised = true;
       this.log.warn(
-        `${sid}: limit raised to ${limit} tokens, because the system prompt, tools and task ` +
-          `leave too little of the threshold of ${threshold}`,
+        `${sid}: limit raised to ${limit} tokens, because the system prompt, tools, task and ` +
+          `standing state leave too little of the threshold of ${threshold}`,
       );
     }
     return event;

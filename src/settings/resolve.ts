@@ -36,6 +36,7 @@ export function withDefaults(chosen: Partial<Settings>): Settings {
 
 /** The settings that the rule reads. */
 export function ruleSettings(settings: Settings): RuleSettings {
+  const carriesNothing = settings.carryMaxChars === 0 && settings.standingMaxChars === 0;
   return {
     keepRecent: settings.keepRecent,
     thoughtMaxChars: settings.thoughtMaxChars,
@@ -45,6 +46,8 @@ export function ruleSettings(settings: Settings): RuleSettings {
     cmdMaxChars: settings.cmdMaxChars,
     humanMaxChars: settings.humanMaxChars,
     carryMaxChars: settings.carryMaxChars,
+    standingMaxChars: settings.standingMaxChars,
+    plain: settings.preset === "paper" && carriesNothing,
     keepResults: settings.keepResults,
     userResults: settings.userResults,
     reachBackTurns: settings.preset === "paper" ? 0 : REACH_BACK_TURNS,

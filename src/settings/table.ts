@@ -1,5 +1,6 @@
 // Every setting: its flag, its variable, its default and its help.
 
+import { DEFAULT_STANDING_CHARS } from "../compaction/settings.ts";
 import { IN_MEMORY } from "../store/database.ts";
 import * as values from "./values.ts";
 
@@ -66,6 +67,8 @@ export const SETTINGS = {
     "cap on each of your messages in a summary; 0 is no cap"),
   carryMaxChars: setting("rule", "--carry-max-chars <n>", "CLIFF_CARRY_MAX_CHARS", count(), 24_000,
     "how much of your earlier messages is carried across cliffs; 0 is none"),
+  standingMaxChars: setting("rule", "--standing-max-chars <n>", "CLIFF_STANDING_MAX_CHARS", count(), DEFAULT_STANDING_CHARS,
+    "how much of the agent's modes, rules, skills and plans is carried; 0 is none"),
   keepResults: setting("rule", "--keep-results <tools>", "CLIFF_KEEP_RESULTS", names, ["Agent", "Task", "task"],
     "tools whose results cannot be fetched again"),
   userResults: setting("rule", "--user-results", "CLIFF_USER_RESULTS", boolean, false,
@@ -110,7 +113,13 @@ export type SettingKey = keyof Settings;
 
 /** What `--preset` changes. */
 export const PRESETS: Record<NonNullable<Settings["preset"]>, Partial<Settings>> = {
-  paper: { thoughtMaxChars: 300, thinkingMaxChars: 300, carryMaxChars: 0, keepResults: [] },
+  paper: {
+    thoughtMaxChars: 300,
+    thinkingMaxChars: 300,
+    carryMaxChars: 0,
+    standingMaxChars: 0,
+    keepResults: [],
+  },
 };
 
 /** The table as a list. */

@@ -72,7 +72,10 @@ function activity(status: ProbedStatus): Row[] {
       true,
     ]);
   }
-
+  if (status.standing_omitted) {
+    const pieces = counted(status.standing_omitted, "piece");
+    rows.push(["left out", `${pieces} of standing state; see --standing-max-chars`, true]);
+  }
   return rows;
 }
 
@@ -80,7 +83,7 @@ function configuration(status: ProbedStatus): Row[] {
   const byModel = status.threshold_by_model ? ", or half the model's window if that is less" : "";
   const rows: Row[] = [["threshold", `${whole(status.threshold_tokens ?? 0)} tokens${byModel}`]];
   if (status.raised_limit) {
-    const why = "the system prompt, tools and task left too little room";
+    const why = "the system prompt, tools, task and standing state left too little room";
     rows.push(["limit", `raised to ${whole(status.raised_limit)}: ${why}`, true]);
   }
   for (const { model, upstream, tokens, expires_in_s } of status.learned_windows ?? []) {

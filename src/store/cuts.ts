@@ -34,7 +34,7 @@ export class CutStore {
     return this.database.attempt(async (kv) => {
       const range = { start: ["cut", family, from], end: ["cut", family, to + 1] };
       for await (const { key, value } of kv.list<Stored>(range, { reverse: true })) {
-        if (key[3] === hashAt(Number(key[2]))) return value.decision;
+        if (key[3] === hashAt(Number(key[2]))) return completed(value.decision);
       }
     });
   }
@@ -60,6 +60,12 @@ export class CutStore {
         .sum(COUNT, MINUS_ONE).commit();
     }
   }
+}
+
+/** A cut that the first release stored carries no standing state, and has no fields for it. */
+function completed(decision: Decision): Decision {
+  const none = { room: 0, standingRoom: 0, standingTokens: 0, omittedState: 0 };
+  return { ...decision, cut: decision.cut && { ...none, ...decision.cut } };
 }
 
 async function put(kv: Deno.Kv, key: CutKey, decision: Decision): Promise<boolean> {

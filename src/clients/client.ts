@@ -1,0 +1,163 @@
+// The contract for a client file, and the words in which its rows are written.
+
+import type { Fate, ListChange, ListName, Standing } from "../compaction/message.ts";
+import { type JsonObject, string } from "../wire/json.ts";
+
+/**
+ * One agent's conventions. A request does not say reliably who sent it, and a recording may lack
+ * the system prompt, so every client's rows are tried on every message. A row must therefore be
+ * particular enough to be that client's alone.
+ */
+export interface Client {
+  /** Tags around the client's own text, which may share a block with the user's or end a result. */
+  wrappers: readonly string[];
+  /** The first row that matches wins. */
+  notes: readonly NoteKind[];
+  tools: readonly Tool[];
+  /** How a result opens when the user refused the call. The user's own words follow the match. */
+  rejection?: RegExp;
+}
+
+/** One kind of text that a client injects. */
+export interface NoteKind {
+  /** Anchored with `^`. It sees the note's first 1,000 characters, with its wrapper and without. */
+  opens: RegExp;
+  /**
+   * Its last words, where it is one section of a system message. Without them a passing note ends
+   * at the first blank line, and any other where the next known kind opens.
+   */
+  closes?: RegExp;
+  /**
+   * Where else it is believed, beside a system message and a wrapper: "block" is a whole text block
+   * of a user message, and "agent" a message from another agent.
+   */
+  also?: "block" | "agent";
+  /** `text` is the note as `opens` matched it, to its end. */
+  means: Meanings | ((match: RegExpExecArray, text: string) => Meanings);
+}
+
+/** One of a client's tools. */
+export interface Tool {
+  /** A pattern must match the whole name. */
+  name: string | RegExp;
+  /** An argument by which it is told from another client's tool of the same name. */
+  takes?: string;
+  /**
+   * Nobody but the client can start a line of the result with a wrapper: the client wrote all of
+   * it, or numbered the lines. Only then does a note at its end speak with the client's authority.
+   */
+  framed?: boolean;
+  /** How a result opens when the call failed. Only one API has a flag for that. */
+  failed?: RegExp;
+  /** It puts a question to the user. */
+  asks?: boolean;
+  /** The file, command or skill that a call is about. A call in free text is `{ text }`. */
+  subject?: (input: JsonObject) => string;
+  /** What a call does, once its result shows no error. */
+  called?: (input: JsonObject, subject: string) => Meanings;
+  /**
+   * What a result without an error means. This is believed, so where the tool's output can start
+   * the text, a row may only add: a report, a list's item, or `shown`.
+   */
+  answered?: (text: string, subject: string) => Meanings;
+}
+
+/** What a text means. Where a meaning has a `text`, that is kept in place of the whole. */
+export type Meaning =
+  | { is: "passing" }
+  | { is: "words"; text: string }
+  | (Fate & { text?: string })
+  | { is: "output"; subject: string }
+  | { is: "original"; topic: string }
+  | { is: "pointer"; topic: string }
+  | { is: "shown"; text: string }
+  | { is: "item"; change: ListChange }
+  | { is: "herald"; next: Meaning | undefined };
+
+export type Meanings = Meaning | readonly Meaning[];
+
+type Details = Partial<Pick<Standing, "name" | "path" | "adds" | "ends">> & { text?: string };
+
+/** A reminder or a diagnostic, which is treated like tool output. */
+export const PASSING: Meaning = { is: "passing" };
+
+/** The user's own words. */
+export const words = (text: string): Meaning => ({ is: "words", text: text.trim() });
+
+/** A mode, a rule, a goal or a task: standing state that is the last to go. */
+export function directive(topic: string, details: Details = {}): Meaning {
+  return { is: "state", topic, name: topic, essential: true, ...details };
+}
+
+/** A skill, a command's text or a listing: standing state that goes first when room is short. */
+export function reference(topic: string, details: Details = {}): Meaning {
+  return { is: "state", topic, name: topic, essential: false, ...details };
+}
+
+/** What a subagent found. */
+export const report = (name: string, text?: string): Meaning => ({ is: "report", name, text });
+
+/** A tool's output that arrives as a user's text block. */
+export const output = (subject: string): Meaning => ({ is: "output", subject });
+
+/** A result that a later `pointer` may stand for. Standing state is one by its topic already. */
+export const original = (topic: string): Meaning => ({ is: "original", topic });
+
+/** Text that only says that the model already has the latest text on this topic. */
+export const pointer = (topic: string): Meaning => ({ is: "pointer", topic });
+
+/** All that an excerpt may repeat of a result. With no text, it leaves only a marker. */
+export const shown = (text = ""): Meaning => ({ is: "shown", text });
+
+/**
+ * Says what the message's next unwrapped text block is, since that block does not say so itself.
+ * With no argument, it withdraws what was last said.
+ */
+export const herald = (next?: Meaning): Meaning => ({ is: "herald", next });
+
+/** Adds an item to a list, or changes it. A change without `text` adds none. */
+export function item(
+  list: ListName,
+  id: string,
+  fields: Pick<ListChange, "text" | "status" | "removed" | "removesAll">,
+): Meaning {
+  return { is: "item", change: { kind: "item", list, id, ...fields } };
+}
+
+/** A file that the agent has changed. */
+export const changed = (path: string): Meaning => item("files", path, { text: path });
+
+/** A shell or a subagent that goes on in the background. */
+export function started(what: "shell" | "subagent", id: string, subject: string): Meaning {
+  return item("running", id, { text: `${what} ${id}: ${subject}` });
+}
+
+/** The end of a shell or a subagent. */
+export const finished = (id: string): Meaning => item("running", id, { removed: true });
+
+/** The end of every shell, or of every subagent. */
+export function allFinished(what: "shell" | "subagent"): Meaning {
+  return item("running", `${what} `, { removesAll: true });
+}
+
+/** A whole plan or to-do list, which replaces the one before. */
+export const plan = (text: string): Meaning => directive("plan", { text });
+
+/** A tool's `subject`: the first of these arguments that a call has. */
+export function argument(...names: string[]): (input: JsonObject) => string {
+  return (input) => names.map((name) => string(input[name])).find(Boolean) ?? "";
+}
+
+/** For a tool that changes the file that is its subject. */
+export const editsSubject: Tool["called"] = (_input, path) => changed(path);
+
+/** For a tool whose arguments are the whole plan. */
+export const setsPlan: Tool["called"] = (input) => plan(JSON.stringify(input));
+
+/** The trimmed text inside the first `<tag>`, or nothing. */
+export function inside(text: string, tag: string): string {
+  const start = text.indexOf(`<${tag}>`);
+  if (start < 0) return "";
+  const end = text.indexOf(`</${tag}>`, start);
+  return text.slice(start + `<${tag}>`.length, end < 0 ? undefined : end).trim();
+}

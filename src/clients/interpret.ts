@@ -1,0 +1,247 @@
+// Applies the client files to a message: who really wrote each piece of it, and what that means.
+
+import type { CallIndex } from "../compaction/calls.ts";
+import type { Call, Message, Note, Part, Result } from "../compaction/message.ts";
+import type { RuleSettings } from "../compaction/settings.ts";
+import { type Meaning, PASSING, reference, report, words } from "./client.ts";
+import { CLIENTS } from "./mod.ts";
+import * as notes from "./notes.ts";
+import { readCall, ToolUse } from "./tool_use.ts";
+
+/** Where a text stood. */
+type Origin = Omit<Note, "kind" | "fate"> & { resultId?: string };
+
+const UNKNOWN: Meaning = { is: "unknown" };
+const NO_CALL = new ToolUse("a tool");
+
+/** The message that follows `earlier`, with its parts as the client files read them. */
+export function interpret(message: Message, earlier: CallIndex, settings: RuleSettings): Message {
+  const reader = new PartReader(earlier, settings);
+  const parts = message.parts.flatMap((part) => reader.read(part));
+  const pinsSettings = settings.plain && message.author === "system" && message.standalone;
+  const lasting = [...message.lasting ?? [], ...pinsSettings ? settingKinds(message.parts) : []];
+  return { author: message.author, standalone: message.standalone, parts, lasting };
+}
+
+/** Reads one message's parts in order, since one part can say what a later one is. */
+class PartReader {
+  #ownCalls = new Map<string, Call>();
+  #heralded: Meaning[] = [];
+
+  constructor(private readonly earlier: CallIndex, private readonly settings: RuleSettings) {}
+
+  read(part: Part): Part[] {
+    switch (part.kind) {
+      case "call": {
+        const call = readCall(part, this.settings);
+        this.#ownCalls.set(call.id, call);
+        return [call];
+      }
+      case "result":
+        return this.#result(part);
+      case "human":
+        return this.#userBlock(part.text);
+      case "note":
+        return part.sender ? this.#agentMessage(part, part.sender) : this.#systemBlock(part);
+      default:
+        return [part];
+    }
+  }
+
+  #userBlock(text: string): Part[] {
+    // A tool's output may look like anything, and is none of it.
+    if (this.#heralded[0]?.is === "output") {
+      return this.#parts(this.#heralded.splice(0, 1), { text });
+    }
+    const pieces = notes.splitAtWrappers(text);
+    // A skill or a rule file may well hold a wrapper, as an example.
+    const isOneText = pieces.length > 1 && pieces[0]?.inner === undefined &&
+      (this.#heralded[0] ?? notes.meaningsOf({ text }, "block")?.[0])?.is === "state";
+    return (isOneText ? [{ text }] : pieces).flatMap((piece: notes.Piece) => {
+      const meanings = piece.inner === undefined
+        ? this.#unwrapped(piece.text)
+        : notes.meaningsOf(piece) ?? [UNKNOWN];
+      return this.#parts(meanings, { text: piece.text });
+    });
+  }
+
+  #unwrapped(text: string): readonly Meaning[] {
+    const known = notes.meaningsOf({ text }, "block");
+    const [first] = known ?? [];
+    const answersTheHerald = !first || first.is === "state" || first.is === "pointer";
+    const heralded = answersTheHerald ? this.#heralded.shift() : undefined;
+    if (first?.is === "state" && heralded?.is === "state") {
+      return [{ ...heralded, path: first.path ?? heralded.path }];
+    }
+    if (known) return known;
+    if (heralded) return [heralded];
+    const isPaste = text.trimStart().startsWith("<pasted_content");
+    const isSetAside = this.settings.plain && !isPaste && notes.isAllTags(text);
+    return [isSetAside ? PASSING : { is: "words", text }];
+  }
+
+  #systemBlock(block: Note): Part[] {
+    const sections = this.settings.plain ? [block] : notes.sectionsOf(block.text);
+    return sections.flatMap((section) => {
+      const meanings = notes.meaningsOf(section) ?? [block.expires ? PASSING : UNKNOWN];
+      return this.#parts(meanings, { text: section.text, role: block.role });
+    });
+  }
+
+  #agentMessage(message: Note, sender: string): Part[] {
+    if (this.settings.plain) {
+      const label = `agent message of ${message.text.length} characters`;
+      return [{ kind: "attachment", label, tokens: 0, encodedChars: 0 }];
+    }
+    const meanings = notes.meaningsOf(message, "agent") ?? [report(sender)];
+    return this.#parts(meanings, { text: notes.defused(message.text), sealed: message.sealed });
+  }
+
+  #result(result: Result): Part[] {
+    const use = this.#useAnsweredBy(result);
+    const { output, trailing } = notes.splitOffWrappers(result.text);
+    const foundIn = use.tool?.framed ? undefined : use.name;
+    const own = { ...result, text: output };
+    return [
+      ...this.#rejection(own, use) ?? this.#output(own, use),
+      ...trailing.flatMap((piece) => {
+        const isStripped = foundIn !== undefined && !this.settings.plain;
+        const text = isStripped ? piece.inner ?? "" : piece.text;
+        return this.#parts(notes.meaningsOf(piece) ?? [UNKNOWN], { text, foundIn });
+      }),
+    ];
+  }
+
+  #useAnsweredBy({ id, name }: Result): ToolUse {
+    const call = id === "" ? undefined : this.#ownCalls.get(id) ?? this.earlier.call(id)?.found;
+    if (call?.use instanceof ToolUse) return call.use;
+    return name ? new ToolUse(name) : NO_CALL;
+  }
+
+  /** A refused call's result, and the reason that the user gave. */
+  #rejection(result: Result, { client, tool, name }: ToolUse): Part[] | undefined {
+    for (const candidate of CLIENTS) {
+      const wordsAt = candidate.rejection?.exec(result.text)?.[0].length;
+      if (wordsAt === undefined) continue;
+      // A file can open the same way, and an MCP server can mark its own answer as an error.
+      const isBelieved = candidate === client && (result.error || tool?.framed);
+      const reason = result.text.slice(wordsAt);
+      return [
+        { ...result, text: result.text.slice(0, wordsAt) },
+        ...this.#parts([{ is: "words", text: reason }], {
+          text: reason,
+          foundIn: isBelieved ? undefined : name,
+        }),
+      ];
+    }
+  }
+
+  #output(result: Result, use: ToolUse): Part[] {
+    const { id, text } = result;
+    const meanings = this.#meaningsOfOutput(result, use);
+    const following = this.#parts(meanings, { text, resultId: id }, false);
+    const quoted = following.flatMap((part) =>
+      part.kind === "note" || part.kind === "human" ? [part.text] : []
+    );
+    const restated = quoted.some(({ length }) => length >= text.trim().length);
+    if (this.settings.plain) return [{ ...result, restated }, ...following];
+
+    const isReplaced = quoted.length > 0 || following.some(({ kind }) => kind === "pointer");
+    const shown = meanings.find((it) => it.is === "shown")?.text ?? (isReplaced ? "" : text);
+    const isShort = shown.length <= 2 * this.settings.resultMaxChars;
+    return [{
+      ...result,
+      restated,
+      shown: isShort ? notes.defused(shown) : shown,
+      subject: use === NO_CALL ? undefined : `${use.name} ${use.subject}`.trim(),
+      topic: meanings.find((it) => it.is === "original")?.topic,
+    }, ...following];
+  }
+
+  #meaningsOfOutput({ text, ...result }: Result, use: ToolUse): Meaning[] {
+    const { tool, name, subject, effects = [] } = use;
+    const error = result.error || tool?.failed?.test(text);
+    const answered = error ? [] : notes.listOf(tool?.answered?.(text, subject));
+    const isAnswer = tool?.asks && !tool.answered && !error && text !== "";
+    const isReport = this.settings.keepResults.includes(name) && text !== "" &&
+      !answered.some(({ is }) => is === "shown" || is === "report") &&
+      (!error || text.length > this.settings.resultMaxChars);
+    const meanings = [...error ? [] : effects, ...answered, ...isAnswer ? [words(text)] : []];
+    return [
+      ...this.settings.plain ? meanings.filter(({ is }) => is === "words") : meanings,
+      ...isReport ? [report(`${subject || name}${error ? ", which failed" : ""}`)] : [],
+    ];
+  }
+
+  /** The parts for a text with these meanings. A note that no meaning keeps is a passing one. */
+  #parts(meanings: readonly Meaning[], origin: Origin, isNote = true): Part[] {
+    const parts = meanings.flatMap((meaning) =>
+      this.#part(origin.foundIn ? doubted(meaning) : meaning, origin, isNote) ?? []
+    );
+    if (!isNote || parts.some(({ kind }) => kind !== "item")) return parts;
+    const foundIn = this.settings.plain ? undefined : origin.foundIn;
+    const text = foundIn ? notes.defused(origin.text) : origin.text;
+    return [{ kind: "note", text, role: origin.role, foundIn }, ...parts];
+  }
+
+  #part(meaning: Meaning, { resultId, ...origin }: Origin, isNote: boolean): Part | undefined {
+    if (meaning.is === "words") return { kind: "human", text: meaning.text };
+    if (meaning.is === "output") {
+      const { text } = origin;
+      return { kind: "result", id: "", text, shown: notes.defused(text), subject: meaning.subject };
+    }
+    if (meaning.is === "herald") {
+      if (meaning.next) this.#heralded.push(meaning.next);
+      else this.#heralded.pop();
+    }
+    // The paper's rule keeps a note only in the place of a result or of the user's words.
+    const isUsers = meaning.is === "state" && meaning.topic === UNVERIFIED_WORDS;
+    if (this.settings.plain && isNote && !isUsers) return undefined;
+    switch (meaning.is) {
+      case "item":
+        return meaning.change;
+      case "pointer":
+        return { kind: "pointer", topic: meaning.topic, text: origin.text, resultId };
+      case "state":
+      case "report":
+      case "unknown": {
+        const { text = origin.text, ...fate } = meaning;
+        const isForeign = fate.is === "report" || origin.foundIn !== undefined;
+        return { kind: "note", ...origin, fate, text: isForeign ? notes.defused(text) : text };
+      }
+    }
+  }
+}
+
+const UNVERIFIED_WORDS = "words that may be the user's";
+
+/** What is left of a meaning when a tool could have written the text: it is kept, and ends nothing. */
+function doubted(meaning: Meaning): Meaning {
+  switch (meaning.is) {
+    case "words":
+      return reference(UNVERIFIED_WORDS, { adds: true });
+    case "state":
+    case "report":
+    case "unknown":
+      return meaning;
+    case "item": {
+      const { removed, list, id } = meaning.change;
+      const status = "said to have ended, in a tool's output";
+      return removed ? { is: "item", change: { kind: "item", list, id, status } } : PASSING;
+    }
+    default:
+      return PASSING;
+  }
+}
+
+/**
+ * The paper's rule carries nothing, so it pins the newest system message of each kind instead: by
+ * its tag or its label. Those with neither are one kind, or a note on every turn would pin them all.
+ */
+function settingKinds(parts: readonly Part[]): string[] {
+  return parts.flatMap((part) => {
+    if (part.kind !== "note") return [];
+    const name = /^(?:<([\w -]{1,60})|#{0,9} ?([\p{L} ]{1,40}):)/u.exec(part.text.trimStart());
+    return [`setting ${name?.[1] ?? name?.[2] ?? ""}`];
+  });
+}

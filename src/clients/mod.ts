@@ -1,0 +1,9 @@
+import { claudeCode } from "./claude_code.ts";
+import type { Client } from "./client.ts";
+import { cline } from "./cline.ts";
+import { codex } from "./codex.ts";
+import { opencode } from "./opencode.ts";
+import { pi } from "./pi.ts";
+
+/** Every agent whose conventions cliff knows. */
+export const CLIENTS: readonly Client[] = [claudeCode, codex, opencode, pi, cline];

@@ -1,0 +1,144 @@
+// Finds where a client's notes begin and end in a text, and which row each one matches.
+
+import type { Meaning, Meanings, NoteKind } from "./client.ts";
+import { CLIENTS } from "./mod.ts";
+
+const KINDS = CLIENTS.flatMap(({ notes }) => notes);
+const KINDS_BY_PLACE = Map.groupBy(KINDS, ({ also }) => also);
+const WRAPPER = [...new Set(CLIENTS.flatMap(({ wrappers }) => wrappers))].join("|");
+const WRAPPER_OPENING = new RegExp(`<(${WRAPPER})(?: [^<>\\n]{0,200})?>`, "g");
+const WRAPPER_TAG = new RegExp(`<(?=/?(?:${WRAPPER})\\b)`, "gi");
+const ENDS_IN_WRAPPER = new RegExp(`</(?:${WRAPPER})>$`);
+const OPENING_TAG = /^<([a-z][\w-]*)(?:\s[^<>]{0,200})?>/i;
+const OPENING_CHARS = 1000;
+
+/** A stretch of a text. */
+export interface Piece {
+  text: string;
+  /** What is inside, if it is one of the clients' wrappers. */
+  inner?: string;
+}
+
+export const listOf = (meanings: Meanings = []): readonly Meaning[] =>
+  "is" in meanings ? [meanings] : meanings;
+
+/** What a note means, if a row knows it. `place` narrows the rows to those believed there. */
+export function meaningsOf(
+  { text, inner }: Piece,
+  place?: NoteKind["also"],
+): readonly Meaning[] | undefined {
+  const kinds = place ? KINDS_BY_PLACE.get(place) ?? [] : KINDS;
+  for (const form of inner === undefined ? [text.trimStart()] : [inner, text]) {
+    const { kind, match } = rowFor(form, kinds) ?? {};
+    if (!kind || !match) continue;
+    return listOf(typeof kind.means === "function" ? kind.means(match, form) : kind.means);
+  }
+}
+
+function rowFor(text: string, kinds: readonly NoteKind[]) {
+  const opening = text.slice(0, OPENING_CHARS);
+  for (const kind of kinds) {
+    const match = kind.opens.exec(opening);
+    if (match) return { kind, match };
+  }
+}
+
+/** A user's text block, divided into the clients' wrappers and what lies between them. */
+export function splitAtWrappers(text: string): Piece[] {
+  const textEnd = text.trimEnd().length;
+  // In the middle of a line the user is writing about the tag.
+  const spans = wrapperSpans(text, (startsALine, end) => startsALine || end === textEnd);
+  if (spans.length === 0) return [{ text }];
+  const pieces: Piece[] = [];
+  let done = 0;
+  for (const { start, end, inner } of spans) {
+    pieces.push({ text: text.slice(done, start).trim() }, { text: text.slice(start, end), inner });
+    done = end;
+  }
+  return [...pieces, { text: text.slice(done).trim() }].filter(({ text }) => text !== "");
+}
+
+/** A result's own output, and the wrappers at its end. Further up, one is part of what was read. */
+export function splitOffWrappers(text: string): { output: string; trailing: Piece[] } {
+  if (!ENDS_IN_WRAPPER.test(text.trimEnd().slice(-100))) return { output: text, trailing: [] };
+  const trailing: Piece[] = [];
+  let outputEnd = text.length;
+  for (const { start, end, inner } of wrapperSpans(text, (startsALine) => startsALine).reverse()) {
+    if (text.slice(end, outputEnd).trim() !== "") break;
+    trailing.push({ text: text.slice(start, end), inner });
+    outputEnd = start;
+  }
+  const output = trailing.length > 0 ? text.slice(0, outputEnd).trimEnd() : text;
+  return { output, trailing: trailing.reverse() };
+}
+
+function wrapperSpans(text: string, counts: (startsALine: boolean, end: number) => boolean) {
+  const spans = [];
+  // Each tag's next closing is searched for once, however many openings come before it.
+  const closings = new Map<string, number>();
+  let done = 0;
+  for (const { 0: opening, 1: tag = "", index: start } of text.matchAll(WRAPPER_OPENING)) {
+    let closing = closings.get(tag) ?? 0;
+    if (start < done || closing < 0) continue;
+    if (closing <= start) closings.set(tag, closing = text.indexOf(`</${tag}>`, start));
+    const end = closing + `</${tag}>`.length;
+    if (closing < 0 || !counts(start === done || text[start - 1] === "\n", end)) continue;
+    spans.push({ start, end, inner: text.slice(start + opening.length, closing).trim() });
+    done = end;
+  }
+  return spans;
+}
+
+/** A system message's text, divided into the notes that a client joined with blank lines. */
+export function sectionsOf(text: string): Piece[] {
+  const sections: Piece[] = [];
+  let tagsClose = true;
+  for (let rest = text.trim(); rest !== "";) {
+    const { kind } = rowFor(rest, KINDS) ?? {};
+    const tagged = tagsClose && !kind?.closes ? taggedLength(rest) : undefined;
+    // One search to the end in vain is enough.
+    if (tagged === 0) tagsClose = false;
+    const length = tagged || sectionLength(rest, kind);
+    const section = rest.slice(0, length).trimEnd();
+    const pieces = section.startsWith("<") ? splitAtWrappers(section) : [];
+    sections.push(pieces.length === 1 && pieces[0] ? pieces[0] : { text: section });
+    rest = rest.slice(length).trimStart();
+  }
+  return sections;
+}
+
+function sectionLength(text: string, kind: NoteKind | undefined): number {
+  if (kind?.closes) {
+    const closing = kind.closes.exec(text);
+    return closing ? Math.max(1, closing.index + closing[0].length) : text.length;
+  }
+  const isPassing = kind !== undefined && "is" in kind.means && kind.means.is === "passing";
+  for (const { 0: gap, index } of text.matchAll(/\n\n+/g)) {
+    if (isPassing || rowFor(text.slice(index + gap.length), KINDS)) return index;
+  }
+  return text.length;
+}
+
+/** The length of the element that the text opens with: 0 if it never closes, undefined if none. */
+function taggedLength(text: string): number | undefined {
+  const tag = OPENING_TAG.exec(text)?.[1];
+  if (tag === undefined) return undefined;
+  const closing = text.indexOf(`</${tag}`);
+  return closing < 0 ? 0 : text.indexOf(">", closing) + 1;
+}
+
+/** Whether the text is nothing but one or more `<tag>…</tag>` elements. */
+export function isAllTags(text: string): boolean {
+  let rest = text.trim();
+  do {
+    const length = taggedLength(rest);
+    if (!length) return false;
+    rest = rest.slice(length).trimStart();
+  } while (rest !== "");
+  return true;
+}
+
+/** A summary is a user message, in which a wrapper that a tool wrote would look like the client's. */
+export function defused(text: string): string {
+  return text.replace(WRAPPER_TAG, "&lt;");
+}

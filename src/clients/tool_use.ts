@@ -1,0 +1,82 @@
+// Reads a call: which client's tool it is, what it is about, and the line that a summary shows.
+
+import type { Call } from "../compaction/message.ts";
+import type { RuleSettings } from "../compaction/settings.ts";
+import { clip } from "../compaction/text.ts";
+import { isObject, type JsonObject, object, string } from "../wire/json.ts";
+import type { Client, Meaning, Tool } from "./client.ts";
+import { CLIENTS } from "./mod.ts";
+import { listOf } from "./notes.ts";
+
+const ROWS = CLIENTS.flatMap((client) => client.tools.map((tool) => ({ client, tool })));
+const LOCATING_ARGUMENT = /path|^file(?:_?name)?$|^(?:command|cmd)s?$|^(?:pattern|query|url)$/i;
+/** The patch format of OpenAI's models, which several clients take. */
+const PATCHED_FILE = /(?<=\*\*\* )(?:Add|Update|Delete) File: [^\n\\"`]+/g;
+const SUBJECT_CHARS = 4000;
+
+/** What must be known of a call to read its result. It keeps none of the call's long arguments. */
+export class ToolUse {
+  readonly client?: Client;
+  readonly tool?: Tool;
+  readonly subject: string;
+  readonly effects?: readonly Meaning[];
+
+  constructor(readonly name: string, input: JsonObject = {}) {
+    const { client, tool } = ROWS.find(({ tool }) => isRowFor(tool, name, input)) ?? {};
+    this.client = client;
+    this.tool = tool;
+    const subject = tool?.subject?.(input) ?? string(locatingArguments(input)[0]?.[1]);
+    this.subject = clip(subject, SUBJECT_CHARS);
+    if (tool?.called) this.effects = listOf(tool.called(input, this.subject));
+  }
+}
+
+/** The call, with what the client files know of it. */
+export function readCall(call: Call, { cmdMaxChars }: RuleSettings): Call {
+  const { name, input } = call;
+  const use = new ToolUse(name, typeof input === "string" ? { text: input } : object(input));
+  const question = use.tool?.asks ? signature(call, 0) : undefined;
+  return { ...call, use, question, signature: signature(call, cmdMaxChars) };
+}
+
+function isRowFor(tool: Tool, name: string, input: JsonObject): boolean {
+  const isNamed = typeof tool.name === "string"
+    ? tool.name === name
+    : tool.name.exec(name)?.[0] === name;
+  return isNamed && (tool.takes === undefined || tool.takes in input);
+}
+
+/** One line: the tool's name and `max` characters of arguments, those that say where or what first. */
+function signature({ name, input }: Call, max: number): string {
+  const shown = typeof input === "string"
+    ? shorten(input, max).replaceAll(/\r?\n/g, "\\n")
+    : JSON.stringify(isObject(input) ? leadingArguments(input, max) : input) ?? "";
+  return `${name} ${clip(shown, max)}`.trim();
+}
+
+function leadingArguments(input: JsonObject, max: number): JsonObject {
+  const shortened = Object.fromEntries(
+    Object.entries(input).map(([key, value]) => [
+      key,
+      typeof value === "string" ? shorten(value, max) : value,
+    ]),
+  );
+  return { ...Object.fromEntries(locatingArguments(shortened)), ...shortened };
+}
+
+/** The arguments that say where or what, shortest first. */
+function locatingArguments(input: JsonObject): [string, unknown][] {
+  const size = (value: unknown) =>
+    (typeof value === "string" ? value : JSON.stringify(value)).length;
+  return Object.entries(input).filter(([key]) => LOCATING_ARGUMENT.test(key))
+    .map((argument) => ({ argument, size: size(argument[1] ?? null) }))
+    .sort((a, b) => a.size - b.size)
+    .map(({ argument }) => argument);
+}
+
+/** A patch names its files between their contents, so a long one is reduced to the names. */
+function shorten(text: string, max: number): string {
+  const clipped = clip(text, max);
+  if (clipped === text || !text.includes("*** Begin Patch")) return clipped;
+  return text.match(PATCHED_FILE)?.join(", ") ?? clipped;
+}
