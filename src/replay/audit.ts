@@ -1,58 +1,130 @@
-// Checks what a policy left in a request, without taking the policy's word for it.
+// Checks that requests hold what the agent was told. What that is comes from the recording's own
+// marks, and whether it is there from the text: the rule is asked about neither.
 
-import type { History, Placed } from "../compaction/history.ts";
-import type { Shape } from "./policies.ts";
+import type { Mark } from "../transcripts/marks.ts";
+import type { JsonObject } from "../wire/json.ts";
+import { SentText } from "./sent_text.ts";
 
-/** Looks at each message once for as long as one shape is in force. */
+/** A message as the client sent it. */
+export interface Told {
+  message: JsonObject;
+  marks: readonly Mark[];
+  /** It precedes the first reply, so it takes none of the budget for standing state. */
+  inHead: boolean;
+}
+
+/** What goes to the provider in place of the history. */
+export interface Sent {
+  /** The history's own messages that go unchanged. */
+  whole: readonly JsonObject[];
+  /** All else: a summary, the text beside it, messages that were altered. */
+  other: readonly unknown[];
+}
+
+/** The stated budgets, in characters. A `humanMaxChars` of 0 is no cap. */
+export interface Allowances {
+  humanMaxChars: number;
+  standingMaxChars: number;
+}
+
+/** What one request holds. */
+export interface Verdict {
+  newestInstruction: boolean;
+  allInstructions: boolean;
+  allState: boolean;
+  stateWithinBudget: boolean;
+  /** Undefined until a subagent has reported. */
+  newestReport: boolean | undefined;
+}
+
+type Owed = Mark & Omit<Told, "marks">;
+
+/** Follows one history as it grows. Text is searched once a cut, since later messages go whole. */
 export class Audit {
-  /** Whether every instruction that the shape folded away is in its summary. */
-  readonly keepsAll: boolean;
-  #checked: number;
-  #splitsAStep: boolean;
-  #newest: { instruction?: Placed; kept: boolean } = { kept: true };
+  #instructions: Owed[] = [];
+  #report: Owed | undefined;
+  /** The state in force, oldest first, and the same by topic. */
+  #state = new Set<Owed>();
+  #topics = new Map<string | undefined, Owed[]>();
+  #lost = new Set<Owed>();
+  #hasAllInstructions = true;
+  #verdict: Verdict | undefined;
 
-  constructor(readonly history: History, readonly shape: Shape) {
-    // Searching the summary is slow, and needless once they are longer than it is.
-    let charsLeft = shape.summary?.length ?? 0;
-    this.keepsAll = shape.tailStart === 0 ||
-      history.instructions.every((it) =>
-        this.#stays(it.at) || ((charsLeft -= it.excerpt.text.length) >= 0 && this.#holds(it))
-      );
-    this.#checked = shape.tailStart;
-    // Whatever answers a pinned call before the tail must be pinned too.
-    const around = shape.pinned.flatMap((at) => [at, at + 1]);
-    this.#splitsAStep = around.some((at) => this.#isParted(at));
-  }
+  constructor(private readonly allowances: Allowances) {}
 
-  get keepsNewest(): boolean {
-    const instruction = this.history.instructions.at(-1);
-    if (instruction && instruction !== this.#newest.instruction) {
-      this.#newest = { instruction, kept: this.#holds(instruction) };
+  /** The history has grown by a message. */
+  add({ marks, message, inHead }: Told): void {
+    for (const mark of marks) {
+      const owed = { ...mark, message, inHead };
+      this.#verdict = undefined;
+      if (mark.kind === "state") this.#setState(owed);
+      else if (sizeOf(mark) === 0) continue;
+      else if (mark.kind === "report") this.#report = owed;
+      else this.#instructions.push(owed);
     }
-    return this.#newest.kept;
   }
 
-  /** Whether a result is parted from its call, or the tail starts in the middle of a reply. */
-  get isInvalid(): boolean {
-    const { history: { entries }, shape: { tailStart } } = this;
-    if (tailStart === 0) return false;
-    for (; this.#checked < entries.length; this.#checked++) {
-      this.#splitsAStep ||= this.#isParted(this.#checked);
-    }
-    return this.#splitsAStep || entries[tailStart]?.author !== "model" ||
-      entries[tailStart - 1]?.author === "model";
+  /** From now on, `sent` stands for the history so far. */
+  cut({ whole, other }: Sent): void {
+    const unchanged = new Set(whole);
+    let text: SentText | undefined;
+    const isLost = (owed: Owed) => {
+      if (unchanged.has(owed.message)) return false;
+      const searched = text ??= new SentText([...other, ...whole]);
+      return !this.#piecesOf(owed).every((piece) => searched.has(piece));
+    };
+    const checked = [...this.#state, this.#report, this.#instructions.at(-1)];
+    this.#lost = new Set(checked.flatMap((owed) => owed && isLost(owed) ? [owed] : []));
+    this.#hasAllInstructions = !this.#instructions.some(isLost);
+    this.#verdict = undefined;
   }
 
-  #isParted(at: number): boolean {
-    const answers = this.history.entries[at]?.answers ?? [];
-    return answers.some(({ distance }) => this.#stays(at) !== this.#stays(at - distance));
+  /** What a request made now would hold. */
+  get verdict(): Verdict {
+    return this.#verdict ??= this.#judge();
   }
 
-  #holds({ at, excerpt }: Placed): boolean {
-    return this.#stays(at) || (this.shape.summary?.includes(excerpt.text.toWellFormed()) ?? false);
+  #judge(): Verdict {
+    const holds = (owed: Owed | undefined) => !owed || !this.#lost.has(owed);
+    const allState = ![...this.#lost].some((owed) => this.#state.has(owed));
+    return {
+      newestInstruction: holds(this.#instructions.at(-1)),
+      allInstructions: this.#hasAllInstructions,
+      allState,
+      stateWithinBudget: allState || this.#withinBudget().every(holds),
+      newestReport: this.#report && holds(this.#report),
+    };
   }
 
-  #stays(at: number): boolean {
-    return at >= this.shape.tailStart || this.shape.pinned.includes(at);
+  #setState(owed: Owed): void {
+    const earlier = this.#topics.get(owed.topic) ?? [];
+    if (owed.adds && earlier.some(({ content }) => content === owed.content)) return;
+    if (!owed.adds) { for (const replaced of earlier.splice(0)) this.#state.delete(replaced); }
+    if (sizeOf(owed) === 0) return;
+    earlier.push(owed);
+    this.#topics.set(owed.topic, earlier);
+    this.#state.add(owed);
   }
+
+  /** As much of the state in force as the budget covers: newest first, skills and listings last. */
+  #withinBudget(): Owed[] {
+    const ranked = [...this.#state].reverse()
+      .sort((a, b) => Number(a.yields ?? false) - Number(b.yields ?? false));
+    let charsLeft = this.allowances.standingMaxChars;
+    return ranked.filter((owed) => owed.inHead || (charsLeft -= sizeOf(owed)) >= 0);
+  }
+
+  /** An instruction over its cap may lose its middle, and under a small cap its end too. */
+  #piecesOf({ kind, content }: Owed): Mark["content"][] {
+    const cap = this.allowances.humanMaxChars;
+    if (kind !== "instruction" || cap === 0 || content.length <= cap) return [content];
+    const opening = content.slice(0, cap / 2);
+    const pieces = cap < 1000 ? [opening] : [opening, content.slice(-cap / 8)];
+    // A slice can end in half of a character.
+    return pieces.map((piece) => String(piece).replace(/^\p{Cs}|\p{Cs}$/gu, ""));
+  }
+}
+
+function sizeOf({ content }: Mark): number {
+  return (typeof content === "string" ? content.trim() : content.join("")).length;
 }

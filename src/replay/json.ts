@@ -42,6 +42,10 @@ function figures(run: Run) {
     cliffs_back_to_back: run.backToBack,
     with_newest_instruction: run.withNewest,
     with_all_instructions: run.withAll,
+    with_all_standing_state: run.withState,
+    with_standing_state_within_budget: run.withBudgetedState,
+    requests_after_a_report: run.afterReport,
+    with_newest_report: run.withReport,
     invalid_requests: run.invalid,
   };
 }

@@ -3,6 +3,7 @@
 import type { Cut } from "../compaction/cut.ts";
 import { countBelow, type History } from "../compaction/history.ts";
 import { type Budget, limitFor } from "../compaction/limit.ts";
+import type { Restoration } from "../compaction/pointers.ts";
 import { Rule } from "../compaction/rule.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { renderSummary } from "../compaction/summary.ts";
@@ -15,11 +16,13 @@ export interface Shape {
   /** Messages before this are gone, except the head and those pinned. */
   tailStart: number;
   pinned: readonly number[];
-  /** Estimated tokens taken off the whole history. */
+  /** Estimated tokens taken off the whole history, before any original is restored. */
   removed: number;
   /** Estimated tokens at the start that are as they were under the shape before. */
   unchanged: number;
   summary?: string;
+  /** System or developer text that is sent beside the summary. */
+  own?: readonly { role: string; text: string }[];
   cut?: Cut;
   /** Results before this position are blank. */
   blankedTo?: number;
@@ -40,18 +43,27 @@ export type Policy = (situation: Situation) => Omit<Shape, "madeAt"> | undefined
 
 export const WHOLE: Shape = { madeAt: 0, tailStart: 0, pinned: [], removed: 0, unchanged: 0 };
 
+/** The estimated tokens that originals add when they are sent in place of pointers. */
+export function restoredTokens(restored: readonly Restoration[]): number {
+  return restored.reduce((sum, { tokens }) => sum + tokens, 0);
+}
+
 export const fullContext: Policy = () => undefined;
 
 export const cliff: Policy = ({ history, seen, shape, budget, settings }) => {
   const rule = new Rule(history, settings, budget);
   const cut = [...rule.cliffs(shape.cut, seen)].at(-1);
-  return cut && {
+  if (!cut) return undefined;
+  const { text, own } = renderSummary(history, cut, settings);
+  return {
     cut,
     tailStart: cut.tailStart,
     pinned: cut.pinned,
-    removed: rule.size(undefined, history.length) - rule.size(cut, history.length),
+    removed: rule.size(undefined, history.length) - rule.size(cut, history.length) +
+      restoredTokens(rule.restorations(cut, history.length)),
     unchanged: history.headTokens,
-    summary: renderSummary(history, cut, settings),
+    summary: text,
+    own,
   };
 };
 

@@ -59,11 +59,14 @@ export async function replay(
     return (model: string) => terms.get(model) as Terms;
   };
   const terms = await termsAt(options.thresholds[0]);
+  // A preset that keeps no standing state is not excused by having no budget for it.
+  const { standingMaxChars = withDefaults({}).standingMaxChars } = options.chosen;
+  const allowances = { humanMaxChars: settings.humanMaxChars, standingMaxChars };
   const run = (policy: Policy, of: Script = script, at = terms) =>
-    withoutSummaries(play(of, policy, at));
+    withoutSummaries(play(of, policy, at, allowances));
 
   const before = run(fullContext);
-  const after = options.keepSummaries ? play(script, cliff, terms) : run(cliff);
+  const after = options.keepSummaries ? play(script, cliff, terms, allowances) : run(cliff);
   const sweep = new Map<number, Run>();
   const swept = options.thresholds.length > 1
     ? options.thresholds

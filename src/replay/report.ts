@@ -38,7 +38,8 @@ const SHARE_NAMES: Record<keyof Shares, [name: string, inPaper: string]> = {
 export const nameOf = ({ file, part }: Replayed): string => basename(file) + (part && ` #${part}`);
 
 /** A share, never rounded up to all. */
-const keptIn = (part: number, total: number) => `${Math.floor(1000 * part / total) / 10}%`;
+const keptIn = (part: number, total: number) =>
+  total === 0 ? "–" : `${Math.floor(1000 * part / total) / 10}%`;
 const cost = (totals: Totals, amount: number) =>
   totals.unpriced === totals.requests ? "–" : dollars(amount);
 
@@ -61,8 +62,8 @@ export function reportOf(replayed: readonly Replayed[]): Report {
     tables: [
       withAndWithout(before, after),
       breakdown(replayed),
-      ...(compared.length > 0 ? [alternatives(`Compared at ${thresholds}`, before, compared)] : []),
-      alternatives(
+      ...(compared.length > 0 ? alternatives(`Compared at ${thresholds}`, before, compared) : []),
+      ...alternatives(
         "By threshold",
         before,
         sweep.map(([threshold, totals]) => [brief(threshold), totals]),
@@ -105,6 +106,12 @@ function withAndWithout(before: Totals, after: Totals): Table {
       row("  right after another", ({ backToBack }) => whole(backToBack)),
       row("requests with the newest instruction", (it) => keptIn(it.withNewest, it.requests)),
       row("requests with all instructions", (it) => keptIn(it.withAll, it.requests)),
+      row("requests with all standing state", (it) => keptIn(it.withState, it.requests)),
+      row("  all that its budget covers", (it) => keptIn(it.withBudgetedState, it.requests)),
+      row(
+        "requests with the newest subagent report",
+        (it) => keptIn(it.withReport, it.afterReport),
+      ),
       row("invalid requests", ({ invalid }) => whole(invalid)),
     ],
   };
@@ -127,16 +134,17 @@ function breakdown(replayed: readonly Replayed[]): Table {
   };
 }
 
+/** What each run cost, and what its requests held. One table would not fit in 80 columns. */
 function alternatives(
   title: string,
   before: Totals,
   runs: readonly (readonly [string, Totals])[],
-): Table {
+): Table[] {
   const measure = before.inputCost > 0 ? "inputCost" : "input";
   const most = Math.max(...runs.map(([, totals]) => totals[measure]), before[measure]);
-  return {
+  const costs = {
     title: `${title} (estimated)`,
-    heading: ["", "peak", "tokens", "cached", "cost", "cuts", "newest", "all", "invalid"],
+    heading: ["", "peak", "tokens", "cached", "cost", "cuts", "invalid"],
     rows: runs.map(([name, it]) => [
       name,
       brief(it.peak),
@@ -144,12 +152,21 @@ function alternatives(
       percent(it.cacheRead, it.input),
       percent(it.inputCost, before.inputCost),
       whole(it.cliffs),
-      keptIn(it.withNewest, it.requests),
-      keptIn(it.withAll, it.requests),
       whole(it.invalid),
     ]),
     bars: runs.map(([, totals]) => totals[measure] / most),
   };
+  const held = {
+    title: `${title}: requests that held`,
+    heading: ["", "newest", "all", "state", "in budget", "report"],
+    rows: runs.map(([name, it]) => [
+      name,
+      ...[it.withNewest, it.withAll, it.withState, it.withBudgetedState]
+        .map((count) => keptIn(count, it.requests)),
+      keptIn(it.withReport, it.afterReport),
+    ]),
+  };
+  return [costs, held];
 }
 
 function notesOn(replayed: readonly Replayed[], before: Totals): string[] {
@@ -164,6 +181,7 @@ function notesOn(replayed: readonly Replayed[], before: Totals): string[] {
     `${counted(before.unpriced, "request")}; --model sets one.`;
   return [
     "Tokens and cost are input, as a share of the uncompacted conversation's. Newest and all are the requests that held those instructions.",
+    "State is the modes, rules, skills, listings, plan and tasks in force; in budget is as much of it as --standing-max-chars covers. Report is the newest from a subagent, among the requests after one.",
     total("requests") > 0
       ? `Usage was recorded for ${recorded}. It was ${gap} times the transcripts' characters/4.`
       : "No usage was recorded, so all sizes are estimates from characters/4.",

@@ -1,22 +1,26 @@
 // A transcript made ready to play: each message read by the engine, each request given its scale.
 
+import { CallIndex } from "../compaction/calls.ts";
 import type { Entry } from "../compaction/entry.ts";
 import { scaleFrom } from "../compaction/limit.ts";
 import type { Part } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import { readMessage } from "../engine/reading.ts";
+import { marksByRole } from "../transcripts/marks.ts";
 import type { Step, Transcript } from "../transcripts/transcript.ts";
 import { encode } from "../wire/bytes.ts";
 import type { JsonObject } from "../wire/json.ts";
 import { scanValue } from "../wire/spans.ts";
+import type { Told } from "./audit.ts";
 
 /** Where tokens go. "system" includes the tools and whatever the client injected. */
 export const SHARES = ["system", "human", "thinking", "text", "calls", "results"] as const;
 export type Shares = Record<(typeof SHARES)[number], number>;
 
-/** An entry, with how much of it is tool output. */
+/** An entry, with its message and how much of that is tool output. */
 export interface ScriptEntry extends Entry {
+  told: Told;
   results: { count: number; tokens: number };
 }
 
@@ -45,7 +49,8 @@ export interface Script {
 export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: boolean): Script {
   const settings = { ...rule, userResults: rule.userResults || transcript.userResults };
   const shares: Shares = { system: 0, human: 0, thinking: 0, text: 0, calls: 0, results: 0 };
-  const entries: ScriptEntry[] = [];
+  let entries: ScriptEntry[] = [];
+  let calls = new CallIndex(entries);
   const tokensUpTo = [transcript.fixedTokens];
   let inHead = true;
   const add = (message: JsonObject): ScriptEntry => {
@@ -54,13 +59,20 @@ export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: 
       transcript.dialect,
       bytes,
       scanValue(bytes, 0),
-      entries,
+      calls,
       settings,
     );
     inHead &&= entry.author !== "model";
     const before = shares.results;
     const count = apportion(shares, entry, parts, settings.userResults && !inHead);
-    const scripted = { ...entry, results: { count, tokens: shares.results - before } };
+    const marks = transcript.marks
+      ? transcript.marks.get(message) ?? []
+      : marksByRole(message, settings.userResults && !inHead);
+    const scripted = {
+      ...entry,
+      told: { message, marks, inHead },
+      results: { count, tokens: shares.results - before },
+    };
     tokensUpTo[entries.push(scripted)] = (tokensUpTo[entries.length - 1] ?? 0) + entry.tokens;
     return scripted;
   };
@@ -72,7 +84,7 @@ export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: 
     cue.outputTokens = cue.usage?.output ?? reply.reduce((sum, { tokens }) => sum + tokens, 0);
   };
   for (const step of transcript.steps) {
-    entries.length = step.keep;
+    if (step.keep < entries.length) calls = new CallIndex(entries = entries.slice(0, step.keep));
     const added = step.added.map(add);
     finish(cues.at(-1), added);
     const model = step.model || (cues.at(-1)?.model ?? "");
@@ -136,11 +148,15 @@ function weigh(part: Part, userResults: boolean): [keyof Shares, number] {
     case "result":
       return ["results", part.text.length + 1];
     case "human":
-    case "injected":
+    case "note":
       return [
         userResults ? "results" : part.kind === "human" ? "human" : "system",
         part.text.length,
       ];
+    case "pointer":
+      return ["system", part.text.length];
+    case "item":
+      return ["system", 0];
     default:
       return [part.kind, part.text.length];
   }

@@ -17,6 +17,12 @@ export function emptyTotals() {
     /** Requests that held the newest instruction, and all of them. */
     withNewest: 0,
     withAll: 0,
+    /** Requests that held all standing state, and all that its budget covers. */
+    withState: 0,
+    withBudgetedState: 0,
+    /** Requests made after a subagent had reported, and those of them that held the newest report. */
+    afterReport: 0,
+    withReport: 0,
     invalid: 0,
   };
 }

@@ -63,14 +63,14 @@ const scripted = (it) => scriptOf(it, ruleSettings(withDefaults({})), true);
 
 Deno.test("a policy that parts a result from its call is counted invalid", () => {
   const careless = ({ history }) => history.length === 10 ? { ...WHOLE, tailStart: 3 } : undefined;
-  assert.equal(play(scripted(transcript()), careless, terms).invalid, 15);
+  assert.equal(play(scripted(transcript()), careless, terms, withDefaults({})).invalid, 15);
 });
 
 Deno.test("after a rewind, the cut in force is the one that the shorter history had", () => {
   const rewound = transcript();
   rewound.rewind(rewound.steps[10].keep + rewound.steps[10].added.length);
   rewound.request();
-  const { sizes, cuts, invalid } = play(scripted(rewound), cliff, terms);
+  const { sizes, cuts, invalid } = play(scripted(rewound), cliff, terms, withDefaults({}));
   assert.ok(cuts[0].request <= 10 && cuts.at(-1).request > 10);
   assert.deepEqual([sizes.at(-1), invalid], [sizes[10], 0]);
 });
