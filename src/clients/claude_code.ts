@@ -32,14 +32,12 @@ import {
 /** For a note that may still matter but sets no state: it is carried while there is room. */
 const WORTH_KEEPING: Meaning = { is: "unknown" };
 
-/** These come first, so that a file or an output inside the tag cannot pass for another kind. */
-const TAGGED: NoteKind[] = [
-  {
-    opens: /^<local-command-stdout>Goal (?:cleared|achieved)/,
-    means: directive("goal"),
-  },
-  { opens: /^<(?:local-command-\w{1,10}|ide_\w{1,20})>/, means: PASSING },
-  { opens: /^<bash-std(?:out|err)>/, means: output("the user's shell command") },
+// A command's tags are no wrappers, or what it printed could be matched as a note of another kind.
+const EVENTS: NoteKind[] = [
+  { opens: /^<local-command-stdout>Goal cleared/, also: "block", means: directive("goal") },
+  { opens: /^<local-command-(?:caveat|stdout|stderr)>/, also: "block", means: PASSING },
+  { opens: /^<bash-std(?:out|err)>/, also: "block", means: output("the user's shell command") },
+  { opens: /^<ide_\w{1,20}>/, means: PASSING },
   {
     opens:
       /^(?:<task-notification>|\[SYSTEM NOTIFICATION - NOT USER INPUT\]|A background agent completed a task:)/,
@@ -95,13 +93,13 @@ const FROM_OTHER_AGENTS: NoteKind[] = [
   },
 ];
 
-const PLAN_MODE = ["plan mode", "return to plan mode"];
+const BACK_IN_PLAN_MODE = "return to plan mode";
 
 /** A mode's end shares its topic, since the head may still say that the mode is on. */
 const MODES: NoteKind[] = [
   { opens: /^Plan mode is active\./, means: directive("plan mode") },
-  { opens: /^## Re-entering Plan Mode/, means: directive("return to plan mode") },
-  { opens: /^## Exited Plan Mode/, means: directive("plan mode", { ends: PLAN_MODE.slice(1) }) },
+  { opens: /^## Re-entering Plan Mode/, means: directive(BACK_IN_PLAN_MODE) },
+  { opens: /^## Exited Plan Mode/, means: directive("plan mode", { ends: [BACK_IN_PLAN_MODE] }) },
   {
     opens: /^A plan (?:file )?exists from plan mode(?: at: ([^\n]{1,500}))?/,
     closes: /\n\nIf this plan is relevant to the current work[^\n]{0,200}/,
@@ -261,7 +259,7 @@ const PASSING_BLOCKS = [
   /\[Your previous response (?:had no visible output|reached the output limit)/,
   /Your response (?:above )?was cut off (?:mid-stream|because it exceeded)|Output token limit hit\./,
   /Your tool call was malformed and|The previous response failed to produce a valid tool call/,
-  /The turn did not end: a tool call|Goal check-in: /,
+  /The turn did not end: a tool call/,
 ];
 
 const REMINDERS: NoteKind[] = [
@@ -292,7 +290,10 @@ const TOOLS: Tool[] = [
     name: "Read",
     framed: true,
     subject: fileRange,
-    answered: (text, range) => (UNCHANGED_FILE.test(text) ? pointer : original)(`read ${range}`),
+    answered: (text, range) => {
+      if (UNCHANGED_FILE.test(text)) return pointer(`read ${range}`);
+      return text === "" ? [] : original(`read ${range}`);
+    },
   },
   {
     name: /Edit|MultiEdit|Write/,
@@ -348,7 +349,7 @@ const TOOLS: Tool[] = [
     name: "TaskCreate",
     answered: (text) => {
       const [, id, subject] = /^Task #(\w{1,20}) created successfully: (.*)/.exec(text) ?? [];
-      return id ? item("tasks", id, { text: `#${id} ${subject}`, status: "pending" }) : [];
+      return id ? item("tasks", id, { text: subject, status: "pending" }) : [];
     },
   },
   { name: "TaskUpdate", framed: true, called: taskUpdate },
@@ -363,7 +364,7 @@ const TOOLS: Tool[] = [
       /^(?:User has approved|## Approved Plan)/.test(text)
         ? directive("approved plan", {
           path: /^Your plan has been saved to: (.{1,500})/m.exec(text)?.[1],
-          ends: PLAN_MODE,
+          ends: ["plan mode", BACK_IN_PLAN_MODE],
         })
         : WORTH_KEEPING,
   },
@@ -377,7 +378,7 @@ const TOOLS: Tool[] = [
   },
   { name: /EnterWorktree|ExitWorktree|ToolSearch|ScheduleWakeup|CronDelete/, framed: true },
   {
-    name: /Glob|Grep|LS|LSP|WebFetch|WebSearch|(?:List|Read)McpResources?(?:Dir)?Tool/,
+    name: /Glob|Grep|LSP?|WebFetch|WebSearch|(?:List|Read)McpResources?(?:Dir)?Tool/,
     subject: argument("pattern", "url", "query", "uri", "path", "filePath"),
   },
   {
@@ -390,17 +391,12 @@ export const claudeCode: Client = {
   wrappers: [
     "system-reminder",
     "task-notification",
-    "local-command-caveat",
-    "local-command-stdout",
-    "local-command-stderr",
-    "bash-stdout",
-    "bash-stderr",
     "ide_opened_file",
     "ide_selection",
     "ide_diagnostics",
   ],
   notes: [
-    ...TAGGED,
+    ...EVENTS,
     ...FROM_THE_USER,
     ...FROM_OTHER_AGENTS,
     ...MODES,
@@ -479,7 +475,8 @@ function notification(text: string): Meanings {
   // Older versions do not escape the report, so its end is the last closing tag.
   const end = text.lastIndexOf("</result>");
   const result = text.slice(resultAt + "<result>".length, end < resultAt ? undefined : end);
-  return [report(`subagent ${id}`.trim(), result), ...ended];
+  const name = `subagent ${id} ${inside(fields, "summary").slice(0, 100)}`.trim();
+  return [report(name, result), ...ended];
 }
 
 function taskOutput(text: string, id: string): Meanings {
@@ -519,7 +516,7 @@ function taskUpdate(input: JsonObject): Meaning {
   const [subject, status] = [string(input.subject), string(input.status)];
   if (status === "deleted") return item("tasks", id, { removed: true });
   return item("tasks", id, {
-    ...(subject && { text: `#${id} ${subject}` }),
+    ...(subject && { text: subject }),
     ...(status && { status }),
   });
 }
@@ -527,9 +524,7 @@ function taskUpdate(input: JsonObject): Meaning {
 /** A listing also has the tasks that other agents made or changed. */
 function listedTasks(text: string): Meaning[] {
   return [...text.matchAll(/^#(\w{1,20})\.? \[(\w{1,20})\] (.*)/gm)]
-    .map(([, id = "", status, subject]) =>
-      item("tasks", id, { text: `#${id} ${subject}`, status })
-    );
+    .map(([, id = "", status, subject]) => item("tasks", id, { text: subject, status }));
 }
 
 /** The questions and their answers, without the client's sentences around them. */
