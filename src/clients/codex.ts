@@ -3,6 +3,7 @@
 
 import { type JsonObject, object, string, tryParse } from "../wire/json.ts";
 import {
+  allFinished,
   argument,
   changed,
   type Client,
@@ -21,7 +22,7 @@ import {
   type Tool,
   words,
 } from "./client.ts";
-import { patchApplied, patchedFiles, patchSubject } from "./patch.ts";
+import { patchedFiles, patchTool } from "./patch.ts";
 import { skillAt, skillIfRead } from "./skill_file.ts";
 
 const GOAL_STEERING = "how to pursue the goal";
@@ -96,7 +97,6 @@ const USER_BLOCKS: readonly NoteKind[] = [
 
 /** Sent as the developer. Each of these tags holds the whole of its state. */
 const WHOLE_STATE: Record<string, Meaning> = {
-  "collaboration_mode": directive("collaboration mode"),
   "persistent_mode": directive("persistent mode"),
   "multi_agent_mode": directive("multi-agent mode"),
   "multi_agent_role": directive("role among the agents"),
@@ -108,7 +108,6 @@ const WHOLE_STATE: Record<string, Meaning> = {
   "realtime_conversation": directive("voice mode"),
   "thread_network_requirements": directive("network requirements"),
   "context_window_guidance": directive("context window guidance"),
-  "command_sessions": directive("command sessions"),
   "app-context": reference("desktop app"),
   "apps_instructions": reference("apps"),
   "catalog_apps_instructions": reference("app catalog"),
@@ -121,6 +120,13 @@ const WHOLE_STATE: Record<string, Meaning> = {
 
 const DEVELOPER_SECTIONS: readonly NoteKind[] = [
   ...Object.entries(WHOLE_STATE).map(([tag, means]) => ({ opens: new RegExp(`^<${tag}>`), means })),
+  {
+    opens: /^<collaboration_mode>/,
+    // Its text can quote its own tags, with dots between them.
+    closes: /(?<!\.\.\.)<\/collaboration_mode>/,
+    means: directive("collaboration mode"),
+  },
+  { opens: /^<command_sessions>/, means: (_match, text) => commandSessions(text) },
   {
     opens: /^<permissions instructions>\s{0,4}(?:<environment id="([^"]{1,200})")?/,
     means: ([, scope]) => directive(scope ? `permissions in ${scope}` : "permissions"),
@@ -169,6 +175,7 @@ const TOOLS: readonly Tool[] = [
   {
     name: "exec",
     takes: "text",
+    failed: /^Script failed/,
     subject: (input) => scriptSubject(string(input.text)),
     called: (input) => scriptEffects(string(input.text)),
     answered: scriptAnswered,
@@ -197,16 +204,12 @@ const TOOLS: readonly Tool[] = [
         : [],
   },
   // Free text for most models, and an argument for those without custom tools.
-  ...["text", "input"].map((takes): Tool => ({
-    name: "apply_patch",
-    takes,
-    subject: (input) => patchSubject(string(input[takes])),
-    answered: patchApplied,
-  })),
+  patchTool("apply_patch", "text"),
+  patchTool("apply_patch", "input"),
   { name: "view_image", subject: argument("path") },
   { name: "read_mcp_resource", subject: argument("uri") },
 
-  { name: "update_plan", called: setsPlan },
+  { name: "update_plan", failed: /^(?:update_plan is|failed to parse)/, called: setsPlan },
   { name: "create_goal", called: (input) => directive("goal", { text: JSON.stringify(input) }) },
   { name: "update_goal", called: (input) => goalUpdate(`update_goal ${JSON.stringify(input)}`) },
   // Codex states the goal as the result of a call that nobody made.
@@ -260,6 +263,14 @@ function environment(text: string): Meaning {
   if (text.includes("<environments>")) return directive("environment", { adds: true });
   if (text.includes("<cwd>")) return directive("environment", { ends: ["date and sandbox"] });
   return directive("date and sandbox");
+}
+
+/** The ids of all the shells that Codex still has, without their commands. */
+function commandSessions(text: string): Meaning[] {
+  const snapshot = directive("command sessions");
+  if (!text.includes("running")) return [snapshot, allFinished("shell")];
+  const exited = text.matchAll(/\bexited (\d{1,12})/g);
+  return [snapshot, ...Array.from(exited, ([, id = ""]) => finished(id))];
 }
 
 /** Each source of skills has a listing of its own, which shows only in how it locates them. */

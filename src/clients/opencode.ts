@@ -1,7 +1,6 @@
 // opencode adds its notes to the user's message as blocks of their own, and to the result of a read.
 // Kilo Code's newer versions are built on it.
 
-import { string } from "../wire/json.ts";
 import {
   argument,
   changed,
@@ -20,10 +19,22 @@ import {
   started,
   words,
 } from "./client.ts";
-import { patchApplied, patchSubject } from "./patch.ts";
+import { patchTool } from "./patch.ts";
 
 const RULES = "Instructions from: ";
 const TASK = /^<task id="([\w-]{1,100})" state="(\w{1,20})">/;
+
+/** How each change to the system prompt opens. One message can hold several. */
+const UPDATES = Object.entries({
+  "The environment you are running in is now:": directive("environment"),
+  "Today's date is now: ": directive("date"),
+  "These instructions replace all previously loaded ambient": directive("rule files"),
+  "Previously loaded instructions no longer apply": directive("rule files"),
+  "The available skills have changed": reference("list of skills"),
+  "Skill guidance is no longer available": reference("list of skills"),
+});
+const ANY_UPDATE = UPDATES.map(([opening]) => opening).join("|");
+const BETWEEN_UPDATES = new RegExp(`\\n\\n(?=${ANY_UPDATE})`);
 
 export const opencode: Client = {
   wrappers: ["system-reminder", "system-update"],
@@ -39,20 +50,14 @@ export const opencode: Client = {
       means: ([, existing, approved]) => directive("approved plan", { path: existing ?? approved }),
     },
     {
-      opens:
-        /^The (?:user has changed the current working directory to "|environment you are running in is now:)/,
-      means: directive("environment"),
-    },
-    { opens: /^Today's date is now: /, means: directive("date") },
-    {
-      opens:
-        /^(?:These instructions replace all previously loaded ambient|Previously loaded instructions no longer apply)/,
-      means: directive("ambient instructions"),
+      opens: /^The user has changed the current working directory to "/,
+      means: directive("working directory"),
     },
     {
-      opens:
-        /^(?:The available skills have changed\. This list|Skill guidance is no longer available)/,
-      means: reference("list of skills"),
+      opens: new RegExp(`^(?:${ANY_UPDATE})`),
+      // To the end, since the rule files in it open like the note that follows a read.
+      closes: /$/,
+      means: (_match, text) => updates(text),
     },
     { opens: /^<conversation-checkpoint>/, also: "block", means: directive("earlier summary") },
     { opens: TASK, also: "block", means: (_match, text) => taskState(text, "") },
@@ -104,12 +109,7 @@ export const opencode: Client = {
       answered: (text, path) =>
         /^(?:Edit applied successfully|Wrote file successfully|$)/.test(text) ? changed(path) : [],
     },
-    {
-      name: /apply_patch|patch/,
-      takes: "patchText",
-      subject: (input) => patchSubject(string(input.patchText)),
-      answered: patchApplied,
-    },
+    patchTool(/apply_patch|patch/, "patchText"),
     { name: "bash", subject: argument("command") },
     { name: /grep|glob|list/, subject: argument("pattern", "path") },
     { name: /webfetch|websearch|codesearch/, subject: argument("url", "query") },
@@ -140,6 +140,12 @@ export const opencode: Client = {
   rejection:
     /^The user rejected permission to use this specific tool call with the following feedback:\s*/,
 };
+
+function updates(message: string): Meaning[] {
+  return message.split(BETWEEN_UPDATES).flatMap((text) =>
+    UPDATES.filter(([opening]) => text.startsWith(opening)).map(([, means]) => ({ ...means, text }))
+  );
+}
 
 /** One note holds the rules of every folder above the file that was read. */
 function ruleFiles(text: string): Meaning[] {

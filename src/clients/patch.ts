@@ -1,6 +1,7 @@
 // The patch format that Codex introduced, and that opencode and Cline's forks also give to GPT models.
 
-import { changed, type Meaning } from "./client.ts";
+import { type JsonObject, string } from "../wire/json.ts";
+import { changed, type Tool } from "./client.ts";
 
 const FILE_IN_PATCH = /\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\n]{1,500})/g;
 /** In a script a patch is a string, whose lines end at an escape or a quote. */
@@ -16,10 +17,14 @@ export function patchedFiles(text: string, inScript = false): string[] {
   return [...new Set(Array.from(matches, ([, path = ""]) => path.trim()))];
 }
 
-/** A patch tool's `subject`. */
-export const patchSubject = (patch: string): string => patchedFiles(patch).join(", ");
-
-/** A patch tool's `answered`. Two of the three APIs have no mark for a result that is an error. */
-export function patchApplied(text: string, subject: string): Meaning[] {
-  return REFUSAL.test(text) || !subject ? [] : subject.split(", ").map(changed);
+/** A tool that takes a patch in the argument `takes`. */
+export function patchTool(name: Tool["name"], takes: string): Tool {
+  const files = (input: JsonObject) => patchedFiles(string(input[takes]));
+  return {
+    name,
+    takes,
+    failed: REFUSAL,
+    subject: (input) => files(input).join(", "),
+    called: (input) => files(input).map(changed),
+  };
 }
