@@ -14,8 +14,10 @@ export interface Client {
   /** The first row that matches wins. */
   notes: readonly NoteKind[];
   tools: readonly Tool[];
-  /** How a result opens when the user refused the call. The user's own words follow the match. */
+  /** How a result opens when the user refused the call. The user's own words are its first group, or else follow the match. */
   rejection?: RegExp;
+  /** What the model's own text means, where the client acts on something in it. */
+  said?: (text: string) => Meanings;
 }
 
 /** One kind of text that a client injects. */
@@ -46,7 +48,7 @@ export interface Tool {
    * Nobody but the client can start a line of the result with a wrapper: the client wrote all of
    * it, or numbered the lines. Only then does a note at its end speak with the client's authority.
    */
-  framed?: boolean;
+  framed?: boolean | ((output: string, subject: string) => boolean);
   /** How a result opens when the call failed. Only one API has a flag for that. */
   failed?: RegExp;
   /** It puts a question to the user. */

@@ -43,9 +43,16 @@ class PartReader {
         return this.#userBlock(part.text);
       case "note":
         return part.sender ? this.#agentMessage(part, part.sender) : this.#systemBlock(part);
+      case "text":
+        return [part, ...this.#said(part.text)];
       default:
         return [part];
     }
+  }
+
+  #said(text: string): Part[] {
+    if (this.settings.plain) return [];
+    return this.#parts(CLIENTS.flatMap(({ said }) => notes.listOf(said?.(text))), { text }, false);
   }
 
   #userBlock(text: string): Part[] {
@@ -54,9 +61,10 @@ class PartReader {
       return this.#parts(this.#heralded.splice(0, 1), { text });
     }
     const pieces = notes.splitAtWrappers(text);
-    // A skill or a rule file may well hold a wrapper, as an example.
+    // A wrapper inside a skill is an example, and inside an output or a report it is a forgery.
     const isOneText = pieces.length > 1 && pieces[0]?.inner === undefined &&
-      (this.#heralded[0] ?? notes.meaningsOf({ text }, "block")?.[0])?.is === "state";
+      [...this.#heralded.slice(0, 1), ...notes.meaningsOf({ text }, "block") ?? []]
+        .some(({ is }) => is === "state" || is === "output" || is === "report");
     return (isOneText ? [{ text }] : pieces).flatMap((piece: notes.Piece) => {
       const meanings = piece.inner === undefined
         ? this.#unwrapped(piece.text)
@@ -88,19 +96,16 @@ class PartReader {
     });
   }
 
-  #agentMessage(message: Note, sender: string): Part[] {
-    if (this.settings.plain) {
-      const label = `agent message of ${message.text.length} characters`;
-      return [{ kind: "attachment", label, tokens: 0, encodedChars: 0 }];
-    }
-    const meanings = notes.meaningsOf(message, "agent") ?? [report(sender)];
+  #agentMessage(message: Note, { name, label }: NonNullable<Note["sender"]>): Part[] {
+    if (this.settings.plain) return [{ kind: "attachment", label, tokens: 0, encodedChars: 0 }];
+    const meanings = notes.meaningsOf(message, "agent") ?? [report(name)];
     return this.#parts(meanings, { text: notes.defused(message.text), sealed: message.sealed });
   }
 
   #result(result: Result): Part[] {
     const use = this.#useAnsweredBy(result);
     const { output, trailing } = notes.splitOffWrappers(result.text);
-    const foundIn = use.tool?.framed ? undefined : use.name;
+    const foundIn = use.frames(output) ? undefined : use.name;
     const own = { ...result, text: output };
     return [
       ...this.#rejection(own, use) ?? this.#output(own, use),
@@ -119,18 +124,18 @@ class PartReader {
   }
 
   /** A refused call's result, and the reason that the user gave. */
-  #rejection(result: Result, { client, tool, name }: ToolUse): Part[] | undefined {
+  #rejection(result: Result, use: ToolUse): Part[] | undefined {
     for (const candidate of CLIENTS) {
-      const wordsAt = candidate.rejection?.exec(result.text)?.[0].length;
-      if (wordsAt === undefined) continue;
+      const match = candidate.rejection?.exec(result.text);
+      if (!match) continue;
+      const [opening, reason = result.text.slice(opening.length)] = match;
       // A file can open the same way, and an MCP server can mark its own answer as an error.
-      const isBelieved = candidate === client && (result.error || tool?.framed);
-      const reason = result.text.slice(wordsAt);
+      const isBelieved = candidate === use.client && (result.error || use.frames(result.text));
       return [
-        { ...result, text: result.text.slice(0, wordsAt) },
+        { ...result, text: opening },
         ...this.#parts([{ is: "words", text: reason }], {
           text: reason,
-          foundIn: isBelieved ? undefined : name,
+          foundIn: isBelieved ? undefined : use.name,
         }),
       ];
     }

@@ -28,18 +28,20 @@ export function meaningsOf(
   place?: NoteKind["also"],
 ): readonly Meaning[] | undefined {
   const kinds = place ? KINDS_BY_PLACE.get(place) ?? [] : KINDS;
-  for (const form of inner === undefined ? [text.trimStart()] : [inner, text]) {
-    const { kind, match } = rowFor(form, kinds) ?? {};
-    if (!kind || !match) continue;
-    return listOf(typeof kind.means === "function" ? kind.means(match, form) : kind.means);
-  }
+  const row = rowFor(inner === undefined ? [text.trimStart()] : [inner, text], kinds);
+  if (!row) return undefined;
+  const { kind: { means }, match, form } = row;
+  return listOf(typeof means === "function" ? means(match, form) : means);
 }
 
-function rowFor(text: string, kinds: readonly NoteKind[]) {
-  const opening = text.slice(0, OPENING_CHARS);
+/** The first row that matches any of a note's forms. */
+function rowFor(forms: readonly string[], kinds: readonly NoteKind[]) {
+  const openings = forms.map((form) => ({ form, opening: form.slice(0, OPENING_CHARS) }));
   for (const kind of kinds) {
-    const match = kind.opens.exec(opening);
-    if (match) return { kind, match };
+    for (const { form, opening } of openings) {
+      const match = kind.opens.exec(opening);
+      if (match) return { kind, match, form };
+    }
   }
 }
 
@@ -94,7 +96,7 @@ export function sectionsOf(text: string): Piece[] {
   const sections: Piece[] = [];
   let tagsClose = true;
   for (let rest = text.trim(); rest !== "";) {
-    const { kind } = rowFor(rest, KINDS) ?? {};
+    const { kind } = rowFor([rest], KINDS) ?? {};
     const tagged = tagsClose && !kind?.closes ? taggedLength(rest) : undefined;
     // One search to the end in vain is enough.
     if (tagged === 0) tagsClose = false;
@@ -114,7 +116,7 @@ function sectionLength(text: string, kind: NoteKind | undefined): number {
   }
   const isPassing = kind !== undefined && "is" in kind.means && kind.means.is === "passing";
   for (const { 0: gap, index } of text.matchAll(/\n\n+/g)) {
-    if (isPassing || rowFor(text.slice(index + gap.length), KINDS)) return index;
+    if (isPassing || rowFor([text.slice(index + gap.length)], KINDS)) return index;
   }
   return text.length;
 }
@@ -123,8 +125,13 @@ function sectionLength(text: string, kind: NoteKind | undefined): number {
 function taggedLength(text: string): number | undefined {
   const tag = OPENING_TAG.exec(text)?.[1];
   if (tag === undefined) return undefined;
-  const closing = text.indexOf(`</${tag}`);
-  return closing < 0 ? 0 : text.indexOf(">", closing) + 1;
+  // A note may mention its own tag, in a pair that nests.
+  let depth = 0;
+  for (const { 1: slash, index } of text.matchAll(new RegExp(`<(/?)${tag}(?![\\w-])`, "g"))) {
+    depth += slash ? -1 : 1;
+    if (depth === 0) return text.indexOf(">", index) + 1;
+  }
+  return 0;
 }
 
 /** Whether the text is nothing but one or more `<tag>…</tag>` elements. */

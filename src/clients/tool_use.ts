@@ -29,6 +29,12 @@ export class ToolUse {
     this.subject = clip(subject, SUBJECT_CHARS);
     if (tool?.called) this.effects = listOf(tool.called(input, this.subject));
   }
+
+  /** Whether only the client can have put a note after this output. */
+  frames(output: string): boolean {
+    const framed = this.tool?.framed ?? false;
+    return typeof framed === "function" ? framed(output, this.subject) : framed;
+  }
 }
 
 /** The call, with what the client files know of it. */

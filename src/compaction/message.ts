@@ -61,8 +61,8 @@ export interface Note {
   role?: string;
   /** The tool in whose output it stood, where that tool could have written it. */
   foundIn?: string;
-  /** The agent that sent it. */
-  sender?: string;
+  /** The agent that sent it, and what a marker calls its message. */
+  sender?: { name: string; label: string };
   /** Part of it is encrypted, so only its whole message can be kept. */
   sealed?: boolean;
   /** The API shows it to the model for one turn only. */

@@ -143,7 +143,8 @@ function readOutput(kind: string, item: JsonObject): Message {
 }
 
 function readAgentMessage(item: JsonObject): Message {
-  const sender = string(item.author) || "another agent";
+  const { label } = opaque("agent_message", item);
+  const sender = { name: string(item.author) || "another agent", label };
   const sealed = objects(item.content).some((block) => typeof block.text !== "string");
   const note: Part = { kind: "note", text: content.textOf(item.content), sender, sealed };
   return { author: "user", parts: [note], standalone: true };
