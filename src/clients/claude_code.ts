@@ -35,7 +35,9 @@ const WORTH_KEEPING: Meaning = { is: "unknown" };
 // A command's tags are no wrappers, or what it printed could be matched as a note of another kind.
 const EVENTS: NoteKind[] = [
   { opens: /^<local-command-stdout>Goal cleared/, also: "block", means: directive("goal") },
-  { opens: /^<local-command-(?:caveat|stdout|stderr)>/, also: "block", means: PASSING },
+  { opens: /^<local-command-caveat>/, also: "block", means: PASSING },
+  // A command that prints has no text to follow.
+  { opens: /^<local-command-std(?:out|err)>/, also: "block", means: [PASSING, herald()] },
   { opens: /^<bash-std(?:out|err)>/, also: "block", means: output("the user's shell command") },
   { opens: /^<ide_\w{1,20}>/, means: PASSING },
   {
@@ -58,13 +60,11 @@ const FROM_THE_USER: NoteKind[] = [
     means: ([opening], text) =>
       words(text.slice(opening.length).split(AFTER_QUEUED_MESSAGE, 1)[0] ?? ""),
   },
-  // A command that expands to a prompt opens with its message, and a built-in one with its name.
   {
-    opens: /^<command-message>/,
+    opens: /^<command-(?:message|name)>/,
     also: "block",
-    means: (_match, text) => [typedCommand(text), herald(skill(inside(text, "command-name")))],
+    means: (_match, text) => typedCommand(text),
   },
-  { opens: /^<command-name>/, also: "block", means: (_match, text) => typedCommand(text) },
   {
     opens: /^<bash-input>/,
     also: "block",
@@ -154,7 +154,8 @@ const RULES: NoteKind[] = [
     means: reference("context from the prompt hook"),
   },
   {
-    opens: /^\w{0,20}(?:Stop|Idle|Completed) hook (?:feedback:|blocking error)/,
+    opens:
+      /^(?:\w{0,20}(?:Stop|Idle|Completed) hook (?:feedback:|blocking error)|The text below is the output of a hook)/,
     also: "block",
     means: WORTH_KEEPING,
   },
@@ -266,7 +267,7 @@ const REMINDERS: NoteKind[] = [
   {
     opens: /^The (?:task tools haven't|TodoWrite tool hasn't) been used recently/,
     closes:
-      /ignore if not applicable[^\n]{0,200}(?:\n{1,4}Here are the existing [^\n]{1,50}\n(?:\n[^\n]{1,2000}){0,1000})?/,
+      /^[^\n]{0,1000}(?:\n{1,4}Here are the existing [^\n]{1,50}\n(?:\n[^\n]{1,2000}){0,1000})?/,
     means: (_match, text) => [PASSING, ...listedTasks(text)],
   },
   { opens: /^<new-diagnostics>/, closes: /<\/new-diagnostics>/, means: PASSING },
@@ -278,6 +279,7 @@ const REMINDERS: NoteKind[] = [
   { opens: anyOf(PASSING_BLOCKS), also: "block", means: PASSING },
 ];
 
+const NUMBERED_OR_EMPTY = /^(?: {0,10}\d{1,10}(?:[\t→:]|$)|$)/;
 const UNCHANGED_FILE = /^(?:Wasted call — file unchanged|File unchanged since last read)/;
 const STILL_IN_CONTEXT = / ?\(file state is current in your context[^)\n]{0,100}\)/;
 const BACKGROUND_SHELL =
@@ -288,7 +290,10 @@ const BACKGROUND_AGENT = /^(?:Async agent launched|The agent is working in the b
 const TOOLS: Tool[] = [
   {
     name: "Read",
-    framed: true,
+    // It numbers the lines of a text file, but gives a notebook's cells as they are.
+    framed: (text, range) =>
+      !/\.(?:ipynb|pdf)(?:, |$)/i.test(range) &&
+      (NUMBERED_OR_EMPTY.test(text) || UNCHANGED_FILE.test(text)),
     subject: fileRange,
     answered: (text, range) => {
       if (UNCHANGED_FILE.test(text)) return pointer(`read ${range}`);
@@ -323,6 +328,12 @@ const TOOLS: Tool[] = [
       BACKGROUND_AGENT.test(text)
         ? [shown(), ...launched("subagent", /^agentId: ([\w-]{1,60})/m, text, subject)]
         : [],
+  },
+  {
+    name: "SendMessage",
+    subject: argument("summary", "to"),
+    answered: (text, summary) =>
+      launched("subagent", /"resumedAgentId":"([\w-]{1,60})"/, text, summary),
   },
   {
     name: "Workflow",
@@ -370,6 +381,7 @@ const TOOLS: Tool[] = [
   },
   {
     name: /Skill|SlashCommand/,
+    framed: (text) => /^Launching skill: \S{1,200}$/.test(text),
     subject: argument("skill", "command"),
     answered: (text, name) => {
       if (text.startsWith("Launching skill: ")) return herald(skill(name));
@@ -383,7 +395,7 @@ const TOOLS: Tool[] = [
   },
   {
     name:
-      /SendMessage|ListAgents|TaskGet|Cron(?:Create|List)|Team(?:Create|Delete)|ProposeGoal|ProposeSkills|ReportFindings|RemoteTrigger|PushNotification|ReadNotifications|RefreshMcpTools|Artifact|Projects/,
+      /ListAgents|TaskGet|Cron(?:Create|List)|Team(?:Create|Delete)|ProposeGoal|ProposeSkills|ReportFindings|RemoteTrigger|PushNotification|ReadNotifications|RefreshMcpTools|Artifact|Projects/,
   },
 ];
 
@@ -408,7 +420,7 @@ export const claudeCode: Client = {
   ],
   tools: TOOLS,
   rejection:
-    /^(?:The user doesn't want to|Permission (?:for|to) [^\n]{0,200} denied)[^]{0,400}?the user said:\s*/,
+    /^(?:The user doesn't want to|Permission (?:for|to) [^\n]{0,200} denied)[^]{0,400}?the user said:\s*(?=([^]*?)(?:\n\nNote: The user's next message|$))/,
 };
 
 function anyOf(openings: RegExp[]): RegExp {
@@ -420,8 +432,12 @@ function skill(name: string, details: { path?: string; text?: string } = {}): Me
   return reference(`skill ${name.replace(/^\//, "")}`, details);
 }
 
-function typedCommand(text: string): Meaning {
-  return words(`${inside(text, "command-name")} ${inside(text, "command-args")}`);
+/** A command's text follows it, unless it is built in. Those put their message after their name. */
+function typedCommand(text: string): Meanings {
+  const name = inside(text, "command-name");
+  const typed = words(`${name} ${inside(text, "command-args")}`);
+  const isBuiltIn = text.indexOf("<command-message>") > 0;
+  return isBuiltIn ? typed : [typed, herald(skill(name))];
 }
 
 /** Splits a note about several things, so that each is replaced alone. Each keeps the heading. */
