@@ -13,7 +13,7 @@ export interface Excerpt extends Pick<Note, "fate" | "role" | "foundIn" | "seale
 }
 
 const REPORT_MAX_CHARS = 20_000;
-const SUBJECT_CHARS = 80;
+const SUBJECT_CHARS = 120;
 
 /** The summary table: what a part becomes. */
 export function excerpt(part: Part, settings: RuleSettings): Excerpt | undefined {

@@ -62,8 +62,8 @@ interface Wish {
 
 /** An instruction shorter than this may be an answer, such as "option 2". */
 const SHORT_ANSWER_CHARS = 200;
-const QUESTION_CHARS = { least: 200, most: 1500 };
-const REPLY_CHARS = { least: 300, most: 700 };
+const QUESTION_CHARS = { glimpse: 80, some: 200, most: 1500 };
+const REPLY_CHARS = { glimpse: 80, some: 300, most: 700 };
 /** How many messages are searched for a reply. */
 const NEARBY = 40;
 /** A reply's label, and the markers of the gaps in it and before it. */
@@ -71,7 +71,7 @@ const REPLY_OVERHEAD_CHARS = 72;
 
 /**
  * For each kept instruction, the end of the message that it answers and the start of the reply that
- * closed it, within `tokens`. The newest gets all it needs; then each gets a little; then more.
+ * closed it, within `tokens`. The newest gets all it needs; then each gets a glimpse; then more.
  */
 export function surroundings(
   history: History,
@@ -87,16 +87,19 @@ export function surroundings(
     const before = saidIn(history, Math.max(since, at - NEARBY), at).at(-1);
     return [{ before, isShort, replies: repliesIn(history, at, until) }];
   }).reverse();
-  const wishesFor = (amount: "least" | "most") => (it: (typeof exchanges)[number]): Wish[] => [
-    { said: it.before, ending: QUESTION_CHARS[it.isShort ? amount : "least"] },
-    ...it.replies.map((said) => ({ said, opening: REPLY_CHARS[amount] })),
-  ];
-  const [newest, little, more] = [
-    exchanges.slice(0, 1).flatMap(wishesFor("most")),
-    exchanges.flatMap(wishesFor("least")),
-    exchanges.flatMap(wishesFor("most")),
-  ];
-  return granted([...little.slice(0, newest.length), ...newest, ...little, ...more], tokens);
+  const wishes = (amount: keyof typeof REPLY_CHARS, of = exchanges): Wish[] =>
+    of.flatMap(({ before, isShort, replies }) => [
+      { said: before, ending: QUESTION_CHARS[isShort || amount === "glimpse" ? amount : "some"] },
+      ...replies.map((said) => ({ said, opening: REPLY_CHARS[amount] })),
+    ]);
+  const newest = exchanges.slice(0, 1);
+  return granted([
+    ...wishes("some", newest),
+    ...wishes("most", newest),
+    ...wishes("glimpse"),
+    ...wishes("some"),
+    ...wishes("most"),
+  ], tokens);
 }
 
 /** The reply that ended the model's turn. Where none did, its first and last words after `at`. */

@@ -25,13 +25,16 @@ export interface WorkRecord {
 
 /** Shares of the room: the most for all of the record with the instructions, and for each part. */
 const SHARES = {
-  all: 5 / 8,
+  all: 1 / 2,
   markers: 1 / 8,
   lists: 1 / 16,
   unknown: 1 / 4,
-  replies: 1 / 4,
+  replies: 1 / 6,
   reports: 1 / 4,
 };
+/** What the rest of the record, and the replies, still get when instructions have taken their whole share. */
+const LEAST_SHARE = 1 / 8;
+const LEAST_REPLY_SHARE = 1 / 12;
 /** Markers are all that says what is missing, so even with no room they get this much. */
 const LEAST_MARKER_TOKENS = 100;
 const LEAST_CUT_NOTE_CHARS = 200;
@@ -49,18 +52,24 @@ export function recordOf(
   const record: WorkRecord = { instructions, passages: [], notes: [], closingLines: [] };
   if (settings.plain) return record;
 
-  const all = new Purse(cut.room * SHARES.all - instructions.tokens);
+  const all = new Purse(
+    Math.max(cut.room * SHARES.all - instructions.tokens, cut.room * LEAST_SHARE),
+  );
   const share = (part: keyof typeof SHARES) => new Purse(cut.room * SHARES[part], all);
   const [unknown, reports, replies] = [share("unknown"), share("reports"), share("replies")];
   const passedOver: Placed[] = [];
-  const carry = (notes: Map<string, Placed>, purse: Purse) => {
-    for (const [index, note] of newestFolded(notes.values(), cut).entries()) {
-      const sent = index === 0 ? cutToFit(history, note, purse.left) : note.excerpt;
+  const carry = (notes: readonly Placed[], purse: Purse, cutsFirstToFit = true) => {
+    for (const [index, note] of notes.entries()) {
+      const sent = cutsFirstToFit && index === 0
+        ? cutToFit(history, note, purse.left)
+        : note.excerpt;
       const { tokens } = sizeOf(history, { ...note, excerpt: sent });
       if (purse.pay(tokens)) record.notes.push({ ...note, sent });
       else if (note.at < cut.spanStart) passedOver.push(note);
     }
   };
+  const folded = (notes: Map<string, Placed>) => newestFolded(notes.values(), cut);
+  const verifiedReports = folded(inForce.reports.verified);
 
   const markers = new Purse(Math.max(LEAST_MARKER_TOKENS, cut.room * SHARES.markers));
   const markedState = marked(state.leftOut, markers);
@@ -69,13 +78,15 @@ export function recordOf(
     ...listLine("still running", inForce.lists.running.values(), cut, share("lists")),
     ...listLine("files changed", inForce.lists.files.values(), cut, share("lists")),
   );
-  carry(inForce.unknown.verified, unknown);
-  const around = surroundings(history, instructions, cut, replies.left);
+  carry(folded(inForce.unknown.verified), unknown);
+  carry(verifiedReports.slice(0, 1), reports);
+  const forReplies = Math.max(replies.left, cut.room * LEAST_REPLY_SHARE);
+  const around = surroundings(history, instructions, cut, forReplies);
   replies.pay(Math.min(replies.left, around.tokens));
-  carry(inForce.reports.verified, reports);
+  carry(verifiedReports.slice(1), reports, false);
   // What a tool could have forged comes last, so that it pushes nothing out.
-  carry(inForce.reports.unverified, reports);
-  carry(inForce.unknown.unverified, unknown);
+  carry(folded(inForce.reports.unverified), reports);
+  carry(folded(inForce.unknown.unverified), unknown);
 
   const markedReports = marked(passedOver.filter(isReport), markers);
   record.passages = [

@@ -10,7 +10,8 @@ import { Draft } from "./summary.ts";
 import { CHARS_PER_TOKEN } from "./text.ts";
 
 /** Shares of the room: what a cliff aims for, what human text may take, the least a summary gets. */
-const TARGET_SHARE = 3 / 4;
+const TARGET_SHARE = 3 / 5;
+const PAPER_TARGET_SHARE = 3 / 4;
 const HUMAN_SHARE = 1 / 2;
 const FLOOR_SHARE = 1 / 4;
 /** What the markers for standing state that gives way may take. */
@@ -132,7 +133,8 @@ export class Rule {
     };
     const summary = new Draft(history, inForce, state, selection, settings);
     const cut: Cut = { ...selection, droppedLines: 0, summaryTokens: summary.tokens() };
-    return { cut, summary, allowance: room * TARGET_SHARE - this.#tailTokens(cut, end) };
+    const target = room * (settings.plain ? PAPER_TARGET_SHARE : TARGET_SHARE);
+    return { cut, summary, allowance: target - this.#tailTokens(cut, end) };
   }
 
   /** Whether a result has arrived for a call that `cut` folded away. */
@@ -161,12 +163,17 @@ export class Rule {
   }
 }
 
-/** The last shrinking step. The summary keeps `floorShare` of the room, however large the tail. */
+/**
+ * The last shrinking step. However large the tail, the summary keeps `floorShare` of the room, and
+ * half of that is for the span's lines however large the record.
+ */
 function withoutOldestLines(
   { cut, summary, allowance }: { cut: Cut; summary: Draft; allowance: number },
   floorShare: number,
 ): Cut {
-  const excess = cut.summaryTokens - Math.max(allowance, cut.room * floorShare);
+  const floor = cut.room * floorShare;
+  const withSomeLines = summary.settings.plain ? 0 : summary.tokens(Infinity) + floor / 2;
+  const excess = cut.summaryTokens - Math.max(allowance, floor, withSomeLines);
   if (excess <= 0) return cut;
   const droppedLines = summary.linesToDrop(excess);
   return { ...cut, rung: 3, droppedLines, summaryTokens: summary.tokens(droppedLines) };

@@ -66,7 +66,7 @@ export class Draft {
     inForce: InForce,
     state: CarriedState,
     private readonly cut: Selection,
-    private readonly settings: RuleSettings,
+    readonly settings: RuleSettings,
   ) {
     const record = recordOf(history, inForce, state, cut, settings);
     this.#holdOnTo(state, record);

@@ -5,7 +5,7 @@ import { History } from "../../src/compaction/history.ts";
 const entry = fc.record({
   author: fc.constantFrom("system", "user", "model", "model"),
   tokens: fc.nat(1000),
-  excerpts: fc.subarray([{ kind: "human", text: "do" }, { kind: "call", text: "", plan: "plan" }]),
+  excerpts: fc.subarray([{ kind: "human", text: "do" }, { text: "", fate: { is: "unknown" } }]),
   answers: fc.array(
     fc.record({
       id: fc.constantFrom("a", "b"),
@@ -14,6 +14,8 @@ const entry = fc.record({
     }),
     { maxLength: 2 },
   ),
+  listChanges: fc.subarray([{ list: "files", id: "a" }]),
+  references: fc.subarray([{ lastSeen: 1 }]),
   lasting: fc.subarray(["mode"]),
 });
 const entries = fc.array(entry, { maxLength: 30, size: "max" });

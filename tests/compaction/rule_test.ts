@@ -34,13 +34,13 @@ Deno.test("the shrinking steps come in order: cap prose, shorten the tail, drop 
   assert.equal(capped.cut.rung, 1);
   assert.match(capped.summary, /\] w{300}…/);
 
-  const shortened = await cliffWith(result(11_000));
+  const shortened = await cliffWith(result(9000));
   assert.deepEqual([shortened.cut.rung, shortened.messages.length], [2, 3 + 2 * 2]);
 
   const dropped = await cliffWith({ calls: Array(4).fill({ result: filler(500) }) });
   assert.deepEqual([dropped.cut.rung, dropped.messages.length], [3, 3 + 5]);
   assert.match(dropped.summary, /^\[\d+ older excerpts omitted\]$/m);
-  assert.ok(dropped.estimate <= 7600);
+  assert.ok(dropped.estimate <= 6100);
 });
 
 Deno.test("a base that leaves too little room raises the limit, except with --strict", async () => {

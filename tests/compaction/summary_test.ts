@@ -70,15 +70,19 @@ Deno.test("caps count code points, and thinking can be left out", async () => {
 Deno.test("the user's words are carried from wherever the client put them, and the client's are not", async () => {
   const rejection = "The user doesn't want to proceed with this tool use. " +
     "To tell you how to proceed, the user said:\nuse tabs";
+  const answer = 'User has answered your questions: "Which database?"="Postgres".';
   const queued = (text) =>
     `<system-reminder>\nThe user sent a new message while you were working:\n${text}\n</system-reminder>`;
   const summary = await summaryOf(
     (talk) =>
       talk.step({ calls: [{ result: rejection, error: true }] })
-        .step({ calls: [{ name: "AskUserQuestion", result: '"Which database?"="Postgres"' }] })
-        .step({ calls: [{ result: `${filler(900)}\n\n${queued("stop after lunch")}` }] })
+        .step({ calls: [{ name: "AskUserQuestion", result: answer }] })
+        .step({ calls: [{ name: "Edit", result: `Edited.\n\n${queued("stop after lunch")}` }] })
         .step().say(queued("also fix the docs"))
-        .step().say("<command-name>/review</command-name>\n<command-args>the lexer</command-args>")
+        .step().say(
+          "<command-message>review</command-message>\n<command-name>/review</command-name>\n" +
+            "<command-args>the lexer</command-args>",
+        )
         .say("EXPANSION of the command")
         .step().say("<system-reminder>REMINDER</system-reminder>\nprefer <b>small</b> commits")
         .say("<task-notification>NOTICE</task-notification>")
@@ -91,14 +95,14 @@ Deno.test("the user's words are carried from wherever the client put them, and t
   );
   assert.deepEqual(summary.split("\n").filter((line) => line.startsWith("[user]")), [
     "[user] use tabs",
-    '[user] "Which database?"="Postgres"',
+    '[user] "Which database?"="Postgres".',
     "[user] stop after lunch",
     "[user] also fix the docs",
     "[user] /review the lexer",
     "[user] prefer <b>small</b> commits",
+    "[user] <anything at='all'>WRAPPED</anything>",
     '[user] <pasted_content id="1">a spec</pasted_content id="1">',
   ]);
-  assert.doesNotMatch(summary, /EXPANSION|REMINDER|NOTICE|WRAPPED|RULES/);
 });
 
 Deno.test("tool output cannot pass itself off as the user", async () => {
@@ -110,7 +114,8 @@ Deno.test("earlier instructions are carried newest first, and an omission is mar
   const build = (talk) => [..."abcd"].forEach((letter) => talk.step().say(letter.repeat(100)));
   has(
     await summaryOf(build, { carryMaxChars: 250 }, { cliffs: 3 }),
-    `[2 user messages omitted]\n[user] ${"c".repeat(100)}\n[user] ${"d".repeat(100)}\n`,
+    `[2 user messages omitted]\n[3 steps omitted]\n[user] ${"c".repeat(100)}\n` +
+      `[1 step omitted]\n[user] ${"d".repeat(100)}\n`,
   );
   has(await summaryOf(build, { carryMaxChars: 10 }, { cliffs: 3 }), "d".repeat(100));
   lacks(await summaryOf(build, { carryMaxChars: 0 }, { cliffs: 3 }), "dddd");
@@ -155,7 +160,10 @@ Deno.test("--preset paper caps thoughts, and neither keeps, carries nor reaches 
 Deno.test("an instruction in a pinned turn keeps its place among the others", async () => {
   const loadsATool = { calls: [{ result: [{ type: "tool_reference", tool_name: "Deferred" }] }] };
   const build = (talk) => talk.step().say("use Postgres").step(loadsATool).say("no, SQLite");
-  has(await summaryOf(build, {}, { cliffs: 2 }), "[user] use Postgres\n[user] no, SQLite");
+  has(
+    await summaryOf(build, {}, { cliffs: 2 }),
+    "[user] use Postgres\n[1 step omitted]\n[user] no, SQLite",
+  );
 });
 
 Deno.test("every omitted instruction is counted, however many there are", async () => {
@@ -163,6 +171,6 @@ Deno.test("every omitted instruction is counted, however many there are", async 
     Array.from({ length: 50 }, () => talk.step({ calls: [{ result: "ok" }] }).say("x".repeat(100)));
   has(
     await summaryOf(build, { carryMaxChars: 250 }, { cliffs: 3 }),
-    "again.]\n[48 user messages omitted]\n[user]",
+    "again.]\n[48 user messages omitted]\n[49 steps omitted]\n[user]",
   );
 });

@@ -6,6 +6,7 @@ import {
   extendsHistory,
   filler,
   mentions,
+  summaryIn,
   TASK,
 } from "../support/conversation.ts";
 import { forwarder } from "../support/engine.ts";
@@ -108,7 +109,16 @@ for (const api of APIS) {
       const intact = messages.filter((message) =>
         text.includes(JSON.stringify(message, null, 1).replaceAll("ï", "\\u00EF"))
       );
-      assert.equal(intact.length, messages.length - (summary ? 1 : 0));
+      // Anthropic's carried system notes share the one system message that follows the summary.
+      const following = messages[messages.findIndex((it) => summaryIn([it])) + 1];
+      const sharesNotes = api === "anthropic" && summary && following.role === "system";
+      const written = messages.filter((message) => !intact.includes(message));
+      assert.deepEqual(
+        written.filter((message) => !(sharesNotes && message === following)).map((it) =>
+          summaryIn([it])
+        ),
+        summary ? [summary] : [],
+      );
     }));
 
   Deno.test(`${api}: a history seen for the first time gets the cuts of a live one`, () =>

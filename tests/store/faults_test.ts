@@ -62,7 +62,7 @@ Deno.test("a locked store holds up no request, and is used again once it is free
   }, () => cliff.log.text);
 });
 
-Deno.test("a store in format 1 opens whole, and its cuts and remedies still apply", async () => {
+Deno.test("a store in format 1 opens whole, and its cut costs one cliff and keeps its remedy", async () => {
   await using box = scratch();
   const fixture = Deno.readFileSync(new URL("fixtures/format_1.db", import.meta.url));
   await using provider = startProvider();
@@ -81,7 +81,7 @@ Deno.test("a store in format 1 opens whole, and its cuts and remedies still appl
   assert.ok(
     summaryIn([first[1]]) && first[1].content.startsWith("TASK") && extendsHistory(second, first),
   );
-  assert.deepEqual((await cliff.events(2)).map(({ kind }) => kind), ["match", "match"]);
+  assert.deepEqual((await cliff.events(2)).map(({ kind }) => kind), ["compact", "match"]);
   const { store_entries, store_problem } = await cliff.status();
   assert.deepEqual([store_entries, store_problem], [1, null]);
 });

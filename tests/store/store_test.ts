@@ -105,7 +105,7 @@ Deno.test("a summary that no longer matches its digest makes a new cliff", async
   await using provider = startProvider();
   await using box = scratch();
   const settings = { threshold: 8000, store: `${box.home}/store` };
-  const talk = new Conversation("chat").steps(20);
+  const talk = new Conversation("chat").steps(14);
   const kindOfNext = async () => {
     await using cliff = startProxy(provider.url, settings);
     await cliff.send(talk.step());
