@@ -106,7 +106,8 @@ class PartReader {
     const use = this.#useAnsweredBy(result);
     const { output, trailing } = notes.splitOffWrappers(result.text);
     const foundIn = use.frames(output) ? undefined : use.name;
-    const own = { ...result, text: output };
+    const isTrimmed = this.settings.plain && trailing.length > 0;
+    const own = { ...result, text: isTrimmed ? output.trim() : output };
     return [
       ...this.#rejection(own, use) ?? this.#output(own, use),
       ...trailing.flatMap((piece) => {
@@ -166,8 +167,9 @@ class PartReader {
   #meaningsOfOutput({ text, ...result }: Result, use: ToolUse): Meaning[] {
     const { tool, name, subject, effects = [] } = use;
     const error = result.error || tool?.failed?.test(text);
-    const answered = error ? [] : notes.listOf(tool?.answered?.(text, subject));
-    const isAnswer = tool?.asks && !tool.answered && !error && text !== "";
+    const readAnswer = tool?.asks && this.settings.plain ? undefined : tool?.answered;
+    const answered = error ? [] : notes.listOf(readAnswer?.(text, subject));
+    const isAnswer = tool?.asks && !readAnswer && !error && text !== "";
     const isReport = this.settings.keepResults.includes(name) && text !== "" &&
       !answered.some(({ is }) => is === "shown" || is === "report") &&
       (!error || text.length > this.settings.resultMaxChars);
