@@ -8,6 +8,7 @@ import {
   type Client,
   directive,
   herald,
+  inside,
   item,
   type Meaning,
   type NoteKind,
@@ -77,11 +78,7 @@ const TOOLS: readonly Tool[] = [
     name: /plan_mode_respon(?:d|se)/,
     asks: true,
     framed: true,
-    // The user approves the last of these by switching to act mode.
-    called: (input) => [
-      ...checklist(input),
-      directive("last answer in plan mode", { text: string(input.response) }),
-    ],
+    called: (input) => [...checklist(input), proposal(string(input.response))],
     answered: relayed,
   },
   { name: ASKS, asks: true, framed: true, answered: relayed },
@@ -108,6 +105,7 @@ export const cline: Client = {
     ...BLOCKS.map((kind): NoteKind => ({ ...kind, also: "block" })),
   ],
   tools: TOOLS.map((tool) => ({ called: checklist, ...tool })),
+  said: callsInText,
   rejection:
     /^(?:The user denied this operation and provided the following feedback:\s*|\{"status":"denied",(?:"message":"[^"]{0,200}",)?"feedback":)/,
 };
@@ -118,7 +116,23 @@ function checklist(input: JsonObject): Meaning[] {
   return list ? [plan(list)] : [];
 }
 
-/** With XML tools, this reminder is where the client repeats the list. */
+/** The user approves the last of these by switching to act mode. */
+function proposal(text: string): Meaning {
+  return directive("last answer in plan mode", { text });
+}
+
+function callsInText(text: string): Meaning[] {
+  // In the middle of a line the model is writing about the tag.
+  const element = (tag: string) => {
+    const start = `\n${text}`.indexOf(`\n<${tag}>`);
+    return start < 0 ? "" : inside(text.slice(start), tag);
+  };
+  const list = element("task_progress") || inside(element("update_todo_list"), "todos");
+  const response = inside(element("plan_mode_respond"), "response");
+  return [...list ? [plan(list)] : [], ...response ? [proposal(response)] : []];
+}
+
+/** The user can edit the list, and this reminder has it as it now is. */
 function progressReminder(text: string): Meaning {
   const start = text.indexOf("**Current Progress:");
   if (start < 0) return PASSING;

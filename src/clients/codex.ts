@@ -10,6 +10,7 @@ import {
   directive,
   finished,
   inside,
+  item,
   type Meaning,
   type NoteKind,
   output,
@@ -192,7 +193,9 @@ const TOOLS: readonly Tool[] = [
     called: (input) => patchedFiles(command(input)).map(changed),
     answered(text, subject) {
       const id = /^Process running with session ID (\d{1,12})$/m.exec(header(text))?.[1];
-      return id ? started("shell", id, subject) : skillIfPrinted(subject, text);
+      if (!id) return skillIfPrinted(subject, text);
+      // The versions that call this directly never say that a shell has ended, unless it is polled.
+      return [started("shell", id, subject), item("running", id, { status: "when last seen" })];
     },
   },
   {
@@ -256,6 +259,12 @@ export const codex: Client = {
     AGENT_MESSAGE,
   ],
   tools: TOOLS,
+  // In plan mode the plan is the model's own text, which the user approves without repeating it.
+  said(text) {
+    const start = text.search(/^<proposed_plan>/m);
+    if (start < 0) return [];
+    return directive("proposed plan", { text: inside(text.slice(start), "proposed_plan") });
+  },
 };
 
 /** Every update repeats the date and the sandbox, but names only the folders that have changed. */
