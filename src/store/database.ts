@@ -4,6 +4,7 @@ import { LATE, within } from "../system/deadline.ts";
 import { causeOf } from "../system/errors.ts";
 import type { Log } from "../system/log.ts";
 import { makePrivateFolder } from "../system/paths.ts";
+import { requireIntact } from "./integrity.ts";
 
 /** The path of a store that lives only as long as its process. */
 export const IN_MEMORY = ":memory:";
@@ -90,7 +91,7 @@ export class Database {
   }
 }
 
-/** Opens the store at `path`, creating it for this user alone if there is none. */
+/** Opens the store at `path` unless it is damaged, creating it for this user alone if need be. */
 export async function openStore(path: string): Promise<Deno.Kv> {
   if (path !== IN_MEMORY) {
     // An absolute path also keeps Deno from taking a URL for a remote database.
@@ -98,6 +99,7 @@ export async function openStore(path: string): Promise<Deno.Kv> {
     makePrivateFolder(dirname(path));
     // SQLite gives its journal files the mode of this one.
     Deno.openSync(path, { append: true, create: true, mode: 0o600 }).close();
+    await requireIntact(path);
   }
   const kv = await Deno.openKv(path);
   try {

@@ -27,6 +27,43 @@ Deno.test("a damaged store is left as it is, and requests are compacted from mem
   }
 });
 
+Deno.test("whichever page is zeroed, the proxy lives, stats says why, and the file stays", async () => {
+  await using provider = startProvider();
+  await using box = scratch();
+  {
+    await using cliff = startProxy(provider.url, { store: `${box.home}/whole`, threshold: 6000 });
+    await cliff.send(new Conversation("chat").steps(20));
+  }
+  const whole = Deno.readFileSync(`${box.home}/whole`);
+  const PAGE = 4096;
+  assert.ok(whole.length > 8 * PAGE);
+  for (let start = 0; start < whole.length; start += PAGE) {
+    const bytes = whole.slice().fill(0, start, start + PAGE);
+    const store = box.write(`zeroed${start / PAGE}`, bytes);
+    const cliff = await box.serve(provider.url, ["--threshold", "6k", "--store", store]);
+    await assertWorksFromMemory(cliff, provider);
+    const stats = await box.cliff(["stats", "--store", store]);
+    assert.equal(stats.code, 1, store);
+    assert.match(stats.stderr, /^cliff: store unusable: .*(malformed|not a database).*\n$/);
+    cliff.child.kill("SIGTERM");
+    assert.equal((await cliff.child.status).code, 0, cliff.log.text);
+    assert.deepEqual(Deno.readFileSync(store), bytes);
+  }
+});
+
+Deno.test("a store that a crash left in the middle of its first write is opened", async () => {
+  await using box = scratch();
+  using writer = new DatabaseSync(`${box.home}/live`);
+  // A small cache makes SQLite write to the file before the transaction ends.
+  writer.exec(`CREATE TABLE t(x); PRAGMA cache_size = 1; BEGIN;
+    INSERT INTO t VALUES (zeroblob(500000))`);
+  for (const end of ["", "-journal"]) {
+    Deno.copyFileSync(`${box.home}/live${end}`, `${box.home}/crashed${end}`);
+  }
+  const { code, stderr } = await box.cliff(["stats", "--store", `${box.home}/crashed`]);
+  assert.equal(code, 0, stderr);
+});
+
 Deno.test("a store that cannot be created, or is from a newer format, is left alone", async () => {
   await using provider = startProvider();
   await using box = scratch();
