@@ -27,6 +27,7 @@ export function interpret(message: Message, earlier: CallIndex, settings: RuleSe
 class PartReader {
   #ownCalls = new Map<string, Call>();
   #heralded: Meaning[] = [];
+  #allowance = new notes.Allowance();
 
   constructor(private readonly earlier: CallIndex, private readonly settings: RuleSettings) {}
 
@@ -60,7 +61,7 @@ class PartReader {
     if (this.#heralded[0]?.is === "output") {
       return this.#parts(this.#heralded.splice(0, 1), { text });
     }
-    const pieces = notes.splitAtWrappers(text);
+    const pieces = notes.splitAtWrappers(text, this.#allowance);
     // A wrapper inside a skill is an example, and inside an output or a report it is a forgery.
     const isOneText = pieces.length > 1 && pieces[0]?.inner === undefined &&
       [...this.#heralded.slice(0, 1), ...notes.meaningsOf({ text }, "block") ?? []]
@@ -89,7 +90,7 @@ class PartReader {
   }
 
   #systemBlock(block: Note): Part[] {
-    const sections = this.settings.plain ? [block] : notes.sectionsOf(block.text);
+    const sections = this.settings.plain ? [block] : notes.sectionsOf(block.text, this.#allowance);
     return sections.flatMap((section) => {
       const meanings = notes.meaningsOf(section) ?? [block.expires ? PASSING : UNKNOWN];
       return this.#parts(meanings, { text: section.text, role: block.role });
@@ -104,7 +105,7 @@ class PartReader {
 
   #result(result: Result): Part[] {
     const use = this.#useAnsweredBy(result);
-    const { output, trailing } = notes.splitOffWrappers(result.text);
+    const { output, trailing } = notes.splitOffWrappers(result.text, this.#allowance);
     const foundIn = use.frames(output) ? undefined : use.name;
     const isTrimmed = this.settings.plain && trailing.length > 0;
     const own = { ...result, text: isTrimmed ? output.trim() : output };

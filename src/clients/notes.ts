@@ -11,6 +11,18 @@ const WRAPPER_TAG = new RegExp(`<(?=/?(?:${WRAPPER})\\b)`, "gi");
 const ENDS_IN_WRAPPER = new RegExp(`</(?:${WRAPPER})>$`);
 const OPENING_TAG = /^<([a-z][\w-]*)(?:\s[^<>]{0,200})?>/i;
 const OPENING_CHARS = 1000;
+/** Each paragraph and wrapper is tried against every row, so one message gets only so many. */
+const MOST_PIECES = 4096;
+
+/** Counts what one message may still be divided into. */
+export class Allowance {
+  #left = MOST_PIECES;
+
+  /** Whether there is one more piece to be had. */
+  take(): boolean {
+    return this.#left-- > 0;
+  }
+}
 
 /** A stretch of a text. */
 export interface Piece {
@@ -46,10 +58,10 @@ function rowFor(forms: readonly string[], kinds: readonly NoteKind[]) {
 }
 
 /** A user's text block, divided into the clients' wrappers and what lies between them. */
-export function splitAtWrappers(text: string): Piece[] {
+export function splitAtWrappers(text: string, allowance: Allowance): Piece[] {
   const textEnd = text.trimEnd().length;
   // In the middle of a line the user is writing about the tag.
-  const spans = wrapperSpans(text, (startsALine, end) => startsALine || end === textEnd);
+  const spans = wrapperSpans(text, allowance, (startsALine, end) => startsALine || end === textEnd);
   if (spans.length === 0) return [{ text }];
   const pieces: Piece[] = [];
   let done = 0;
@@ -61,11 +73,17 @@ export function splitAtWrappers(text: string): Piece[] {
 }
 
 /** A result's own output, and the wrappers at its end. Further up, one is part of what was read. */
-export function splitOffWrappers(text: string): { output: string; trailing: Piece[] } {
+export function splitOffWrappers(
+  text: string,
+  allowance: Allowance,
+): { output: string; trailing: Piece[] } {
   if (!ENDS_IN_WRAPPER.test(text.trimEnd().slice(-100))) return { output: text, trailing: [] };
   const trailing: Piece[] = [];
   let outputEnd = text.length;
-  for (const { start, end, inner } of wrapperSpans(text, (startsALine) => startsALine).reverse()) {
+  for (
+    const { start, end, inner } of wrapperSpans(text, allowance, (startsALine) => startsALine)
+      .reverse()
+  ) {
     if (text.slice(end, outputEnd).trim() !== "") break;
     trailing.push({ text: text.slice(start, end), inner });
     outputEnd = start;
@@ -74,7 +92,11 @@ export function splitOffWrappers(text: string): { output: string; trailing: Piec
   return { output, trailing: trailing.reverse() };
 }
 
-function wrapperSpans(text: string, counts: (startsALine: boolean, end: number) => boolean) {
+function wrapperSpans(
+  text: string,
+  allowance: Allowance,
+  counts: (startsALine: boolean, end: number) => boolean,
+) {
   const spans = [];
   // Each tag's next closing is searched for once, however many openings come before it.
   const closings = new Map<string, number>();
@@ -85,6 +107,7 @@ function wrapperSpans(text: string, counts: (startsALine: boolean, end: number) 
     if (closing <= start) closings.set(tag, closing = text.indexOf(`</${tag}>`, start));
     const end = closing + `</${tag}>`.length;
     if (closing < 0 || !counts(start === done || text[start - 1] === "\n", end)) continue;
+    if (!allowance.take()) break;
     spans.push({ start, end, inner: text.slice(start + opening.length, closing).trim() });
     done = end;
   }
@@ -92,31 +115,34 @@ function wrapperSpans(text: string, counts: (startsALine: boolean, end: number) 
 }
 
 /** A system message's text, divided into the notes that a client joined with blank lines. */
-export function sectionsOf(text: string): Piece[] {
+export function sectionsOf(text: string, allowance: Allowance): Piece[] {
   const sections: Piece[] = [];
   let tagsClose = true;
   for (let rest = text.trim(); rest !== "";) {
+    if (!allowance.take()) return [...sections, { text: rest }];
     const { kind } = rowFor([rest], KINDS) ?? {};
     const tagged = tagsClose && !kind?.closes ? taggedLength(rest) : undefined;
     // One search to the end in vain is enough.
     if (tagged === 0) tagsClose = false;
-    const length = tagged || sectionLength(rest, kind);
+    const length = tagged || sectionLength(rest, kind, allowance);
     const section = rest.slice(0, length).trimEnd();
-    const pieces = section.startsWith("<") ? splitAtWrappers(section) : [];
+    const pieces = section.startsWith("<") ? splitAtWrappers(section, allowance) : [];
     sections.push(pieces.length === 1 && pieces[0] ? pieces[0] : { text: section });
     rest = rest.slice(length).trimStart();
   }
   return sections;
 }
 
-function sectionLength(text: string, kind: NoteKind | undefined): number {
+function sectionLength(text: string, kind: NoteKind | undefined, allowance: Allowance): number {
   if (kind?.closes) {
     const closing = kind.closes.exec(text);
     return closing ? Math.max(1, closing.index + closing[0].length) : text.length;
   }
   const isPassing = kind !== undefined && "is" in kind.means && kind.means.is === "passing";
   for (const { 0: gap, index } of text.matchAll(/\n\n+/g)) {
-    if (isPassing || rowFor([text.slice(index + gap.length)], KINDS)) return index;
+    if (isPassing || !allowance.take() || rowFor([text.slice(index + gap.length)], KINDS)) {
+      return index;
+    }
   }
   return text.length;
 }

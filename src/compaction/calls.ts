@@ -17,6 +17,7 @@ export class CallIndex {
   /** Entries from `#from` up to `#to` are indexed. */
   #from: number;
   #to: number;
+  #headLength = 0;
 
   /** `entries` may grow, but must not shrink. */
   constructor(private readonly entries: readonly Entry[]) {
@@ -36,10 +37,11 @@ export class CallIndex {
   /** The latest text on a topic, unless that is in the head, where no cliff can fold it. */
   original(topic: string): Earlier<Original> | undefined {
     const latest = this.#nearest(this.#originals, topic);
-    const headLength = this.entries.findIndex(({ author }) => author === "model");
-    const isAfterHead = latest && headLength >= 0 &&
-      this.entries.length - latest.distance >= headLength;
-    return isAfterHead ? latest : undefined;
+    const { entries } = this;
+    while (this.#headLength < entries.length && entries[this.#headLength]?.author !== "model") {
+      this.#headLength++;
+    }
+    return latest && entries.length - latest.distance >= this.#headLength ? latest : undefined;
   }
 
   #nearest<T>(index: Map<string, { at: number; found: T }>, key: string): Earlier<T> | undefined {

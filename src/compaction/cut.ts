@@ -32,6 +32,8 @@ export interface Cut {
 export interface Trim {
   at: number;
   keepChars: number;
+  /** Its images and documents are replaced by markers too. */
+  dropsAttachments?: boolean;
   savedTokens: number;
 }
 

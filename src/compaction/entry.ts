@@ -17,6 +17,8 @@ export interface Entry {
   readonly answers: readonly { id: string; distance: number; running: boolean }[];
   readonly lasting: readonly string[];
   readonly standalone: boolean;
+  /** It has an image or a document. */
+  readonly hasAttachments: boolean;
   readonly listChanges: readonly ListChange[];
   readonly originals: readonly Original[];
   readonly references: readonly Reference[];
@@ -88,6 +90,7 @@ export function entryOf(
     answers: packed(answers),
     lasting: packed(message.lasting ?? NONE),
     standalone: message.standalone ?? false,
+    hasAttachments: message.parts.some((part) => part.kind === "attachment" && part.tokens > 0),
     listChanges: packed(listChanges),
     originals: packed(originals),
     references: packed(references),

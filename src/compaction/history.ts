@@ -34,7 +34,7 @@ export class History {
   listChanges: { at: number; change: ListChange }[] = [];
   pointers: { at: number; reference: Reference }[] = [];
   /** Results that stand in a later reply than their call. */
-  lateResults: { call: number; result: number }[] = [];
+  lateResults: { at: number; call: number }[] = [];
   stateChanges: StateChange[] = [];
   #headTokens: number;
   #tokensBefore = [0];
@@ -66,6 +66,12 @@ export class History {
     return (this.#tokensBefore[end] ?? 0) - (this.#tokensBefore[start] ?? 0);
   }
 
+  /** The late results among the messages from `start` up to `end`. */
+  lateResultsIn(start: number, end: number): History["lateResults"] {
+    const { lateResults } = this;
+    return lateResults.slice(countBelow(lateResults, start), countBelow(lateResults, end));
+  }
+
   /**
    * A new history of the first `count` messages, the head included. It copies the indexes, which
    * is many times quicker than visiting every entry again.
@@ -84,7 +90,7 @@ export class History {
     copy.notes = upToLast(this.notes, isKept);
     copy.listChanges = upToLast(this.listChanges, isKept);
     copy.pointers = upToLast(this.pointers, isKept);
-    copy.lateResults = upToLast(this.lateResults, ({ result }) => result < end);
+    copy.lateResults = upToLast(this.lateResults, isKept);
     for (const change of upToLast(this.stateChanges, isKept)) copy.#change(change);
     for (const entry of this.entries.slice(end, length)) copy.append(entry);
     return copy;
@@ -125,7 +131,7 @@ export class History {
     const call = at - distance;
     const replyStart = this.replyStarts.at(-1) ?? 0;
     if (call >= replyStart || call < 0) return;
-    this.lateResults.push({ call, result: at });
+    this.lateResults.push({ at, call });
     // A step that spills into the next reply is one turn. A call from further back is pinned
     // instead, or one background job would hold off every cliff.
     const spills = call >= (this.replyStarts.at(-2) ?? 0);

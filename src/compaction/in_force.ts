@@ -1,4 +1,4 @@
-import type { History, Placed } from "./history.ts";
+import { countBelow, type History, type Placed } from "./history.ts";
 import type { ListChange, ListName, Standing } from "./message.ts";
 
 /** One item of a list, and the positions of its first and its last change. */
@@ -57,9 +57,11 @@ export class InForce {
     running: new Latest(),
     files: new Latest(),
   };
+  /** The position of the newest message with each kind of state that can only be pinned. */
+  readonly lasting = new Map<string, number>();
+  /** For each late result and each call that has one, the positions of its other halves. */
+  readonly partners = new Map<number, number[]>();
   #keysByTopic = new Map<string, string[]>();
-  #notesRead = 0;
-  #changesRead = 0;
   #end = 0;
 
   constructor(private readonly history: History) {}
@@ -67,16 +69,24 @@ export class InForce {
   /** What holds in a request that ends at `end`. */
   at(end: number): InForce {
     if (end < this.#end) return new InForce(this.history).at(end);
-    this.#end = end;
-    const { notes, listChanges } = this.history;
-    for (let note; (note = notes[this.#notesRead]) && note.at < end; this.#notesRead++) {
+    const { notes, listChanges, stateChanges, lateResults } = this.history;
+    const added = <T extends { at: number }>(index: readonly T[]) =>
+      index.slice(countBelow(index, this.#end), countBelow(index, end));
+    for (const note of added(notes)) {
       const { fate } = note.excerpt;
       if (fate?.is === "state") this.#set(note, fate);
       else (fate?.is === "report" ? this.reports : this.unknown).add(note);
     }
-    for (let next; (next = listChanges[this.#changesRead]) && next.at < end; this.#changesRead++) {
-      this.#change(next.at, next.change);
+    for (const { at, change } of added(listChanges)) this.#change(at, change);
+    for (const { at, kind, lasts } of added(stateChanges)) {
+      if (lasts) this.lasting.set(kind, at);
+      else this.lasting.delete(kind);
     }
+    for (const { at, call } of added(lateResults)) {
+      this.partners.getOrInsert(at, []).push(call);
+      this.partners.getOrInsert(call, []).push(at);
+    }
+    this.#end = end;
     return this;
   }
 

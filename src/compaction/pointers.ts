@@ -26,6 +26,7 @@ export function restorations(
   end: number,
 ): Restoration[] {
   const { pointers } = history;
+  if (pointers.length === 0) return [];
   const between = (start: number, stop: number) =>
     pointers.slice(countBelow(pointers, start), countBelow(pointers, stop));
   const stays = (at: number) => at >= tailStart || pinned[countBelow(pinned, at)] === at;

@@ -16,12 +16,22 @@ const HUMAN_SHARE = 1 / 2;
 const FLOOR_SHARE = 1 / 4;
 /** What the markers for standing state that gives way may take. */
 const SQUEEZE_SLACK = 1 / 4;
+/**
+ * A history that can hardly be folded, such as one whose every result is late, would be gone
+ * through again at each of its requests. Past this effort, earlier requests are skipped.
+ */
+const EFFORT_PER_MESSAGE = 32;
+const FREE_EFFORT = 200_000;
+/** Adding up a message's size is this share of a visit. */
+const SUM_EFFORT = 1 / 32;
 /** Even with no room at all, this much of the newest instruction is kept. */
 const LEAST_HUMAN_CHARS = 1000;
 
 /** When to cut a history, and where. Sizes are estimated tokens unless they say otherwise. */
 export class Rule {
   #inForce: InForce;
+  /** How many messages have been visited, counting each visit. */
+  #effort = 0;
 
   constructor(
     readonly history: History,
@@ -60,8 +70,11 @@ export class Rule {
   *cliffs(cut: Cut | undefined, seen: number): Generator<Cut> {
     const { replyStarts, length } = this.history;
     if (seen >= length) return;
+    let checkedTo = seen;
     for (const end of [...replyStarts.slice(countBelow(replyStarts, seen + 1)), length]) {
-      const orphans = this.#orphansAResult(cut, end);
+      if (end < length && this.#effort > FREE_EFFORT + EFFORT_PER_MESSAGE * end) continue;
+      const orphans = this.#orphansAResult(cut, checkedTo, end);
+      checkedTo = end;
       if (!orphans && this.fits(cut, end)) continue;
       const next = this.choose(cut, end);
       // A cliff costs the cache, so one that saves nothing is not made.
@@ -95,12 +108,11 @@ export class Rule {
 
   /** Where the tail may start, longest tail first. */
   #tailStarts(previous: Cut | undefined, end: number): number[] {
-    const { turnStarts, entries } = this.history;
+    const { turnStarts, replyStarts, entries } = this.history;
     let turns = countBelow(turnStarts, end);
     // A prefilled reply belongs to the live turn, which is never folded.
-    if (entries.slice(turnStarts[turns - 1], end).every(({ author }) => author === "model")) {
-      turns--;
-    }
+    const replyStart = replyStarts[countBelow(replyStarts, end) - 1];
+    if (entries[end - 1]?.author === "model" && replyStart === turnStarts[turns - 1]) turns--;
     const unfolded = countBelow(turnStarts, (previous?.tailStart ?? 0) + 1);
     const oldest = Math.max(unfolded, turns - Math.max(1, this.settings.keepRecent));
     if (oldest < turns) return turnStarts.slice(oldest, turns);
@@ -110,7 +122,7 @@ export class Rule {
   #draft(previous: Cut | undefined, end: number, tailStart: number, rung: Rung, most = Infinity) {
     const { history, settings, budget } = this;
     const inForce = this.#inForce.at(end);
-    const pinned = pinnedBefore(history, tailStart, end);
+    const pinned = pinnedBefore(history, inForce, tailStart, end);
     const unfoldable = this.#base({ pinned, standingTokens: 0 });
     const extent = {
       tailStart,
@@ -131,26 +143,31 @@ export class Rule {
       standingTokens: state.tokens,
       omittedState: state.omitted,
     };
+    const carried = pinned.length + inForce.lasting.size + state.kept.length + state.leftOut.length;
+    this.#effort += carried + end - selection.spanStart;
     const summary = new Draft(history, inForce, state, selection, settings);
     const cut: Cut = { ...selection, droppedLines: 0, summaryTokens: summary.tokens() };
     const target = room * (settings.plain ? PAPER_TARGET_SHARE : TARGET_SHARE);
     return { cut, summary, allowance: target - this.#tailTokens(cut, end) };
   }
 
-  /** Whether a result has arrived for a call that `cut` folded away. */
-  #orphansAResult(cut: Cut | undefined, end: number): boolean {
-    return cut !== undefined &&
-      this.history.lateResults.some(({ call, result }) =>
-        result >= cut.end && result < end && call < cut.tailStart && !cut.pinned.includes(call)
-      );
+  /** Whether a result from `start` up to `end` answers a call that `cut` folded away. */
+  #orphansAResult(cut: Cut | undefined, start: number, end: number): boolean {
+    if (!cut) return false;
+    const isFolded = (at: number) =>
+      at < cut.tailStart && cut.pinned[countBelow(cut.pinned, at)] !== at;
+    return this.history.lateResultsIn(start, end).some(({ call }) => isFolded(call));
   }
 
   #base({ pinned, standingTokens }: Pick<Cut, "pinned" | "standingTokens">): number {
+    this.#effort += pinned.length * SUM_EFFORT;
     const pinnedTokens = pinned.reduce((sum, at) => sum + this.#tokens(at, at + 1), 0);
     return this.history.headTokens + pinnedTokens + standingTokens;
   }
 
   #tailTokens(cut: Cut, end: number): number {
+    const { pointers } = this.history;
+    this.#effort += (countBelow(pointers, end) - countBelow(pointers, cut.tailStart)) * SUM_EFFORT;
     const restored = this.restorations(cut, end).reduce((sum, { tokens }) => sum + tokens, 0);
     return this.#tokens(cut.tailStart, end) + restored;
   }

@@ -1,25 +1,34 @@
 // Lengths here are code points: half an emoji in a history is a permanent 400.
 
 const NO_SURROGATES = /^[^\ud800-\udbff]*$/;
-const SURROGATE_PAIRS = /[\ud800-\udbff][\udc00-\udfff]/g;
 
 /** The length in code points. */
 export function length(text: string): number {
   // Anchored, this takes half the time of the search.
   if (NO_SURROGATES.test(text)) return text.length;
-  return text.length - (text.match(SURROGATE_PAIRS)?.length ?? 0);
+  let count = 0;
+  for (let at = 0; at < text.length; at += unitsAt(text, at)) count++;
+  return count;
+}
+
+function unitsAt(text: string, at: number): number {
+  return (text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1;
 }
 
 /** The first `count` code points. */
 function first(text: string, count: number): string {
   const units = text.slice(0, count);
   if (NO_SURROGATES.test(units)) return units;
-  return [...text.slice(0, 2 * count)].slice(0, count).join("");
+  let end = 0;
+  for (let taken = 0; taken < count; taken++) end += unitsAt(text, end);
+  return text.slice(0, end);
 }
 
 /** The last `count` code points. */
 function last(text: string, count: number): string {
-  return count === 0 ? "" : [...text.slice(-2 * count)].slice(-count).join("");
+  let start = text.length;
+  for (let taken = 0; taken < count && start > 0; taken++) start -= unitsAt(text, start - 2);
+  return text.slice(start);
 }
 
 /** At most `max` code points, and an ellipsis if there were more. A `max` of 0 is no cap. */

@@ -2,7 +2,15 @@ import type { Part } from "../compaction/message.ts";
 import { count, isObject, type JsonObject, object, objects, string } from "../wire/json.ts";
 import { file, image, opaque } from "./attachment.ts";
 import { loneText } from "./canonical.ts";
-import { attachmentsOf, authorOf, blocksOf, editText, partsOf, textOf } from "./content.ts";
+import {
+  attachmentsOf,
+  authorOf,
+  blocksOf,
+  editText,
+  markAttachments,
+  partsOf,
+  textOf,
+} from "./content.ts";
 import type { Dialect } from "./dialect.ts";
 
 /** Claude Code switches a message between a string and one block; both count as the block. */
@@ -55,6 +63,11 @@ export const anthropic: Dialect = {
     });
     return { ...message, content };
   },
+
+  withoutAttachments: (message) => ({
+    ...message,
+    content: markAttachments(message.content, ["image", "document"], readBlock),
+  }),
 
   usageIn: (payload) => payload.usage ?? object(payload.message).usage,
 
@@ -121,9 +134,9 @@ function lastingKinds(block: JsonObject): string[] {
     case "compaction":
       return ["compaction"];
     case "mcp_tool_listing":
-      return [`listing ${block.mcp_server_name}`];
+      return [`listing ${string(block.mcp_server_name)}`];
     case "tool_reference":
-      return [`reference ${block.tool_name}`];
+      return [`reference ${string(block.tool_name)}`];
     case "tool_addition":
     case "tool_removal": {
       const tool = object(block.tool);

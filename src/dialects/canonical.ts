@@ -3,10 +3,13 @@ import type { Marker } from "./dialect.ts";
 
 const MARKER_FIELDS = ["cache_control", "prompt_cache_breakpoint"];
 const CONTENT_FIELDS = ["content", "output"];
+/** Fields under which the API's own structure goes on. All else, such as a call's arguments, is data. */
+const BLOCK_LISTS = [...CONTENT_FIELDS, "tool_calls", "tool_references", "tools"];
+const BLOCK_HOLDERS = ["content", "source"];
 
 /**
- * A value with sorted keys, no cache markers, and a lone text block as its string. Strings are
- * prefixed by their length and not escaped, which would take longer than parsing them did.
+ * A message with sorted keys, no cache markers on its blocks, and a lone text block as its string.
+ * Strings are prefixed by their length and not escaped, which would take longer than parsing them did.
  */
 export class Canonical {
   /** Equal for equal values, and only for those. */
@@ -15,22 +18,26 @@ export class Canonical {
   chars = 0;
 
   constructor(value: unknown) {
-    this.#add(value);
+    this.#add(value, true);
   }
 
-  #add(value: unknown): void {
+  #add(value: unknown, isStructure: boolean): void {
     if (typeof value === "string") {
       this.text += `${value.length}"${value}`;
       this.chars += value.length + '""'.length;
     } else if (Array.isArray(value)) {
       this.#open("[", value.length);
-      for (const element of value) this.#add(element);
+      for (const element of value) this.#add(element, isStructure);
     } else if (isObject(value)) {
-      const keys = Object.keys(value).filter((key) => !MARKER_FIELDS.includes(key)).sort();
+      const keys = Object.keys(value).filter((key) => !isStructure || !MARKER_FIELDS.includes(key))
+        .sort();
       this.#open("{", keys.length);
       for (const key of keys) {
-        this.#add(key);
-        this.#add(CONTENT_FIELDS.includes(key) ? loneText(value[key]) ?? value[key] : value[key]);
+        const isContent = isStructure && CONTENT_FIELDS.includes(key);
+        const member = isContent ? loneText(value[key]) ?? value[key] : value[key];
+        const holdsBlocks = (Array.isArray(member) ? BLOCK_LISTS : BLOCK_HOLDERS).includes(key);
+        this.#add(key, false);
+        this.#add(member, isStructure && holdsBlocks);
       }
       this.chars += keys.length * ":".length;
     } else {

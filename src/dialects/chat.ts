@@ -57,6 +57,11 @@ export const chat: Dialect = {
     return { ...message, content: content.editText(message.content, (text) => edit(text, id)) };
   },
 
+  withoutAttachments(message) {
+    const types = ["image_url", "input_audio", "file"];
+    return { ...message, content: content.markAttachments(message.content, types, readBlock) };
+  },
+
   // Kimi reports usage on the choice, and Groq under its own name.
   usageIn: (payload) =>
     payload.usage ?? objects(payload.choices)[0]?.usage ?? object(payload.x_groq).usage,

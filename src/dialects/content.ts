@@ -1,7 +1,8 @@
 // The three APIs share one shape for content: a string, or a list of typed blocks.
 
 import type { Author, Part } from "../compaction/message.ts";
-import { type JsonObject, objects, string, tryParse } from "../wire/json.ts";
+import { type JsonObject, objects, parseEmbedded, string } from "../wire/json.ts";
+import { lastMarker } from "./canonical.ts";
 
 /** Content as a list of blocks. */
 export function blocksOf(content: unknown, textType = "text"): JsonObject[] {
@@ -48,5 +49,24 @@ export function attachmentsOf(content: unknown, readBlock: (block: JsonObject) =
 
 /** Arguments that arrive as JSON text, parsed where the model wrote valid JSON. */
 export function parsedArguments(input: unknown): unknown {
-  return typeof input === "string" ? tryParse(input) ?? input : input;
+  return typeof input === "string" ? parseEmbedded(input) ?? input : input;
+}
+
+/** The content with a text block that names it in the place of each block of one of these types. */
+export function markAttachments(
+  content: unknown,
+  types: readonly string[],
+  readBlock: (block: JsonObject) => Part[],
+  textType = "text",
+): unknown {
+  if (!Array.isArray(content)) return content;
+  return objects(content).map((block) => {
+    if (!types.includes(string(block.type))) {
+      if (!Array.isArray(block.content)) return block;
+      return { ...block, content: markAttachments(block.content, types, readBlock, textType) };
+    }
+    const label = readBlock(block).find((part) => part.kind === "attachment")?.label;
+    const text = `[${label} omitted: the request was too large for the model]`;
+    return { type: textType, text, ...lastMarker(block) };
+  });
 }

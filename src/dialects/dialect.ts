@@ -53,6 +53,8 @@ export interface Dialect {
   withoutThinking(element: JsonObject): JsonObject | undefined;
   /** The element with `edit` applied to the text of its tool results. */
   editResults(element: JsonObject, edit: (text: string, callId: string) => string): JsonObject;
+  /** The element with a marker in the place of each image and document. */
+  withoutAttachments(element: JsonObject): JsonObject;
 
   /** The usage object in a response or a stream event. */
   usageIn(payload: JsonObject): unknown;

@@ -23,7 +23,7 @@ export const responses: Dialect = {
     const wrapped = Array.isArray(body) && loneText(body) !== undefined;
     return {
       ...readItem(kind, item),
-      identity: { ...rest, type: kind },
+      identity: { ...rest, type: kind, ...(status === "failed" && { status }) },
       extraChars: unread.length - 2 + (wrapped ? TEXT_PART_CHARS : 0),
       heldByServer: kind === "item_reference",
     };
@@ -59,6 +59,15 @@ export const responses: Dialect = {
       }))
       : content.editText(item.output, edit);
     return { ...item, output };
+  },
+
+  withoutAttachments(item) {
+    const types = ["input_image", "input_file", "input_audio"];
+    const field = "output" in item ? "output" : "content";
+    return {
+      ...item,
+      [field]: content.markAttachments(item[field], types, readBlock, "input_text"),
+    };
   },
 
   usageIn: (payload) => payload.usage ?? object(payload.response).usage,
@@ -165,7 +174,7 @@ function toolKinds({ type, tools }: JsonObject): string[] {
     const members = objects(tool.tools).flatMap(names);
     return members.length > 0 ? members.map((member) => `${name}.${member}`) : [name];
   };
-  return [`${type}`, ...objects(tools).flatMap(names).map((name) => `tool ${name}`)];
+  return [string(type), ...objects(tools).flatMap(names).map((name) => `tool ${name}`)];
 }
 
 function readBlock(block: JsonObject): Part[] {

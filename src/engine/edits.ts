@@ -1,5 +1,6 @@
 // The few ways in which a kept message can differ from the client's bytes.
 
+import type { Trim } from "../compaction/cut.ts";
 import type { Restoration } from "../compaction/pointers.ts";
 import { clipMiddle } from "../compaction/text.ts";
 import { editText } from "../dialects/content.ts";
@@ -19,16 +20,19 @@ export function edited(
   return json === JSON.stringify(element) ? bytes : encode(json);
 }
 
-/** A message with the middle cut out of each of its results that is over `keepChars`. */
+/** A message with the middle cut out of each of its results that is too long. */
 export function trimmed(
   { dialect }: Reading,
   bytes: Uint8Array,
-  keepChars: number,
+  { keepChars, dropsAttachments }: Pick<Trim, "keepChars" | "dropsAttachments">,
   userResults: boolean,
 ): Uint8Array {
   const trim = (text: string) => clipMiddle(text, keepChars);
   return edited(bytes, (element) => {
-    const result = dialect.editResults(element, trim);
+    const result = dialect.editResults(
+      dropsAttachments ? dialect.withoutAttachments(element) : element,
+      trim,
+    );
     const isOutput = userResults && result.role === "user";
     return isOutput ? { ...result, content: editText(result.content, trim) } : result;
   }) ?? bytes;

@@ -1,6 +1,5 @@
 // The remedy for a request that is too long for the model: cut harder, and at last trim results.
 
-import type { Decision, Trim } from "../compaction/cut.ts";
 import { scaleFrom } from "../compaction/limit.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import type { LearnedWindow } from "../store/model_facts.ts";
@@ -45,7 +44,13 @@ export function afterOverflow(
 
   let next = smallerCut(exchange, sent, target);
   if (next.estimate > enough) next = smallerCut(exchange, next, target, 0);
-  if (next.estimate > enough) next = withTrimmedResults(exchange, next, target);
+  const folded = next;
+  if (next.estimate > enough) next = withTrimmedResults(exchange, folded, target, false);
+  // Attachments go last. A document can weigh far more than its estimate, so the last send has none.
+  if (next.estimate > enough || next.estimate >= sent.estimate || sendsLeft === 1) {
+    const withoutThem = withTrimmedResults(exchange, folded, target, true);
+    if (withoutThem.decision.remedies.trims.some(dropsAnAttachment(exchange))) next = withoutThem;
+  }
   if (next.estimate >= sent.estimate) return undefined;
 
   const byEstimate = statedEstimate < sent.estimate
@@ -64,6 +69,9 @@ export function afterOverflow(
   return { ...next, limit, window: stated || isText ? window : undefined };
 }
 
+const dropsAnAttachment = ({ history }: Exchange) => ({ at }: { at: number }) =>
+  history.entries[at]?.hasAttachments;
+
 /** A new cliff for a limit of `target` estimated tokens, or `sent` if that is no smaller. */
 function smallerCut(
   exchange: Exchange,
@@ -80,40 +88,61 @@ function smallerCut(
 }
 
 /** Cuts the middle out of the live turn's results, halving what is kept until the request fits. */
-function withTrimmedResults(exchange: Exchange, sent: Outgoing, target: number): Outgoing {
-  const { history, reading, context: { settings } } = exchange;
-  const liveStart = sent.decision.cut?.tailStart ?? 0;
-  const pointers = Map.groupBy(
-    exchange.rule(sent.decision).restorations(sent.decision.cut, history.length),
-    ({ at }) => at - liveStart,
-  );
-  const live = reading.messages.slice(history.head.length + liveStart).map((message, offset) => {
-    const own = pointers.get(offset) ?? [];
-    const bytes = restored(reading, bytesOf(reading, message), own);
-    return { bytes, tokens: own.reduce((sum, { tokens }) => sum + tokens, message.entry.tokens) };
-  });
+function withTrimmedResults(
+  exchange: Exchange,
+  sent: Outgoing,
+  target: number,
+  dropsAttachments: boolean,
+): Outgoing {
+  const { history } = exchange;
   // Room is left for the turns to come, or the next request would overflow again.
   const goal = history.headTokens + (target - history.headTokens) * 3 / 4;
-  let next = sent;
+  let next = dropsAttachments ? trimmedTo(exchange, sent, 0, true) : sent;
+  if (next.estimate >= sent.estimate) next = sent;
   let keepChars = Math.max(LEAST_KEPT_CHARS, (goal - history.headTokens) * CHARS_PER_TOKEN);
   for (; keepChars >= LEAST_KEPT_CHARS && next.estimate > goal; keepChars /= 2) {
-    const kept = Math.floor(keepChars);
-    const trims = live.flatMap(({ bytes, tokens }, offset): Trim[] => {
-      const before = bytes.length;
-      if (before <= kept) return [];
-      const after = trimmed(reading, bytes, kept, settings.userResults).length;
-      const savedTokens = tokens * (1 - after / before);
-      return after < before ? [{ at: liveStart + offset, keepChars: kept, savedTokens }] : [];
-    });
-    const { remedies } = sent.decision;
-    const pinnedTrims = remedies.trims.filter(({ at }) => at < liveStart);
-    const decision: Decision = {
-      ...sent.decision,
-      madeAt: history.length,
-      remedies: { ...remedies, trims: [...pinnedTrims, ...trims] },
-    };
-    const candidate = exchange.under(decision, 1);
+    const candidate = trimmedTo(exchange, sent, Math.floor(keepChars), dropsAttachments);
     if (candidate.estimate < next.estimate) next = candidate;
   }
   return next;
+}
+
+/** The request with each result of its tail cut to `keepChars`; 0 leaves their text whole. */
+function trimmedTo(
+  exchange: Exchange,
+  { decision }: Outgoing,
+  keepChars: number,
+  dropsAttachments: boolean,
+): Outgoing {
+  const { history, reading, context: { settings } } = exchange;
+  const { cut, remedies } = decision;
+  const tailStart = cut?.tailStart ?? 0;
+  const restorations = exchange.rule(decision).restorations(cut, history.length);
+  const pointers = Map.groupBy(restorations, ({ at }) => at);
+  const earlier = new Map(remedies.trims.map((trim) => [trim.at, trim]));
+  const trims = remedies.trims.filter(({ at }) => at < tailStart);
+  for (
+    const [offset, message] of reading.messages.slice(history.head.length + tailStart).entries()
+  ) {
+    const at = tailStart + offset;
+    const own = pointers.get(at) ?? [];
+    const whole = restored(reading, bytesOf(reading, message), own);
+    if (whole.length <= keepChars && !dropsAttachments && !earlier.has(at)) continue;
+    const trim = {
+      at,
+      keepChars: keepChars || (earlier.get(at)?.keepChars ?? 0),
+      dropsAttachments: dropsAttachments || earlier.get(at)?.dropsAttachments,
+    };
+    const left = trimmed(reading, whole, trim, settings.userResults);
+    if (left === whole) continue;
+    const tokens = own.reduce((sum, it) => sum + it.tokens, message.entry.tokens);
+    const tokensLeft = trim.dropsAttachments
+      ? left.length / CHARS_PER_TOKEN
+      : tokens * left.length / whole.length;
+    if (tokensLeft < tokens) trims.push({ ...trim, savedTokens: tokens - tokensLeft });
+  }
+  return exchange.under(
+    { ...decision, madeAt: history.length, remedies: { ...remedies, trims } },
+    1,
+  );
 }

@@ -9,7 +9,8 @@ import { Canonical, lastMarker } from "../dialects/canonical.ts";
 import type { Dialect, Marker } from "../dialects/dialect.ts";
 import { Pace } from "../system/pace.ts";
 import { type Bytes, concat, decode, sameBytes, sha256 } from "../wire/bytes.ts";
-import { isObject, type JsonObject, object } from "../wire/json.ts";
+import { isObject, type JsonObject, object, parseWithinLimits } from "../wire/json.ts";
+import { MOST_BLOCKS, MOST_MESSAGES, MOST_NEW_VALUES, TooComplexError } from "../wire/limits.ts";
 import { type Element, findList, nextElement, skipSpace, type Span } from "../wire/spans.ts";
 import type { ReadingCache } from "./reading_cache.ts";
 
@@ -68,7 +69,13 @@ export async function read(
   const earlier = new CallIndex(entries);
   const pace = new Pace();
   let after = start + (messages.at(-1)?.end ?? 0);
+  let values = 0;
   for (let span; (span = nextElement(body, start, after)); after = span.end) {
+    values += span.values;
+    if (values > MOST_NEW_VALUES) {
+      throw new TooComplexError(MOST_NEW_VALUES, "values in new messages");
+    }
+    if (messages.length === MOST_MESSAGES) throw new TooComplexError(MOST_MESSAGES, "messages");
     const { entry, identity, marker, ...own } = readMessage(dialect, body, span, earlier, settings);
     const previous = messages.at(-1) ?? { hash: "", inHead: true, heldByServer: false };
     const inHead = previous.inHead && entry.author !== "model";
@@ -100,7 +107,7 @@ export async function read(
 
 function readEnvelope(dialect: Dialect, before: Uint8Array, after: Uint8Array): Envelope {
   const json = decode(before) + JSON.stringify(PLACEHOLDER) + decode(after);
-  const { [dialect.listField]: history, ...fields } = object(JSON.parse(json));
+  const { [dialect.listField]: history, ...fields } = object(parseWithinLimits(json));
   if (history !== PLACEHOLDER) throw new TypeError("the body has two histories");
   return { before: concat([before]), after: concat([after]), fields, tokens: tokensOf(json) };
 }
@@ -116,6 +123,9 @@ export function readMessage(
   const element: unknown = JSON.parse(decode(body.subarray(span.start, span.end)));
   if (!isObject(element)) throw new TypeError("a message is not an object");
   const item = dialect.read(element);
+  if (item.parts.length > MOST_BLOCKS) {
+    throw new TooComplexError(MOST_BLOCKS, "blocks in a message");
+  }
   const { text, chars } = new Canonical(item.identity);
   const jsonChars = chars + span.lengthening + item.extraChars + ",".length;
   const message = interpret(item, earlier, settings);
@@ -136,7 +146,7 @@ export function bytesOf({ body, list }: Reading, first: Span, last = first): Uin
 /** A Responses request may hold one string, or leave its history to the server. */
 function withoutHistory(dialect: Dialect, body: Bytes): Reading {
   const text = decode(body);
-  const fields = object(JSON.parse(text));
+  const fields = object(parseWithinLimits(text));
   if (typeof fields[dialect.listField] !== "string" && !dialect.heldByServer(fields)) {
     throw new TypeError("the body has no history");
   }

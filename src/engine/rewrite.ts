@@ -44,8 +44,8 @@ export function rewrite(
   );
   const keep = (message: ReadMessage) => {
     const original = restored(reading, bytesOf(reading, message), pointers.get(message));
-    const keepChars = trims.get(message)?.keepChars;
-    if (keepChars) return add(trimmed(reading, original, keepChars, userResults));
+    const trim = trims.get(message);
+    if (trim) return add(trimmed(reading, original, trim, userResults));
     const kept = strips(message) ? edited(original, dialect.withoutThinking) : original;
     thinkingBytes += original.length - (kept?.length ?? 0);
     add(kept);
@@ -115,6 +115,7 @@ function summaryMarker(
   { before, after }: { before: ReadMessage[]; after: ReadMessage[] },
 ): Marker | undefined {
   const marked = beforeTail.filter(({ marker }) => marker);
-  if (marked.every((message) => before.includes(message) || after.includes(message))) return;
+  const kept = new Set([...before, ...after]);
+  if (marked.every((message) => kept.has(message))) return;
   return (after.find(({ marker }) => marker) ?? marked.at(-1))?.marker;
 }

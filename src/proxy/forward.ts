@@ -9,10 +9,13 @@ import type { Upstreams } from "../settings/table.ts";
 import { causeOf } from "../system/errors.ts";
 import { type Bytes, release } from "../wire/bytes.ts";
 import { codingsOf, decodeBody, UnknownEncodingError } from "../wire/encoding.ts";
+import { TooComplexError } from "../wire/limits.ts";
 import { readBody, TooLargeError } from "../wire/read.ts";
 import { Answer } from "./answer.ts";
 import { Delivery } from "./delivery.ts";
+import { isBrowsing } from "./guard.ts";
 import type { PassthroughReason } from "./monitor.ts";
+import type { Network } from "./network.ts";
 import type { Proxy } from "./proxy.ts";
 import { type Route, route } from "./route.ts";
 import { UnreachableError } from "./upstream.ts";
@@ -27,14 +30,19 @@ export async function forward(
   proxy: Proxy,
   upstreams: Upstreams,
   request: Request,
+  network?: Network,
 ): Promise<Response> {
   const { settings, sender, monitor } = proxy;
-  const way = route(request, upstreams);
+  const way = { ...route(request, upstreams), network };
   const refuse = (status: number, type: string, message: string) => {
     if (!request.signal.aborted) monitor.trouble("", message);
     return errorResponse(way, status, type, message);
   };
 
+  if (isBrowsing(request)) {
+    return errorResponse(way, 404, "not_found_error", "no page here; see /__cliff__/status");
+  }
+  if (way.problem) return refuse(400, "cliff_no_route", way.problem);
   if (/websocket/i.test(request.headers.get("upgrade") ?? "")) {
     // A WebSocket carries only new items. On a 426, Codex falls back to HTTP at once.
     return errorResponse(way, 426, "cliff_no_websocket", "use HTTP; a WebSocket is not compacted");
@@ -46,7 +54,7 @@ export async function forward(
   try {
     body = await readBody(request, settings.maxBody);
     if (!way.dialect) {
-      return (await Answer.to(await sender.send(request, way.target, body))).relay();
+      return (await Answer.to(await sender.send(request, way, body))).relay();
     }
 
     plan = await prepare(proxy, way.dialect, way.upstream, request.headers, body);
@@ -83,6 +91,7 @@ async function prepare(
     reading = await engine.read(dialect, decoded);
   } catch (error) {
     if (error instanceof TooLargeError && !settings.shadow) throw error;
+    if (error instanceof TooComplexError) return { reason: "too_complex", detail: error.message };
     // No detail: a parser's message quotes the text.
     return { reason: error instanceof UnknownEncodingError ? "unknown_encoding" : "unreadable" };
   }

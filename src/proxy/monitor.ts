@@ -8,6 +8,7 @@ import { Feed } from "./feed.ts";
 /** Why a request went out uncompacted, and how to say it. */
 export const PASSTHROUGH_REASONS = {
   unreadable: "the body could not be read",
+  too_complex: "the body has more parts than cliff reads",
   unknown_encoding: "the body's encoding is unknown",
   server_history: "the provider holds the history",
   internal_error: "cliff failed",

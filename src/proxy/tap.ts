@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
 import type { Dialect, Usage } from "../dialects/dialect.ts";
-import { type JsonObject, object, tryParse } from "../wire/json.ts";
+import { type JsonObject, object, string, tryParse } from "../wire/json.ts";
 
 /** Events that say only that an answer is coming. A refusal can still follow them. */
 const OPENING = ["message_start", "response.created", "response.in_progress"];
@@ -49,7 +49,7 @@ export class Tap {
     this.#charsSinceEvent = 0;
     if (this.opened && !HAS_USAGE.test(data)) return;
     const payload = object(tryParse(data));
-    const type = String(payload.type ?? event);
+    const type = string(payload.type ?? event);
     if (!this.opened && (FAILURE.includes(type) || payload.error)) {
       // A failed response repeats the request's instructions, which must not be taken for the error.
       this.refusal = object(payload.response).error ?? payload.error ?? payload;

@@ -1,3 +1,7 @@
+import { encode } from "./bytes.ts";
+import { MOST_VALUES } from "./limits.ts";
+import { scanValue, skipSpace } from "./spans.ts";
+
 /** A parsed JSON object, of which nothing more is known. */
 export type JsonObject = Record<string, unknown>;
 
@@ -30,6 +34,24 @@ export function count(value: unknown): number | undefined {
 export function tryParse(text: string): unknown {
   try {
     return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Parses text from a request, unless it holds so many values that parsing would stall the proxy. */
+export function parseWithinLimits(text: string): unknown {
+  if (text.length > MOST_VALUES) {
+    const bytes = encode(text);
+    scanValue(bytes, skipSpace(bytes, 0));
+  }
+  return JSON.parse(text);
+}
+
+/** JSON that a model or a tool wrote inside a request; undefined if it is not JSON or is too complex. */
+export function parseEmbedded(text: string): unknown {
+  try {
+    return parseWithinLimits(text);
   } catch {
     return undefined;
   }

@@ -2,6 +2,7 @@
 // elements of the list is checked here: whoever uses a span parses it, and that checks the rest.
 
 import { decode } from "./bytes.ts";
+import { MOST_VALUES, TooComplexError } from "./limits.ts";
 
 /** Byte offsets, the end exclusive. */
 export interface Span {
@@ -16,6 +17,8 @@ export interface Element extends Span {
    * the same however the sender chose to escape them.
    */
   lengthening: number;
+  /** About how many values are inside it. */
+  values: number;
 }
 
 const QUOTE = 0x22;
@@ -39,6 +42,7 @@ const PLAIN = new Uint8Array(256).map((_, byte) =>
 export function findList(bytes: Uint8Array, field: string): number | undefined {
   let at = skipSpace(bytes, 0);
   if (bytes[at] !== OPEN_OBJECT) return undefined;
+  let values = 0;
   do {
     const keyStart = skipSpace(bytes, at + 1);
     if (bytes[keyStart] !== QUOTE) return undefined;
@@ -46,7 +50,10 @@ export function findList(bytes: Uint8Array, field: string): number | undefined {
     const valueStart = skipSpace(bytes, past(COLON, bytes, skipSpace(bytes, keyEnd)));
     const key: unknown = JSON.parse(decode(bytes.subarray(keyStart, keyEnd)));
     if (key === field && bytes[valueStart] === OPEN_LIST) return valueStart + 1;
-    at = skipSpace(bytes, scanValue(bytes, valueStart).end);
+    const value = scanValue(bytes, valueStart);
+    values += 1 + value.values;
+    if (values > MOST_VALUES) throw new TooComplexError(MOST_VALUES, "values beside the history");
+    at = skipSpace(bytes, value.end);
   } while (bytes[at] === COMMA);
   return undefined;
 }
@@ -81,11 +88,12 @@ function past(expected: number, bytes: Uint8Array, at: number): number {
   throw new SyntaxError(`expected "${String.fromCharCode(expected)}" at byte ${at}`);
 }
 
-/** The value that begins at `start`. */
+/** The value that begins at `start`. Throws as soon as it is known to hold too many others. */
 export function scanValue(bytes: Uint8Array, start: number): Element {
   const size = bytes.length;
   let depth = 0;
   let lengthening = 0;
+  let values = 0;
   for (let at = start; at < size; at++) {
     const byte = bytes[at];
     if (byte === QUOTE) {
@@ -95,14 +103,17 @@ export function scanValue(bytes: Uint8Array, start: number): Element {
         if (inner === QUOTE) break;
         lengthening += inner === BACKSLASH ? escapeLengthening(bytes, ++at) : -1;
       }
-      if (depth === 0 && at < size) return { start, end: at + 1, lengthening };
+      if (depth === 0 && at < size) return { start, end: at + 1, lengthening, values };
     } else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
       depth++;
+      if (++values > MOST_VALUES) throw new TooComplexError(MOST_VALUES, "values in one place");
     } else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) {
-      if (depth <= 1) return { start, end: at + depth, lengthening };
+      if (depth <= 1) return { start, end: at + depth, lengthening, values };
       depth--;
     } else if (depth === 0 && (byte === COMMA || isSpace(byte))) {
-      return { start, end: at, lengthening };
+      return { start, end: at, lengthening, values };
+    } else if (byte === COMMA && ++values > MOST_VALUES) {
+      throw new TooComplexError(MOST_VALUES, "values in one place");
     }
   }
   throw new SyntaxError(`unterminated value at byte ${start}`);

@@ -252,3 +252,48 @@ Deno.test("a text document, or many small results, can be trimmed too, also unde
   await rig.forward(talk.step({ calls: [{ result: [document] }] }));
   await rig.forward(talk.step({ calls: Array(120).fill({ result: filler(950) }) }));
 });
+
+const ATTACHMENTS = {
+  anthropic: (data) => [
+    { type: "image", source: { type: "base64", data } },
+    { type: "document", source: { type: "base64", data } },
+  ],
+  chat: (data) => [
+    { type: "image_url", image_url: { url: `data:image/png;base64,${data}` } },
+    { type: "file", file: { file_data: data } },
+  ],
+  responses: (data) => [
+    { type: "input_image", image_url: `data:image/png;base64,${data}` },
+    { type: "input_file", file_data: data },
+  ],
+};
+
+for (const api of APIS) {
+  Deno.test(`${api}: images and documents in an oversized live turn leave markers, for good`, async () => {
+    const tooLarge = ({ bytes }) =>
+      bytes.length > 400_000 ? new Response("", { status: 413 }) : undefined;
+    for (const options of [{ window: 100_000 }, { intercept: tooLarge }]) {
+      for (const turnsBefore of [0, 30]) {
+        await using rig = startRig({}, options);
+        const text = { type: api === "responses" ? "input_text" : "text", text: "The scan:" };
+        const result = [text, ...ATTACHMENTS[api]("A".repeat(600_000))];
+        const talk = new Conversation(api).steps(turnsBefore).step({ calls: [{ result }] });
+        const first = await rig.forward(talk);
+        assert.match(
+          first.text,
+          /The scan:.*image of 450000 bytes omitted.*document of 450000 bytes omitted/,
+        );
+        const sends = rig.provider.requests.length;
+        assert.ok(extendsHistory((await rig.forward(talk.step())).messages, first.messages));
+        assert.equal(rig.provider.requests.length, sends + 1);
+      }
+    }
+  });
+}
+
+Deno.test("an image stays where cutting the text is enough", async () => {
+  await using rig = startRig({}, { window: 20_000 });
+  const result = [{ type: "text", text: filler(200_000) }, ATTACHMENTS.anthropic("AAAA")[0]];
+  const { text } = await rig.forward(new Conversation("anthropic").step({ calls: [{ result }] }));
+  assert.match(text, /characters omitted.*"type":"image"/);
+});
