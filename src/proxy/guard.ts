@@ -1,6 +1,7 @@
 import { isLoopback } from "./addresses.ts";
 
 const IP_ADDRESS = /^(?:[\d.]+|\[.*\])$/;
+const BROWSER_FILES = /^\/(?:favicon\.|apple-touch-icon|robots\.txt$|\.well-known\/appspecific\/)/;
 
 /**
  * Why a request that may come from a web page is refused, if it is. Any page can send requests to
@@ -26,6 +27,18 @@ export function webPageProblem(
     ? /^(?:cross|same)-site$/.test(headers.get("sec-fetch-site") ?? "")
     : /^(?:https?:|file:|null$)/i.test(origin) && !allowed(URL.parse(origin)?.hostname);
   return fromPage ? "requests from web pages are not allowed; see --allow-host" : undefined;
+}
+
+/**
+ * Whether a browser is loading a page or its icon. That must go no further: cookies ignore ports,
+ * so it carries those of every other server on this machine.
+ */
+export function isBrowsing({ headers, method, url }: Request): boolean {
+  if (method !== "GET" && method !== "HEAD") return false;
+  const isScriptCall = (headers.get("sec-fetch-dest") ?? "empty") === "empty";
+  // Over plain HTTP, only loopback is sent `sec-fetch-dest`.
+  const isNavigation = headers.has("upgrade-insecure-requests");
+  return !isScriptCall || isNavigation || BROWSER_FILES.test(new URL(url).pathname);
 }
 
 function hostnameOf(host: string): string | undefined {

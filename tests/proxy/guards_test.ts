@@ -47,6 +47,27 @@ Deno.test("nothing in a request chooses the upstream's host", async () => {
   assert.deepEqual([other.requests.length, rig.provider.requests.length], [0, 4]);
 });
 
+Deno.test("a browser's visit and its cookie go no further", async () => {
+  await using rig = startRig();
+  const browser = "host: localhost\r\ncookie: login=made-up";
+  const visits = [
+    ["/favicon.ico", browser],
+    ["/", `${browser}\r\nsec-fetch-dest: document\r\nsec-fetch-site: none`],
+    ["/v1/models", `${browser}\r\nupgrade-insecure-requests: 1`],
+  ];
+  for (const [path, headers] of visits) assert.equal(await statusFor(rig, path, headers), 404);
+  assert.equal(await statusFor(rig, "/__cliff__/status", visits[1][1]), 200);
+  assert.equal(rig.provider.requests.length, 0);
+});
+
+Deno.test("a third provider's key reaches neither upstream", async () => {
+  await using other = startProvider();
+  await using rig = startRig({ openaiUpstream: other.url });
+  const answer = await rig.post("/v1beta/models/m:generateContent", {}, { "x-goog-api-key": "k" });
+  assert.match((await answer.json()).error?.message ?? "", /--openai-upstream/);
+  assert.deepEqual([answer.status, rig.provider.requests, other.requests], [400, [], []]);
+});
+
 Deno.test("listening beyond loopback warns", async () => {
   await using box = scratch();
   const { log } = await box.serve(NOWHERE, ["--host", "0.0.0.0"]);
