@@ -5,7 +5,7 @@ import type { Log } from "../system/log.ts";
 import { VERSION } from "../system/program.ts";
 import { isLoopback } from "./addresses.ts";
 import { Proxy } from "./proxy.ts";
-import { listen } from "./server.ts";
+import { listen, type NetworkOf } from "./server.ts";
 import { DRAIN_SECONDS } from "./shutdown.ts";
 
 /** Serves until SIGTERM or Ctrl-C. A second signal ends it without waiting for streams. */
@@ -13,6 +13,7 @@ export async function serveUntilStopped(
   settings: Settings,
   log: Log,
   onAccepting: (accepting: boolean) => void = () => {},
+  networkOf?: NetworkOf,
 ): Promise<void> {
   surviveStrayErrors(log);
   let signalled = Promise.withResolvers<void>();
@@ -20,7 +21,7 @@ export async function serveUntilStopped(
     Deno.addSignalListener(signal, () => signalled.resolve());
   }
   const proxy = new Proxy(settings, log);
-  const listener = listen(proxy, upstreamsIn(settings), settings.host, settings.port);
+  const listener = listen(proxy, upstreamsIn(settings), settings.host, settings.port, networkOf);
   log.info(`cliff ${VERSION} listening on ${listener.origin}${settings.shadow ? " (shadow)" : ""}`);
   if (!isLoopback(settings.host)) {
     log.warn(`${settings.host} is not loopback: other machines can use this proxy, unencrypted`);

@@ -9,9 +9,8 @@ import { dump } from "./dump.ts";
 import type { SendEvent } from "./events.ts";
 import type { Plan } from "./forward.ts";
 import type { Proxy } from "./proxy.ts";
-import type { Route } from "./route.ts";
 import { Tap } from "./tap.ts";
-import { networkCause } from "./upstream.ts";
+import { type Destination, networkCause } from "./upstream.ts";
 
 /** One send and what came back. */
 interface Attempt {
@@ -29,7 +28,7 @@ export class Delivery {
     private readonly proxy: Proxy,
     private readonly request: Request,
     private readonly dialect: Dialect,
-    private readonly route: Route,
+    private readonly route: Destination,
     /** The client's own bytes, still encoded. */
     private readonly body: Bytes,
   ) {}
@@ -118,8 +117,8 @@ export class Delivery {
     rewritten: Bytes | undefined,
     onPrompt: (tokens: number) => void,
   ): Promise<Attempt> {
-    const { proxy: { sender }, request, route: { target } } = this;
-    const response = await sender.send(request, target, rewritten ?? this.body, Boolean(rewritten));
+    const { proxy: { sender }, request, route } = this;
+    const response = await sender.send(request, route, rewritten ?? this.body, Boolean(rewritten));
     const tap = new Tap(this.dialect, onPrompt);
     return { event, tap, answer: await Answer.to(response, tap) };
   }

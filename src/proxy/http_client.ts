@@ -1,61 +1,103 @@
-import { causeOf } from "../system/errors.ts";
 import { isLoopback } from "./addresses.ts";
+import { readAuthorities, readIdentity } from "./certificates.ts";
+import { type Network, networkIn, PROXY_VARIABLES, type Variables } from "./network.ts";
 
-/** Variables by which agents and their runtimes are given an extra certificate authority. */
-export const CA_VARIABLES = [
-  "NODE_EXTRA_CA_CERTS",
-  "SSL_CERT_FILE",
-  "REQUESTS_CA_BUNDLE",
-  "CODEX_CA_CERTIFICATE",
-];
+export { CA_VARIABLES } from "./network.ts";
 
-/** A router may drop an idle connection without a word, so none is reused after this long. */
-const IDLE_MS = 20_000;
+const CONNECTIONS: Deno.CreateHttpClientOptions = {
+  // HTTP/2 puts every request on one connection, where a reader that stops holds up the others,
+  // and Deno keeps using that connection after it has gone silent.
+  http2: false,
+  // A router may drop an idle connection without a word.
+  poolIdleTimeout: 20_000,
+};
 
-/** Connection pools. They honour `HTTPS_PROXY` and `NO_PROXY`. */
+/** Connections that may be reused, and the signs that they have gone silent. */
+interface Pool {
+  client: Deno.HttpClient;
+  /** Requests that have had no response yet. */
+  unanswered: number;
+  /** Whether a request failed, or its client gave up. */
+  hasFailed: boolean;
+}
+
+/** Connections to servers by way of one network. */
 export class HttpClients {
-  #usual: Deno.HttpClient | undefined;
+  #pool: Pool | undefined;
   #direct: Deno.HttpClient | undefined;
+  #authorities: string[] | undefined;
 
-  /** `caCerts` are trusted in addition to the public roots. */
-  constructor(private readonly caCerts: string[] = []) {}
+  constructor(
+    private readonly network: Network = networkIn(Deno.env.toObject()),
+    private readonly warn: (message: string) => void = () => {},
+  ) {}
 
-  /** The pool for a URL. Plain HTTP to this machine never goes through a forward proxy. */
-  for({ protocol, hostname }: URL): Deno.HttpClient {
-    if (protocol === "http:" && isLoopback(hostname)) return this.#direct ??= directClient();
-    return this.#usual ??= Deno.createHttpClient({
-      poolIdleTimeout: IDLE_MS,
-      caCerts: this.caCerts,
-    });
+  /** The client for a URL. Plain HTTP to this machine never goes through a forward proxy. */
+  for(url: URL): Deno.HttpClient {
+    if (!isDirect(url)) return this.#soundPool().client;
+    return this.#direct ??= createClient({ NO_PROXY: "*,127.0.0.0/8,::1" }, CONNECTIONS);
+  }
+
+  /** Like `fetch`, but a retry never gets a connection as old as the one that it gave up on. */
+  async fetch(url: URL, init: RequestInit): Promise<Response> {
+    if (isDirect(url)) return await fetch(url, { ...init, client: this.for(url) });
+    const pool = this.#soundPool();
+    init.signal?.addEventListener("abort", () => pool.hasFailed = true);
+    pool.unanswered++;
+    try {
+      return await fetch(url, { ...init, client: pool.client });
+    } catch (error) {
+      pool.hasFailed = true;
+      throw error;
+    } finally {
+      pool.unanswered--;
+    }
   }
 
   close(): void {
-    this.#usual?.close();
+    this.#pool?.client.close();
     this.#direct?.close();
   }
-}
 
-/** A client has no option for "no proxy", but it reads the variables when it is made. */
-function directClient(): Deno.HttpClient {
-  const before = Deno.env.get("NO_PROXY");
-  Deno.env.set("NO_PROXY", "*,127.0.0.0/8,::1");
-  try {
-    return Deno.createHttpClient({ poolIdleTimeout: IDLE_MS });
-  } finally {
-    if (before === undefined) Deno.env.delete("NO_PROXY");
-    else Deno.env.set("NO_PROXY", before);
+  /**
+   * A change of network silences all of a pool's connections at once. A client that gave up before
+   * its response can go unnoticed, so a request that is still waiting also counts against the pool.
+   */
+  #soundPool(): Pool {
+    const old = this.#pool;
+    if (old && !old.hasFailed && old.unanswered === 0) return old;
+    const { proxies, identity } = this.network;
+    const client = createClient(proxies, {
+      ...CONNECTIONS,
+      caCerts: this.#authorities ??= readAuthorities(this.network, this.warn),
+      // Read each time, so that a certificate which expired and was renewed is picked up.
+      ...identity && readIdentity(identity),
+    });
+    // Requests in flight keep their connections.
+    old?.client.close();
+    return this.#pool = { client, unanswered: 0, hasFailed: false };
   }
 }
 
-/** The certificates that the environment names. One that cannot be read is told to `warn`. */
-export function extraCertificates(warn: (message: string) => void): string[] {
-  return CA_VARIABLES.flatMap((variable) => {
-    const path = Deno.env.get(variable);
-    try {
-      return path ? [Deno.readTextFileSync(path)] : [];
-    } catch (error) {
-      warn(`${variable}: cannot read ${path}: ${causeOf(error)}`);
-      return [];
-    }
-  });
+function isDirect({ protocol, hostname }: URL): boolean {
+  return protocol === "http:" && isLoopback(hostname);
+}
+
+/** Deno has no option for `NO_PROXY` or for no proxy, but reads the variables as it makes a client. */
+function createClient(proxies: Variables, options: Deno.CreateHttpClientOptions): Deno.HttpClient {
+  const before = Deno.env.toObject();
+  setProxyVariables(proxies);
+  try {
+    return Deno.createHttpClient(options);
+  } finally {
+    setProxyVariables(before);
+  }
+}
+
+function setProxyVariables(values: Variables): void {
+  for (const name of PROXY_VARIABLES) {
+    const value = values[name];
+    if (value === undefined) Deno.env.delete(name);
+    else Deno.env.set(name, value);
+  }
 }

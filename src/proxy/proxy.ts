@@ -7,7 +7,6 @@ import { storePath } from "../store/location.ts";
 import { ModelBook } from "../store/model_facts.ts";
 import type { Log } from "../system/log.ts";
 import { Accounts } from "./accounts.ts";
-import { extraCertificates, HttpClients } from "./http_client.ts";
 import { Monitor } from "./monitor.ts";
 import { Sender } from "./upstream.ts";
 
@@ -20,7 +19,6 @@ export class Proxy {
   readonly accounts: Accounts;
   readonly sender: Sender;
   readonly startedAt = Date.now();
-  #clients: HttpClients;
   #cutsDatabase: Database;
 
   constructor(readonly settings: Settings, readonly log: Log) {
@@ -37,12 +35,11 @@ export class Proxy {
     );
     this.monitor = new Monitor(log, settings.shadow);
     this.accounts = new Accounts(this.database, settings.shadow);
-    this.#clients = new HttpClients(extraCertificates(log.warn));
-    this.sender = new Sender(this.#clients);
+    this.sender = new Sender(log.warn);
   }
 
   async close(): Promise<void> {
-    this.#clients.close();
+    this.sender.close();
     await this.accounts.flush();
     for (const database of new Set([this.database, this.#cutsDatabase])) await database.close();
   }

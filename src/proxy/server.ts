@@ -6,6 +6,7 @@ import { originOf, pointsAt } from "./addresses.ts";
 import { controlRoutes } from "./control.ts";
 import { errorResponse, forward } from "./forward.ts";
 import { webPageProblem } from "./guard.ts";
+import type { Network } from "./network.ts";
 import type { Proxy } from "./proxy.ts";
 import { route } from "./route.ts";
 
@@ -17,10 +18,19 @@ export interface Listener {
   drain(ms: number): Promise<boolean>;
 }
 
+/** The network that a request's client would have used, where it is not that of cliff's environment. */
+export type NetworkOf = (request: Request) => Network | undefined;
+
 /** Serves the proxy. Port 0 is any free one. */
-export function listen(proxy: Proxy, upstreams: Upstreams, host: string, port: number): Listener {
+export function listen(
+  proxy: Proxy,
+  upstreams: Upstreams,
+  host: string,
+  port: number,
+  networkOf: NetworkOf = () => undefined,
+): Listener {
   refuseOwnAddress(upstreams, host, port);
-  const { fetch } = application(proxy, upstreams, host);
+  const { fetch } = application(proxy, upstreams, host, networkOf);
   let server;
   try {
     server = Deno.serve({
@@ -45,7 +55,7 @@ export function listen(proxy: Proxy, upstreams: Upstreams, host: string, port: n
   };
 }
 
-function application(proxy: Proxy, upstreams: Upstreams, host: string): Hono {
+function application(proxy: Proxy, upstreams: Upstreams, host: string, networkOf: NetworkOf): Hono {
   const { log, settings } = proxy;
   const fail = (request: Request, status: number, type: string, message: string) =>
     errorResponse(route(request, upstreams), status, type, message);
@@ -57,7 +67,7 @@ function application(proxy: Proxy, upstreams: Upstreams, host: string): Hono {
     .route("/__cliff__", controlRoutes(proxy, upstreams))
     .all("*", async (c) => {
       const started = performance.now();
-      const response = await forward(proxy, upstreams, c.req.raw);
+      const response = await forward(proxy, upstreams, c.req.raw, networkOf(c.req.raw));
       const ms = Math.round(performance.now() - started);
       log.detail(`${c.req.raw.method} ${c.req.path} ${response.status} after ${ms} ms`);
       return response;

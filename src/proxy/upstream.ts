@@ -1,7 +1,14 @@
 import { DEFAULT_UPSTREAMS } from "../settings/table.ts";
 import type { Bytes } from "../wire/bytes.ts";
 import { endToEnd } from "./headers.ts";
-import type { HttpClients } from "./http_client.ts";
+import { HttpClients } from "./http_client.ts";
+import type { Network } from "./network.ts";
+
+/** Where a request goes, and by which network if not by that of cliff's own environment. */
+export interface Destination {
+  target: URL;
+  network?: Network;
+}
 
 /** An upstream that gave no answer. The message names its host and the cause, and no credential. */
 export class UnreachableError extends Error {
@@ -14,16 +21,22 @@ const PROVIDER_HOSTS = Object.values(DEFAULT_UPSTREAMS).map((url) => new URL(url
 export class Sender {
   /** This process in a `Via` header, by which a request that comes back to it is known. */
   readonly #via = `1.1 cliff-${crypto.randomUUID().slice(0, 8)}`;
+  readonly #clients = new Map<Network | undefined, HttpClients>();
 
-  constructor(private readonly clients: HttpClients) {}
+  constructor(private readonly warn: (message: string) => void) {}
 
   /** Whether this process has already sent the request on once. */
   hasLooped(request: Request): boolean {
     return request.headers.get("via")?.includes(this.#via) ?? false;
   }
 
-  /** Sends the client's request to `target`. A `rewritten` body is never in the client's encoding. */
-  async send(request: Request, target: URL, body: Bytes, rewritten = false): Promise<Response> {
+  /** Sends the client's request on. A `rewritten` body is never in the client's encoding. */
+  async send(
+    request: Request,
+    { target, network }: Destination,
+    body: Bytes,
+    rewritten = false,
+  ): Promise<Response> {
     const stale = rewritten ? ["content-encoding", "content-md5", "content-digest"] : [];
     const headers = endToEnd(request.headers, "host", "content-length", "expect", ...stale);
     // Otherwise fetch decodes some encodings and keeps their headers.
@@ -31,17 +44,26 @@ export class Sender {
     if (!PROVIDER_HOSTS.includes(target.host)) headers.append("via", this.#via);
     const { method, signal } = request;
     try {
-      return await fetch(target, {
+      return await this.#clientsFor(network).fetch(target, {
         method,
         headers,
         signal,
         body: method === "GET" || method === "HEAD" ? undefined : body,
         redirect: "manual",
-        client: this.clients.for(target),
       });
     } catch (error) {
       throw new UnreachableError(`cannot reach ${target.host}: ${networkCause(error)}`);
     }
+  }
+
+  close(): void {
+    for (const clients of this.#clients.values()) clients.close();
+  }
+
+  #clientsFor(network: Network | undefined): HttpClients {
+    const clients = this.#clients.get(network) ?? new HttpClients(network, this.warn);
+    this.#clients.set(network, clients);
+    return clients;
   }
 }
 
