@@ -1,4 +1,8 @@
 import type { Provider } from "../dialects/dialect.ts";
+import type { Network } from "../proxy/network.ts";
+
+/** A client's own address, or the reason why cliff cannot tell it. Only a flag settles a doubt. */
+export type BaseUrl = string | { doubt: string };
 
 /** What an agent's adapter is given. */
 export interface Launch {
@@ -10,9 +14,11 @@ export interface Launch {
    * The base URL to give the agent for a provider. `own` is the one that it has now, which becomes
    * the upstream unless the user named one.
    */
-  route(provider: Provider, own: string | undefined): Promise<string>;
+  route(provider: Provider, own: BaseUrl | undefined): Promise<string>;
   /** The same for an address that belongs to one of several providers, and that nothing overrides. */
   routeTo(own: string): Promise<string>;
+  /** Has the proxy reach providers as the agent would have, if its environment does not say it all. */
+  useNetwork(network: Network): void;
   /** Writes a private file that lasts as long as the command, and gives its path. */
   tempFile(name: string, text: string): string;
 }

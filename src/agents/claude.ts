@@ -1,19 +1,28 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { isLoopback } from "../proxy/addresses.ts";
-import { UserError } from "../system/errors.ts";
+import type { NetworkOf } from "../proxy/server.ts";
+import { causeOf, UserError } from "../system/errors.ts";
+import type { Log } from "../system/log.ts";
 import { home, readIfExists } from "../system/paths.ts";
 import { type JsonObject, object, string, tryParse } from "../wire/json.ts";
 import type { Agent, Launch } from "./agent.ts";
 import { takeOption } from "./arguments.ts";
+import { claudeNetwork, managedSettings } from "./claude_network.ts";
 import { merged, parseConfig, projectFolders, readConfig } from "./config_files.ts";
 import { loopbackUnproxied } from "./variables.ts";
+
+/** Commands that start or reopen a session under Claude Code's own supervisor. */
+const BACKGROUND_COMMANDS = ["agents", "attach", "respawn"];
+const BACKGROUND_FLAGS = ["--bg", "--background"];
 
 /** Claude Code. `env` in its settings beats the environment, and `--settings` beats those. */
 export const claude: Agent = {
   names: ["claude", "claude-code"],
 
   async route(launch) {
+    refuseBackground(launch.args);
     const { values, rest } = takeOption(launch.args, "--settings");
     const given = values.at(-1) ?? "{}";
     const isInline = given.trimStart().startsWith("{");
@@ -23,7 +32,17 @@ export const claude: Agent = {
     const { user, project } = await settingsFiles(launch);
     const settings = merged({ env: launch.env }, user, project, flagged);
     const own = baseUrlIn(settings);
-    if (own && own === baseUrlIn(project)) requireTrust(launch, own);
+    if (own && own === baseUrlIn(project) && !isLoopback(URL.parse(own)?.hostname ?? "")) {
+      requireTrust(launch, "ANTHROPIC_BASE_URL");
+    }
+
+    const managed = await managedSettings();
+    const network = claudeNetwork(merged(settings, managed), launch.cwd);
+    const withoutProject = merged({ env: launch.env }, user, flagged, managed);
+    if (!isDeepStrictEqual(network, claudeNetwork(withoutProject, launch.cwd))) {
+      requireTrust(launch, "a proxy or a certificate");
+    }
+    launch.useNetwork(network);
 
     const current = object(settings.env);
     const env = {
@@ -38,6 +57,27 @@ export const claude: Agent = {
     return { args: ["--settings", argument, ...rest], env };
   },
 };
+
+/**
+ * For a service on `host`: Claude Code's requests go by the network in the user's own settings. A
+ * request does not name its folder, so a project's settings cannot count.
+ */
+export async function claudeNetworkOf(host: string, log: Log): Promise<NetworkOf | undefined> {
+  // Other machines must not borrow this user's certificate or proxy password.
+  if (!isLoopback(host)) return undefined;
+  try {
+    const env = Deno.env.toObject();
+    const user = merged(
+      { env: object(globalState(env).env) },
+      await readConfig(claudeSettingsPath(env)),
+    );
+    const network = claudeNetwork(merged({ env }, user, await managedSettings()), home());
+    return ({ headers }) =>
+      headers.get("user-agent")?.startsWith("claude-cli/") ? network : undefined;
+  } catch (error) {
+    log.warn(`no proxy or certificate is taken from Claude Code's settings: ${causeOf(error)}`);
+  }
+}
 
 /** The user's own settings file. */
 export function claudeSettingsPath(env: Launch["env"]): string {
@@ -72,16 +112,34 @@ async function settingsFiles({ args, env, cwd }: Launch) {
 }
 
 /**
- * Claude Code asks before it believes a folder's settings. Adopting their base URL unasked would
- * let any cloned repository collect the user's key.
+ * Claude Code asks before it believes a folder's settings. Adopting their base URL, proxy or
+ * certificate authority unasked would let any cloned repository collect the user's key.
  */
-function requireTrust({ args, env, cwd }: Launch, url: string): void {
-  const wouldAsk = Deno.stdout.isTerminal() && !args.includes("-p") && !args.includes("--print");
-  if (!wouldAsk || isLoopback(URL.parse(url)?.hostname ?? "")) return;
+function requireTrust({ args, env, cwd }: Launch, what: string): void {
+  const wouldAsk = Deno.stdout.isTerminal() && !flagAmong(args, ["-p", "--print"]);
+  if (!wouldAsk) return;
   const projects = object(globalState(env).projects);
   if (projectFolders(cwd).some((path) => object(projects[path]).hasTrustDialogAccepted)) return;
   throw new UserError(
-    "this folder's .claude settings set ANTHROPIC_BASE_URL, and Claude Code has not been told to " +
+    `this folder's .claude settings set ${what}, and Claude Code has not been told to ` +
       "trust it; run claude here once by itself",
   );
+}
+
+/** A background session outlives the command that starts it, and would be left with a dead port. */
+function refuseBackground(args: readonly string[]): void {
+  const onlyLists = flagAmong(args, ["--json"]);
+  const word = flagAmong(args, BACKGROUND_FLAGS) ??
+    BACKGROUND_COMMANDS.find((command) => command === args[0] && !onlyLists);
+  if (!word || flagAmong(args, ["-h", "--help"])) return;
+  throw new UserError(
+    `a session of \`claude ${word}\` would outlive this command's proxy; ` +
+      `run \`cliff enable\`, then \`claude ${word}\` by itself in a new shell`,
+  );
+}
+
+/** The first of these flags that is given. What follows `--` is the prompt. */
+function flagAmong(args: readonly string[], flags: string[]): string | undefined {
+  const found = args.find((arg) => arg === "--" || flags.includes(arg));
+  return found === "--" ? undefined : found;
 }

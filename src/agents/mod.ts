@@ -1,12 +1,16 @@
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
+import { networkIn } from "../proxy/network.ts";
 import type { Agent, Launch } from "./agent.ts";
+import { takeOption } from "./arguments.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
+import { readEnvFiles, usualEnvFiles } from "./env_files.ts";
 import { opencode } from "./opencode.ts";
 import { pi } from "./pi.ts";
+import { qwen } from "./qwen.ts";
 import { loopbackUnproxied, routedVariables } from "./variables.ts";
 
-const AGENTS: readonly Agent[] = [claude, codex, opencode, pi];
+const AGENTS: readonly Agent[] = [claude, codex, opencode, pi, qwen];
 
 /** Programs that start the program named in their arguments, and the words that may come between. */
 const LAUNCHER = /^(?:npx|bunx|pnpx|pnpm|yarn|node|bun|nice|timeout|caffeinate)$/;
@@ -30,8 +34,9 @@ export async function routeCommand(
     !LAUNCHER.test(nameOf(word)) && !LAUNCHER_OPTION.test(word)
   );
   const launch = { ...given, env: { ...given.env, ...assigned }, args: command.slice(at + 1) };
+  launch.useNetwork(networkIn(launch.env, launch.cwd));
   const routed = await agentNamed(command[at] ?? "")?.route(launch) ??
-    { env: await routedVariables(launch) };
+    { env: await routedVariables(launch, envFilesOf(command, command[at] ?? "", launch.cwd)) };
   return {
     command: [...command.slice(0, at + 1), ...routed.args ?? launch.args],
     env: { ...assigned, ...loopbackUnproxied(launch.env), ...routed.env },
@@ -48,6 +53,15 @@ function withoutEnvPrefix(
   }
   const pairs = words.slice(1, start).map((word) => ASSIGNMENT.exec(word)?.slice(1) ?? []);
   return { command: words.slice(start), assigned: Object.fromEntries(pairs) };
+}
+
+/** The files that an unknown program may take its address from. */
+function envFilesOf(command: readonly string[], program: string, cwd: string) {
+  const named = takeOption(command, "--env-file", "--env-file-if-exists").values;
+  return [
+    ...readEnvFiles(named.map((path) => resolve(cwd, path))),
+    ...usualEnvFiles(cwd, nameOf(program)),
+  ];
 }
 
 function agentNamed(word: string): Agent | undefined {

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Provider } from "../dialects/dialect.ts";
+import type { Network } from "../proxy/network.ts";
 import type { Proxy } from "../proxy/proxy.ts";
 import { listen, type Listener } from "../proxy/server.ts";
 import { upstreamsIn } from "../settings/resolve.ts";
@@ -18,6 +19,7 @@ const DRAIN_MS = 200;
 export class Session {
   #ports: { upstreams: Upstreams; serves: Set<Provider>; listener: Listener }[] = [];
   #tempFolder: string | undefined;
+  #network: Network | undefined;
 
   #withdraw = () => {};
 
@@ -41,6 +43,7 @@ export class Session {
         const upstreams = { ...openai.upstreams, ...anthropic.upstreams };
         return this.#serve(["anthropic", "openai"], upstreams) + openai.path;
       },
+      useNetwork: (network) => this.#network = network,
       tempFile: (name, text) => {
         const path = join(this.#tempFolder ??= Deno.makeTempDirSync({ prefix: "cliff-" }), name);
         Deno.writeTextFileSync(path, text, { mode: 0o600 });
@@ -66,7 +69,7 @@ export class Session {
       port = {
         upstreams: own,
         serves: new Set(),
-        listener: listen(this.proxy, own, "127.0.0.1", 0),
+        listener: listen(this.proxy, own, "127.0.0.1", 0, () => this.#network),
       };
       if (this.#ports.push(port) === 1) this.#withdraw = announce(port.listener.origin, this.label);
     }

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { claudeNetworkOf } from "../agents/claude.ts";
 import { serveUntilStopped } from "../proxy/daemon.ts";
 import type { Settings } from "../settings/table.ts";
 import { causeOf } from "../system/errors.ts";
@@ -18,7 +19,7 @@ export async function serveAsService(settings: Settings, pidFile: string): Promi
       } catch (error) {
         log.warn(`cannot write ${pidFile}: ${causeOf(error)}`);
       }
-    });
+    }, await claudeNetworkOf(settings.host, log));
   } catch (error) {
     log.warn(causeOf(error));
     throw error;

@@ -136,12 +136,15 @@ Deno.test("clients that stop reading hold up nobody, and can read on later", asy
   provider.options.intercept = () => streamOf({ pull });
   try {
     const body = new Conversation("anthropic").body();
-    const stalled = await Promise.all([1, 2, 3].map(() => cliff.post(PATHS.anthropic, body)));
+    const stalled = [];
+    for (let n = 0; n < 8; n++) {
+      cliff.post(PATHS.anthropic, body).then((r) => stalled.push(r), () => {});
+    }
     await eventually(async () => {
       const before = produced;
       await sleep(200);
-      return produced === before;
-    });
+      return stalled.length === 8 && produced === before;
+    }, () => `8 streams begin and stall; ${stalled.length} began`);
     provider.options.intercept = undefined;
     await assertAnswered(cliff);
     isOver = true;
