@@ -85,11 +85,16 @@ function traitsOf(code: readonly Hunk[]) {
     [...added.map((line) => `+${line.trim()}`), ...deleted.map((line) => `-${line.trim()}`)]
       .filter((line) => line.length > 1)
   );
+  const files = filesIn(code);
+  // A long name is hashed once, and not for each of its hunks.
+  const digests = new Map([...files].map((file) => [file, sha256(file)]));
   return {
     lines: new Set(changes.flat()),
     identifiers: identifiersIn(code),
-    files: filesIn(code),
-    hunks: new Set(code.map(({ file }, at) => sha256(`${file}\n${changes[at]?.join("\n")}`))),
+    files,
+    hunks: new Set(
+      code.map(({ file }, at) => sha256(`${digests.get(file)}\n${changes[at]?.join("\n")}`)),
+    ),
   };
 }
 

@@ -1,23 +1,28 @@
 import type { Call, Part } from "../compaction/message.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
 import type { Candidate, Hunk } from "./candidate.ts";
-import { writesOf } from "./written.ts";
+import { type Write, writesOf } from "./written.ts";
 
 const FINISHING_TOOL = /^(?:submit|finish|done|\w*task_complete|attempt_completion)$/i;
 const FINISHING_COMMAND = /COMPLETE_TASK_AND_SUBMIT|^\s*submit\s*$/;
 const FENCED_COMMAND = /```(?:bash|sh|mswea_bash_command)?\n([^]*?)\n```/g;
+const CLOSING_FENCE = "\n```";
 
 /** One attempt, from its conversations: its own first, then any restarts and subagents. */
 export function candidateFrom(transcripts: readonly Transcript[]): Candidate {
   const calls = transcripts.flatMap((transcript) => callsIn(transcript, transcript.messages));
-  let code: Hunk[] = [];
-  for (const { replaces, ...hunk } of calls.flatMap(writesOf)) {
-    if (replaces) code = code.filter(({ file }) => file !== hunk.file);
-    code.push(hunk);
-  }
+  const code = surviving(calls.flatMap(writesOf));
   const main = transcripts.findLast(({ part }) => !part.startsWith("subagent")) ?? transcripts[0];
   const steps = transcripts.flatMap(({ steps }) => steps).filter(({ replied }) => replied).length;
   return { steps, calls: calls.length, code, finished: main && declaresDone(main) };
+}
+
+/** The hunks that no later write of their whole file replaced. */
+function surviving(writes: readonly Write[]): Hunk[] {
+  const lastReplaced = new Map<string, number>();
+  writes.forEach(({ file, replaces }, at) => replaces && lastReplaced.set(file, at));
+  return writes.filter(({ file }, at) => at >= (lastReplaced.get(file) ?? 0))
+    .map(({ file, added, deleted }) => ({ file, added, deleted }));
 }
 
 /** Its last reply calls nothing, or calls whatever its scaffold ends with. */
@@ -36,10 +41,14 @@ function declaresDone(transcript: Transcript): boolean {
 function callsIn({ dialect, userResults }: Transcript, messages: Transcript["messages"]): Call[] {
   const asCalls = (part: Part): Call[] => {
     if (part.kind === "call") return [part];
-    const fenced = userResults && part.kind === "text"
-      ? [...part.text.matchAll(FENCED_COMMAND)]
-      : [];
-    return fenced.map(([, input]) => ({ kind: "call", id: "", name: "bash", input }));
+    const fenced = userResults && part.kind === "text" ? fencedCommandsIn(part.text) : [];
+    return fenced.map((input) => ({ kind: "call", id: "", name: "bash", input }));
   };
   return messages.flatMap((message) => dialect.read(message).parts).flatMap(asCalls);
+}
+
+function fencedCommandsIn(text: string): string[] {
+  // Past the last closing fence, each opening one would search to the end in vain.
+  const closed = text.slice(0, text.lastIndexOf(CLOSING_FENCE) + CLOSING_FENCE.length);
+  return [...closed.matchAll(FENCED_COMMAND)].map(([, command = ""]) => command);
 }

@@ -14,7 +14,8 @@ export function parsePatch(text: string): Hunk[] | undefined {
     const header = HUNK_HEADER.exec(line);
     if (line.startsWith("diff --git ")) {
       [oldLeft, newLeft] = [0, 0];
-      file = / "?b\/(.*?)"?$/.exec(line)?.[1] ?? line;
+      // Without the `s` flag, a stray CR would fail the match anew at every " b/".
+      file = / "?b\/(.*?)"?$/s.exec(line)?.[1] ?? line;
       hunks.push(bare = { file, added: [], deleted: [] });
     } else if (header && file) {
       if (bare) hunks.pop();

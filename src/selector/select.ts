@@ -3,7 +3,7 @@ import { whole } from "../terminal/format.ts";
 import { printable } from "../terminal/printable.ts";
 import { table } from "../terminal/table.ts";
 import { KNOWN_FORMATS, parseRecording } from "../transcripts/mod.ts";
-import { readUnpacked } from "../transcripts/records.ts";
+import { readUnpacked } from "../transcripts/unpack.ts";
 import { addedIn, type Candidate, deletedIn, filesIn, type Hunk } from "./candidate.ts";
 import { candidateFrom } from "./from_transcript.ts";
 import { parsePatch } from "./patch.ts";
@@ -29,7 +29,8 @@ export async function selectAmong(
       offered.push(...await attemptsIn(file));
     } catch (error) {
       allRead = false;
-      console.error(printable(`cliff: ${causeOf(error)}`));
+      const cause = causeOf(error);
+      console.error(printable(`cliff: ${cause.includes(file) ? cause : `${file}: ${cause}`}`));
     }
   }
   // An empty patch changed nothing, so it comes last whatever the selector thinks of it.

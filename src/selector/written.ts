@@ -10,13 +10,19 @@ export interface Write extends Hunk {
 }
 
 const WORD = String.raw`"[^"\n]+"|'[^'\n]+'|[^\s;|&<>()]+`;
-const REDIRECTION = new RegExp(String.raw`(?:(?<![\d&>-])>(>?)|\btee +(-a )?) *(${WORD})`);
-const HERE_DOCUMENT = /(?<!<|\(\([^)]*)<<-? *\\?['"]?([A-Za-z_][\w.-]*)['"]?/;
+/** All the spaces or none: a run that two parts of a pattern could share is tried in every split. */
+const SPACES = " +(?! )";
+const REDIRECTION = new RegExp(String.raw`(?:(?<![\d&>-])>(>?)|\btee${SPACES}(-a )?) *(${WORD})`);
+const HERE_DOCUMENT = /(?<!<)<<-? *\\?['"]?([A-Za-z_][\w.-]*)['"]?/;
+const ARITHMETIC = /\(\([^)]*/g;
+/** Plain words match even with no redirection after them, so that they are read only once. */
 const PRINTED = new RegExp(
-  String.raw`\b(?:echo|printf) +(?:-\w+ +)?(${WORD}|[\w ]+?) *(?=>)([^;&|]*)`,
+  String.raw`\b(?:echo|printf)${SPACES}(?:-\w+${SPACES})?((?:${WORD})(?= *>)|[\w ]+) *(>[^;&|]*)?`,
   "g",
 );
 
+/** The word that ends a command's here-document. In arithmetic, `<<` is a shift. */
+const delimiterIn = (command: string) => HERE_DOCUMENT.exec(command.replace(ARITHMETIC, "(("))?.[1];
 const linesOf = (text: string) => text === "" ? [] : text.replace(/\n$/, "").split(/\r?\n/);
 const unquoted = (word: string) => word.replace(/^(['"])(.*)\1$/s, "$2");
 const firstOf = (fields: JsonObject, ...names: string[]) =>
@@ -59,17 +65,17 @@ function writesInScript(script: string): Write[] {
   const lines = linesOf(script);
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] ?? "";
-    const delimiter = HERE_DOCUMENT.exec(line)?.[1];
+    const delimiter = delimiterIn(line);
     if (delimiter === undefined) {
       for (const [, text = "", rest = ""] of line.matchAll(PRINTED)) {
-        write(rest, linesOf(unquoted(text).replaceAll("\\n", "\n")));
+        write(rest, linesOf(unquoted(text.trimEnd()).replaceAll("\\n", "\n")));
       }
       continue;
     }
     const start = at + 1;
     do at++; while (at < lines.length && lines[at]?.trim() !== delimiter);
     // A here-document for an interpreter is run, not written.
-    const command = line.split(/&&|;/).find((part) => HERE_DOCUMENT.test(part)) ?? "";
+    const command = line.split(/&&|;/).find(delimiterIn) ?? "";
     if (/\b(?:cat|tee)\b/.test(command)) write(command, lines.slice(start, at));
   }
   return writes;
