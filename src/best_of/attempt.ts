@@ -8,7 +8,8 @@ import type { Settings } from "../settings/table.ts";
 import { causeOf } from "../system/errors.ts";
 import { createLog } from "../system/log.ts";
 import { makePrivateFolder, readIfExists } from "../system/paths.ts";
-import { workIn } from "./folders.ts";
+import type { Change } from "./change.ts";
+import { keptTreeOf, markSaved, markUnsaved, workIn } from "./folders.ts";
 import { runJob } from "./job.ts";
 import type { Repository, Snapshot } from "./repository.ts";
 import { Worktree } from "./worktree.ts";
@@ -42,7 +43,7 @@ export class Attempt {
   /** Why it failed. */
   detail = "";
   /** Undefined until its command has ended. */
-  patch: string | undefined;
+  change: Change | undefined;
   code: Hunk[] = [];
   readonly log: string;
   readonly proxy: Proxy;
@@ -61,6 +62,12 @@ export class Attempt {
 
   get seconds(): number {
     return ((this.#endedAt ?? Date.now()) - (this.#startedAt ?? Date.now())) / 1000;
+  }
+
+  /** Where its files are after the run, if no patch holds all its work. */
+  get kept(): string | undefined {
+    const place = keptTreeOf(this.task.folder, `${this.number}`);
+    return existsSync(place) ? place : undefined;
   }
 
   /** What a selector may know of it. An agent that made no request has unknown steps, not none. */
@@ -82,10 +89,10 @@ export class Attempt {
   }
 
   async #outcome(): Promise<Outcome> {
-    const { setup, check, repository, snapshot, folder } = this.task;
+    const { setup, check, repository, snapshot } = this.task;
     this.state = "setting up";
-    const worktree = new Worktree(this.#work);
-    await worktree.create(repository, snapshot);
+    const worktree = new Worktree(this.#work, snapshot);
+    await worktree.create(repository);
     const cwd = join(worktree.root, repository.prefix, ".");
     makePrivateFolder(cwd);
     const unprepared = setup &&
@@ -98,18 +105,12 @@ export class Attempt {
     let result;
     try {
       const { command, env } = await session.route(located(this.task.command, cwd), cwd);
+      markUnsaved(this.#work);
       result = await this.#job(command, cwd, env);
     } finally {
       await session.close();
     }
-    const patch = join(folder, `attempt-${this.number}.patch`);
-    await worktree.writePatch(patch);
-    [this.patch, this.code] = [patch, parsePatch(readIfExists(patch) ?? "") ?? []];
-    const stranded = await worktree.changesIn(snapshot.submodules);
-    if (stranded) {
-      this.#note(`changes inside submodules, which the patch lacks:\n${stranded}`);
-      throw new Error("it changed a submodule; see its log");
-    }
+    await this.#save(worktree);
     const unusable = this.#trouble(result, "failed") ??
       (this.code.length === 0 && "changed nothing");
     if (unusable || !check) return unusable || "usable";
@@ -117,6 +118,19 @@ export class Attempt {
     this.state = "checking";
     return this.#trouble(await this.#job(["/bin/sh", "-c", check], cwd), "check failed") ??
       "usable";
+  }
+
+  /** Throws unless the patch holds all its work, and then its files outlive the run. */
+  async #save(worktree: Worktree): Promise<void> {
+    const patch = join(this.task.folder, `attempt-${this.number}.patch`);
+    this.change = await worktree.saveChange(patch);
+    this.code = parsePatch(readIfExists(patch) ?? "") ?? [];
+    const stranded = await worktree.changesInSubmodules();
+    if (stranded) {
+      this.#note(`changes inside submodules, which the patch lacks:\n${stranded}`);
+      throw new Error("it changed a submodule; see its log");
+    }
+    markSaved(this.#work);
   }
 
   #job(command: readonly string[], cwd: string, routing: Record<string, string> = {}) {

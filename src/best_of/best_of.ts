@@ -4,8 +4,9 @@ import { rank, type Selector } from "../selector/rank.ts";
 import { appendingTo, createLog } from "../system/log.ts";
 import { printable } from "../terminal/printable.ts";
 import { StatusLines } from "../terminal/status_lines.ts";
-import { applyPatch } from "./apply.ts";
+import { applyChange } from "./apply.ts";
 import { Attempt, type Task } from "./attempt.ts";
+import { textOf } from "./byte_strings.ts";
 import { clearWork, makeRunFolder, workIn } from "./folders.ts";
 import { progressLine, resultAsJson, resultAsText } from "./report.ts";
 import { findRepository, takeSnapshot } from "./repository.ts";
@@ -36,7 +37,7 @@ export async function bestOf(options: BestOfOptions): Promise<number> {
   let attempts;
   try {
     const snapshot = await takeSnapshot(repository, workIn(folder));
-    const absent = [...snapshot.submodules, ...snapshot.nested].join(", ");
+    const absent = [...snapshot.submodules, ...snapshot.nested].map(textOf).join(", ");
     if (absent) {
       console.error(printable(`cliff: warning: attempts start without the files of ${absent}`));
     }
@@ -49,10 +50,10 @@ export async function bestOf(options: BestOfOptions): Promise<number> {
 
   const ranking = rank(attempts.filter(({ state }) => state === "usable"), options.selector);
   const result = { attempts, ranking, folder, applied: false };
-  const patch = ranking.ranked[0]?.item.patch;
+  const change = ranking.ranked[0]?.item.change;
   try {
-    if (patch && options.apply && !interrupted.aborted) {
-      await applyPatch(repository.root, patch, join(folder, "backup"));
+    if (change && options.apply && !interrupted.aborted) {
+      await applyChange(repository, change);
       result.applied = true;
     }
   } finally {
@@ -60,7 +61,7 @@ export async function bestOf(options: BestOfOptions): Promise<number> {
       options.json ? JSON.stringify(resultAsJson(result), null, 2) : resultAsText(result),
     );
   }
-  return interrupted.aborted ? INTERRUPTED : patch ? 0 : 1;
+  return interrupted.aborted ? INTERRUPTED : change ? 0 : 1;
 }
 
 /** Runs `jobs` attempts at a time. A terminal shows them all live; a pipe gets a line for each change. */

@@ -1,4 +1,4 @@
-import { output } from "../system/processes.ts";
+import { type ByteString, exchangeBytes, textOf } from "./byte_strings.ts";
 
 /** Set when cliff is run from a git hook, these would point every git command at the user's repository. */
 const LOCATING = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/;
@@ -10,33 +10,37 @@ export function worktreeEnvironment(): Record<string, string> {
   );
 }
 
-/** Runs git with none of the user's hooks, and out of reach of Ctrl-C, which must leave it time to save. */
+/** Runs git with none of the user's hooks. */
 export function git(
   cwd: string,
   args: readonly string[],
   env: Record<string, string> = {},
-  input?: string,
-): Promise<string> {
+  input: ByteString = "",
+): Promise<ByteString> {
   const quiet = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false"];
-  const command = ["git", ...quiet.flatMap((setting) => ["-c", setting]), ...args];
   const options = {
+    args: [...quiet.flatMap((setting) => ["-c", setting]), ...args],
     cwd,
     clearEnv: true,
     env: { ...worktreeEnvironment(), ...env },
-    detached: true,
   };
-  return output(command, options, { input, called: `git ${args[0]}` });
+  return exchangeBytes("git", options, input, `git ${args[0]}`);
 }
 
-/** The same, for a command that prints one line. */
+/** The same, for a command that prints one line of text. */
 export async function gitLine(...call: Parameters<typeof git>): Promise<string> {
-  return (await git(...call)).replace(/\n$/, "");
+  return textOf(await git(...call)).replace(/\n$/, "");
 }
 
-/** The lines of `git ls-files`, run by `run`. A repository inside the tree is one name, with a slash. */
-export async function listFiles(
-  run: (args: string[]) => Promise<string>,
-  ...flags: string[]
-): Promise<string[]> {
-  return (await run(["ls-files", "-z", ...flags])).split("\0").filter(Boolean);
-}
+/** The records that a command printed under `-z`. */
+export const recordsIn = (output: ByteString): ByteString[] => output.split("\0").filter(Boolean);
+
+/** Records for a command to read under `-z`. */
+export const asRecords = (records: readonly ByteString[]): ByteString =>
+  records.map((record) => `${record}\0`).join("");
+
+/** The name in a record such as `ls-files --stage` prints. */
+export const nameIn = (record: ByteString): ByteString => record.slice(record.indexOf("\t") + 1);
+
+/** `ls-files --others` lists a repository inside the tree as one name, with a slash. */
+export const isInnerRepository = (name: ByteString): boolean => name.endsWith("/");

@@ -54,7 +54,7 @@ export function resultAsText({ attempts, ranking, folder, applied }: Result): st
     ? [
       ...(ranking.note ? [`Note: ${ranking.note}.`] : []),
       `Attempt ${winner.number} wins by ${ranking.selector}: ${ranking.reason}.`,
-      applied ? "It has been applied to your working tree." : `Its patch: ${winner.patch}`,
+      applied ? "It has been applied to your working tree." : `Its patch: ${winner.change?.patch}`,
     ]
     : ["No attempt is usable."];
   const lines = [...verdict, `Patches and logs: ${folder}`].map((line) => printable(line));
@@ -85,7 +85,8 @@ export function resultAsJson({ attempts, ranking, folder, applied }: Result): ob
       output_tokens: it.proxy.accounts.total.output,
       cost: costOf(it) ?? null,
       seconds: it.seconds,
-      patch: it.patch ?? null,
+      patch: it.change?.patch ?? null,
+      kept: it.kept ?? null,
       log: it.log,
     })),
   };

@@ -1,8 +1,9 @@
-import { cpSync, existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { causeOf, UserError } from "../system/errors.ts";
-import { writeWhole } from "../system/paths.ts";
-import { git, gitLine, listFiles } from "./git.ts";
+import type { ByteString } from "./byte_strings.ts";
+import type { Entries } from "./disk.ts";
+import { git, gitLine, isInnerRepository, nameIn, recordsIn } from "./git.ts";
+import { makeRawStore, RawIndex } from "./raw_index.ts";
 
 /** The user's repository. Nothing here writes to it. */
 export interface Repository {
@@ -11,15 +12,21 @@ export interface Repository {
   prefix: string;
   commonDir: string;
   head: string;
+  /** The hash that names its objects. */
+  objectFormat: string;
 }
 
-/** The user's files at one moment, as a tree in an object folder of cliff's own. */
+/** The user's files at one moment, byte for byte, as a tree in a store of cliff's own. */
 export interface Snapshot {
+  store: string;
   tree: string;
-  objects: string;
+  /** For the permissions, which a tree does not hold. */
+  entries: Entries;
   /** Repositories inside this one, whose files it does not hold. */
-  nested: string[];
-  submodules: string[];
+  nested: ByteString[];
+  submodules: ByteString[];
+  /** Tracked files that a sparse checkout keeps off the disk. */
+  skipped: ByteString[];
 }
 
 /** The repository around `cwd`. Throws if there is none, or if it has no commit. */
@@ -37,36 +44,36 @@ export async function findRepository(cwd: string): Promise<Repository> {
   return {
     root,
     head,
+    objectFormat: await ask("--show-object-format"),
     prefix: await ask("--show-prefix"),
     commonDir: resolve(cwd, await ask("--git-common-dir")),
   };
 }
 
 /** Records every file that git does not ignore, committed or not, in `folder`. */
-export async function takeSnapshot(
-  { root, commonDir }: Repository,
-  folder: string,
-): Promise<Snapshot> {
-  const [objects, index] = [join(folder, "objects"), join(folder, "index")];
-  writeWhole(join(objects, "info", "alternates"), `${join(commonDir, "objects")}\n`);
-  const own = resolve(root, await gitLine(root, ["rev-parse", "--git-path", "index"]));
-  // git tells by the index's own time whether a file may have changed since.
-  if (existsSync(own)) cpSync(own, index, { preserveTimestamps: true });
-  const env = { GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: objects };
-  const list = (...flags: string[]) => listFiles((args) => git(root, args, env), ...flags);
-  // git does not look at a file that it has been told to assume unchanged.
-  const flagged = (await list("-v")).filter((line) => /^[a-zS]/.test(line)).map((line) =>
-    line.slice(2)
-  )
-    .filter((name) => existsSync(join(root, name)));
-  for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"]) {
-    await git(root, ["update-index", flag, "-z", "--stdin"], env, flagged.join("\0"));
-  }
-  const nested = (await list("--others", "--exclude-standard")).filter((name) =>
-    name.endsWith("/")
-  );
-  await git(root, ["add", "--all", ".", ...nested.map((name) => `:(exclude,literal)${name}`)], env);
-  const submodules = (await list("--stage")).filter((line) => line.startsWith("160000"))
-    .map((line) => line.replace(/^.*?\t/, ""));
-  return { objects, nested, submodules, tree: await gitLine(root, ["write-tree"], env) };
+export async function takeSnapshot(repository: Repository, folder: string): Promise<Snapshot> {
+  const { root, commonDir, objectFormat } = repository;
+  const list = async (...flags: string[]) =>
+    recordsIn(await git(root, ["ls-files", "-z", ...flags]));
+  const tracked = await list("--stage");
+  const untracked = await list("--others", "--exclude-standard");
+  const submodules = tracked.filter((record) => record.startsWith("160000 "));
+
+  const store = join(folder, "store");
+  await makeRawStore(store, objectFormat, join(commonDir, "objects"));
+  const index = new RawIndex(store, root, join(folder, "index"));
+  await index.addSubmodules(submodules);
+  const entries = await index.update([
+    ...tracked.map(nameIn),
+    ...untracked.filter((name) => !isInnerRepository(name)),
+  ]);
+  const flagged = (await list("-t")).filter((record) => record.startsWith("S "));
+  return {
+    store,
+    entries,
+    tree: await index.writeTree(),
+    nested: untracked.filter(isInnerRepository),
+    submodules: submodules.map(nameIn),
+    skipped: flagged.map((record) => record.slice(2)).filter((name) => !entries.has(name)),
+  };
 }

@@ -1,47 +1,9 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { commandLineOf } from "../../src/system/processes.ts";
-import { AWKWARD, CLIFF, collect, eventually, NOWHERE, ROOT, scratch } from "../support/cliff.ts";
+import { AWKWARD, CLIFF, collect, eventually, ROOT, scratch } from "../support/cliff.ts";
 import { startProvider } from "../support/provider.ts";
-
-const STATE =
-  "git status --porcelain; git diff; git for-each-ref; git stash list; git worktree list; " +
-  "cksum .git/config; git ls-files --stage; git count-objects";
-
-/** A repository with a stash, and with staged, unstaged, untracked and ignored files. */
-async function project(name) {
-  const box = scratch(name);
-  const cwd = `${box.home}/repo`;
-  box.write(".gitconfig", "[user]\nname = test\nemail = test@localhost\n[diff]\nnoprefix = true\n");
-  box.write("repo/.gitignore", "ignored*\n");
-  const sh = async (script) => {
-    const { code, stdout, stderr } = await box.exec(["sh", "-ec", script], { cwd });
-    assert.equal(code, 0, stderr);
-    return stdout;
-  };
-  await sh(`git init -q; mkdir sub; seq 20 > long; echo a > a; echo gone > gone; echo s > sub/tool
-    git add -A; git commit -qm first; echo stashed >> a; git stash -q
-    echo staged > staged; git add staged; echo unstaged >> a; echo untracked > untracked; echo x > ignored`);
-  const argsFor = (args, agent, upstream = NOWHERE) => [
-    ...["best-of", ...args, "--anthropic-upstream", upstream, "--openai-upstream", upstream],
-    ...["--", "sh", "-ec", agent],
-  ];
-  return {
-    ...box,
-    cwd,
-    sh,
-    argsFor,
-    before: await sh(STATE),
-    async bestOf(args, agent, { upstream, ...options } = {}) {
-      const result = await box.cliff(argsFor([...args, "--json"], agent, upstream), {
-        cwd,
-        ...options,
-      });
-      assert.ok(result.stdout, result.stderr);
-      return { ...result, ...JSON.parse(result.stdout) };
-    },
-  };
-}
+import { project, STATE } from "./project.ts";
 
 Deno.test("an attempt starts from the user's state, and leaves it as it was whatever it does with git", async () => {
   await using repo = await project(AWKWARD);
@@ -196,7 +158,7 @@ Deno.test("Ctrl-C stops every attempt with its children, keeps the patches and c
   assert.equal(await repo.sh(STATE), repo.before);
 });
 
-Deno.test("the next run cleans up after kill -9, but not after a run that is alive", async () => {
+Deno.test("the next run cleans up after kill -9 and keeps the work, but leaves a run that is alive", async () => {
   await using repo = await project();
   const { child, output, running } = await startStuck(repo);
   const leftovers = () => repo.sh("ls -d ~/.local/state/cliff/best-of/*/work 2>/dev/null || true");
@@ -204,7 +166,9 @@ Deno.test("the next run cleans up after kill -9, but not after a run that is ali
   assert.ok(await leftovers() && await running());
   child.kill("SIGKILL");
   await Promise.all([output.done, child.status]);
-  await repo.bestOf(["1"], "true");
+  const { stderr } = await repo.bestOf(["1"], "true");
+  const kept = [...stderr.matchAll(/Its files: (.*)/g)].map(([, place]) => `${place}/f`);
+  assert.deepEqual(kept.map((file) => Deno.readTextFileSync(file)), ["so far\n", "so far\n"]);
   assert.deepEqual([await leftovers(), await running(), await repo.sh(STATE)], [
     "",
     "",
@@ -264,4 +228,9 @@ Deno.test("an attempt that changes a submodule is unusable, and its log keeps th
   ], agent);
   assert.deepEqual([winner, changed.outcome], [2, "failed"]);
   assert.match(Deno.readTextFileSync(changed.log), /\+inside/);
+  assert.match(Deno.readTextFileSync(`${changed.kept}/lib/a`), /inside/);
+
+  const { attempts: [stray] } = await repo.bestOf(["1"], "echo x > f; echo work > lib/new");
+  assert.equal(stray.outcome, "failed");
+  assert.equal(Deno.readTextFileSync(`${stray.kept}/lib/new`), "work\n");
 });

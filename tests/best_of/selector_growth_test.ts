@@ -16,7 +16,7 @@ const PRELUDE = `
 
 /** An expression that gives hunks, and how many it must give. */
 const INPUTS = {
-  "a long line": [`script(many("ab"))`, 1],
+  "a long line of shifts": [`script(many("<<1 "))`, 1],
   "spaces after echo": [`script("echo" + many("  ") + ";")`, 1],
   "echo upon echo": [`script(many("echo "))`, 1],
   "spaces after tee": [`script("cat <<E | tee" + many("  ") + "\\nE")`, 1],
