@@ -52,7 +52,8 @@ export async function managedSettings(): Promise<JsonObject> {
 /** Its choice of proxy, in the spelling that Deno reads. */
 function proxiesIn(env: Variables): Variables {
   const proxy = PROXIES.map((name) => env[name]).find(Boolean);
-  const exempt = (env.no_proxy || env.NO_PROXY || "").split(/[\s,]+/).filter(Boolean);
+  const exempt = (env.no_proxy || env.NO_PROXY || "").toLowerCase().split(/[\s,]+/)
+    .filter(Boolean).map((entry) => entry.replace(/^\*\./, "."));
   if (!proxy || exempt.includes("*")) return {};
   return { HTTPS_PROXY: proxy, HTTP_PROXY: proxy, NO_PROXY: exempt.join(",") };
 }

@@ -1,6 +1,6 @@
 import { isLoopback } from "./addresses.ts";
 import { readAuthorities, readIdentity } from "./certificates.ts";
-import { type Network, networkIn, PROXY_VARIABLES, type Variables } from "./network.ts";
+import { type Network, networkIn, proxiesFor, PROXY_VARIABLES, type Variables } from "./network.ts";
 
 export { CA_VARIABLES } from "./network.ts";
 
@@ -23,7 +23,8 @@ interface Pool {
 
 /** Connections to servers by way of one network. */
 export class HttpClients {
-  #pool: Pool | undefined;
+  /** By origin. */
+  #pools = new Map<string, Pool>();
   #direct: Deno.HttpClient | undefined;
   #authorities: string[] | undefined;
 
@@ -34,14 +35,14 @@ export class HttpClients {
 
   /** The client for a URL. Plain HTTP to this machine never goes through a forward proxy. */
   for(url: URL): Deno.HttpClient {
-    if (!isDirect(url)) return this.#soundPool().client;
+    if (!isDirect(url)) return this.#soundPool(url).client;
     return this.#direct ??= createClient({ NO_PROXY: "*,127.0.0.0/8,::1" }, CONNECTIONS);
   }
 
   /** Like `fetch`, but a retry never gets a connection as old as the one that it gave up on. */
   async fetch(url: URL, init: RequestInit): Promise<Response> {
     if (isDirect(url)) return await fetch(url, { ...init, client: this.for(url) });
-    const pool = this.#soundPool();
+    const pool = this.#soundPool(url);
     init.signal?.addEventListener("abort", () => pool.hasFailed = true);
     pool.unanswered++;
     try {
@@ -55,7 +56,7 @@ export class HttpClients {
   }
 
   close(): void {
-    this.#pool?.client.close();
+    for (const { client } of this.#pools.values()) client.close();
     this.#direct?.close();
   }
 
@@ -63,11 +64,11 @@ export class HttpClients {
    * A change of network silences all of a pool's connections at once. A client that gave up before
    * its response can go unnoticed, so a request that is still waiting also counts against the pool.
    */
-  #soundPool(): Pool {
-    const old = this.#pool;
+  #soundPool(url: URL): Pool {
+    const old = this.#pools.get(url.origin);
     if (old && !old.hasFailed && old.unanswered === 0) return old;
-    const { proxies, identity } = this.network;
-    const client = createClient(proxies, {
+    const { identity } = this.network;
+    const client = createClient(proxiesFor(this.network, url), {
       ...CONNECTIONS,
       caCerts: this.#authorities ??= readAuthorities(this.network, this.warn),
       // Read each time, so that a certificate which expired and was renewed is picked up.
@@ -75,7 +76,9 @@ export class HttpClients {
     });
     // Requests in flight keep their connections.
     old?.client.close();
-    return this.#pool = { client, unanswered: 0, hasFailed: false };
+    const pool = { client, unanswered: 0, hasFailed: false };
+    this.#pools.set(url.origin, pool);
+    return pool;
   }
 }
 

@@ -44,3 +44,11 @@ export function networkIn(env: Variables, cwd = "."): Network {
     trustsSystem: !env.DENO_TLS_CA_STORE,
   };
 }
+
+/** The proxy variables for one server. Deno does not understand `host:port` in `NO_PROXY`. */
+export function proxiesFor({ proxies }: Network, url: URL): Variables {
+  const port = url.port || (url.protocol === "https:" ? "443" : "80");
+  const exempt = (proxies.NO_PROXY ?? proxies.no_proxy)?.split(",")
+    .map((entry) => entry.trim().replace(RegExp(`^([^:]+):${port}$`), "$1"));
+  return { ...proxies, NO_PROXY: exempt?.join(",") };
+}

@@ -23,6 +23,12 @@ Deno.test("through cliff, Claude Code's requests take the way that its settings 
     [{ ALL_PROXY: url }, true],
     [{ https_proxy: url, HTTPS_PROXY: NOWHERE }, true],
     [{ HTTPS_PROXY: url, NO_PROXY: "other.test localhost" }, false],
+    [{ HTTPS_PROXY: url, NO_PROXY: new URL(gate.url).host }, false],
+    [{ HTTPS_PROXY: url, NO_PROXY: "localhost:1" }, true],
+    [{ HTTPS_PROXY: url, NO_PROXY: ".localhost" }, false],
+    [{ HTTPS_PROXY: url, NO_PROXY: "*.localhost" }, false],
+    [{ HTTPS_PROXY: url, NO_PROXY: "LOCALHOST" }, false],
+    [{ HTTPS_PROXY: url, NO_PROXY: "localhost", no_proxy: "other.test" }, true],
     [{ HTTPS_PROXY: url, NO_PROXY: "*" }, false],
   ];
   for (const [proxies, isProxied] of ways) {
