@@ -5,6 +5,7 @@ import type { Upstreams } from "../settings/table.ts";
 import { DEFAULT_UPSTREAMS, SETTINGS } from "../settings/table.ts";
 import * as values from "../settings/values.ts";
 import { UserError } from "../system/errors.ts";
+import type { BaseUrl } from "./agent.ts";
 
 /** How to stand in for a base URL that the user already has. */
 export interface Adoption {
@@ -17,7 +18,10 @@ export interface Adoption {
 export const USUAL_PATH: Record<Provider, string> = { anthropic: "", openai: "/v1" };
 
 /** Takes a base URL as the upstream; if it is a cliff's, takes that cliff's upstreams instead. */
-export async function adopt(provider: Provider, text: string): Promise<Adoption> {
+export async function adopt(provider: Provider, text: BaseUrl): Promise<Adoption> {
+  if (typeof text !== "string") {
+    throw new UserError(`${text.doubt}; name the provider with --${provider}-upstream`);
+  }
   const own = values.parseValue(values.url, text, `the base URL for ${provider}`);
   const { protocol, hostname, origin, pathname, port } = new URL(own);
   // A cliff speaks plain HTTP, so a provider is never asked.

@@ -1,12 +1,18 @@
+import type { Provider } from "../dialects/dialect.ts";
 import type { Launch } from "./agent.ts";
+import { type EnvFile, unlessHiding } from "./env_files.ts";
 
-/** The base-URL variables that SDKs read, pointed at the proxy. */
-export async function routedVariables({ env, route }: Launch): Promise<Record<string, string>> {
-  const openai = await route("openai", env.OPENAI_BASE_URL || env.OPENAI_API_BASE);
+/** The base-URL variables that SDKs read, pointed at the proxy. The command may also read `files`. */
+export async function routedVariables(
+  { env, route }: Launch,
+  files: readonly EnvFile[] = [],
+): Promise<Record<string, string>> {
+  const routed = async (provider: Provider, name: string, fallback?: string) =>
+    await route(provider, await unlessHiding(files, provider, name, env[name], fallback));
   return {
-    ANTHROPIC_BASE_URL: await route("anthropic", env.ANTHROPIC_BASE_URL),
-    OPENAI_BASE_URL: openai,
-    OPENAI_API_BASE: env.OPENAI_API_BASE ? await route("openai", env.OPENAI_API_BASE) : openai,
+    OPENAI_BASE_URL: await routed("openai", "OPENAI_BASE_URL", env.OPENAI_API_BASE),
+    ANTHROPIC_BASE_URL: await routed("anthropic", "ANTHROPIC_BASE_URL"),
+    OPENAI_API_BASE: await routed("openai", "OPENAI_API_BASE", env.OPENAI_BASE_URL),
   };
 }
 

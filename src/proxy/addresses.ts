@@ -20,6 +20,12 @@ export function endsInVersion(url: string): boolean {
   return /\/v\d+(?:(?:alpha|beta)\d*)?(?:\/openai)?\/*$/.test(new URL(url).pathname);
 }
 
+/** Whether two base URLs differ at most in a final `/v1`. */
+export function isSameApi(one: string, other: string): boolean {
+  const plain = (url: string) => (URL.parse(url)?.href ?? url).replace(/(?:\/v1)?\/?$/, "");
+  return plain(one) === plain(other);
+}
+
 /** Whether a URL has a part that `withoutCredentials` would hide. */
 export function hasCredentials(url: string): boolean {
   return /^https?:\/\/(?:[^/]*@|.*\?)/i.test(url);
