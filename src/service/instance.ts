@@ -1,8 +1,17 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Upstreams } from "../settings/table.ts";
-import { namesIn, readIfExists, statePath } from "../system/paths.ts";
+import {
+  home,
+  namesIn,
+  readIfExists,
+  remove,
+  statePath,
+  statOf,
+  writeWhole,
+} from "../system/paths.ts";
 import { commandLineOf } from "../system/processes.ts";
 import { isObject, tryParse } from "../wire/json.ts";
+import { Profile, usualProfiles } from "./profile.ts";
 
 /** A base-URL variable as the profile sets it, and what it was before. */
 export interface Variable {
@@ -23,17 +32,48 @@ export interface Installation {
 }
 
 const NAMED = "named-";
+const RECORD = "installation.json";
+/** Where services are when XDG_STATE_HOME is unset. One that is elsewhere leaves its place here. */
+const SERVICES = ".local/state/cliff/services";
+
+const folderName = (name: string | undefined) => name ? NAMED + name : "default";
+const signpost = (name: string | undefined) => home(SERVICES, folderName(name), "location");
+
+/** The folder that the instance is installed in, whatever XDG_STATE_HOME was then; else a new one. */
+function findFolder(name: string | undefined): string {
+  const own = statePath("services", folderName(name));
+  const hasRecord = (folder: string | undefined) => folder && statOf(join(folder, RECORD));
+  if (hasRecord(own)) return own;
+  const others = [
+    home(SERVICES, folderName(name)),
+    statOf(signpost(name)) && readIfExists(signpost(name)),
+    ...name ? [] : foldersInProfiles(),
+  ];
+  return others.find(hasRecord) ?? own;
+}
+
+/** The first release left no signpost, but its block names the folder. */
+function foldersInProfiles(): (string | undefined)[] {
+  return Object.values(usualProfiles()).map((path) => {
+    try {
+      return new Profile(path).serviceFolder;
+    } catch {
+      return undefined;
+    }
+  });
+}
 
 /** One background proxy, installed or not, and where its files are. */
 export class Instance {
   constructor(
     readonly name: string | undefined,
-    readonly folder = statePath("services", name ? NAMED + name : "default"),
+    readonly folder = findFolder(name),
   ) {}
 
   /** Every instance that is installed, the unnamed one first. */
   static all(): Instance[] {
-    return namesIn(statePath("services"))
+    const names = ["default", ...namesIn(statePath("services")), ...namesIn(home(SERVICES))];
+    return [...new Set(names)].sort()
       .map((name) => new Instance(name.startsWith(NAMED) ? name.slice(NAMED.length) : undefined))
       .filter((instance) => instance.installation());
   }
@@ -57,7 +97,7 @@ export class Instance {
   }
 
   get recordFile(): string {
-    return join(this.folder, "installation.json");
+    return join(this.folder, RECORD);
   }
 
   installation(): Installation | undefined {
@@ -65,6 +105,21 @@ export class Instance {
     return isObject(record) && URL.canParse(String(record.origin))
       ? record as unknown as Installation
       : undefined;
+  }
+
+  /** Lets a shell with another XDG_STATE_HOME find it. */
+  leaveSignpost(): void {
+    if (this.folder === dirname(signpost(this.name))) return;
+    try {
+      writeWhole(signpost(this.name), this.folder);
+    } catch { /* A home that cannot be written is one reason to set XDG_STATE_HOME. */ }
+  }
+
+  /** Removes its folder, and the signpost to it. */
+  removeFiles(): void {
+    remove(this.folder);
+    const path = signpost(this.name);
+    if (statOf(path) && readIfExists(path) === this.folder) remove(path);
   }
 
   /** The id of its process, while that is accepting requests. */

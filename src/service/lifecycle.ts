@@ -5,19 +5,24 @@ import { probe } from "../proxy/probe.ts";
 import type { Settings } from "../settings/table.ts";
 import { comesTrue } from "../system/deadline.ts";
 import { causeOf, UserError } from "../system/errors.ts";
-import { readIfExists, remove, writeWhole } from "../system/paths.ts";
+import { handOver } from "../system/ownership.ts";
+import { readIfExists, remove, statePath, writeWhole } from "../system/paths.ts";
 import { detached } from "./detached.ts";
+import { harmlessVariables } from "./hidden_addresses.ts";
 import type { Installation, Instance } from "./instance.ts";
 import { launchd } from "./launchd.ts";
 import type { Manager } from "./manager.ts";
 import { plan } from "./plan.ts";
 import { Profile, usualProfiles } from "./profile.ts";
 import { shellBlock } from "./shell_block.ts";
+import { stillRouted } from "./still_routed.ts";
 import { systemd } from "./systemd.ts";
 import { unroutedAgents } from "./unrouted.ts";
 
 const MANAGERS = [launchd, systemd, detached];
 const START_MS = 10_000;
+const ENV_FILE_WARNING = "The shell's variables beat a project's .env: start a tool that has its " +
+  "address there with `cliff run`.";
 
 /** Installs and starts the service, and only then edits the profile. A failure undoes it all. */
 export async function enable(
@@ -29,6 +34,7 @@ export async function enable(
   const previous = instance.installation();
   const manager = await availableManager();
   const next = await plan(instance, manager, chosen, profilePath ?? previous?.profile);
+  const harmless = profile ? await harmlessVariables(next) : { variables: [], notes: [] };
   const definition = manager.definition?.path(instance);
   const oldDefinition = definition && readIfExists(definition);
   const launch = (it?: Installation) => JSON.stringify([it?.manager, it?.command, it?.env]);
@@ -51,12 +57,14 @@ export async function enable(
     }
     const record = JSON.stringify(next, null, 2);
     if (record !== readIfExists(instance.recordFile)) writeWhole(instance.recordFile, record);
-    edited = profile?.setBlock(shellBlock(profile.path, instance, next.variables));
+    edited = profile?.setBlock(shellBlock(profile.path, instance, harmless.variables));
   } catch (error) {
     if (!isCurrent) await putBack(instance, manager, previous, oldDefinition);
     else writeWhole(instance.recordFile, JSON.stringify(previous, null, 2));
     throw new UserError(`${causeOf(error)}; nothing was changed`);
   }
+  instance.leaveSignpost();
+  handOver(statePath());
   if (previous?.profile && previous.profile !== next.profile) {
     new Profile(previous.profile).removeBlock();
   }
@@ -72,6 +80,7 @@ export async function enable(
     profile
       ? `${change} ${profile.path}: new shells use cliff while it is running.`
       : `No profile was edited. To use it, set ${assignments.join(" ")}`,
+    ...(profile ? [...harmless.notes, ENV_FILE_WARNING] : []),
     ...(instance.name ? [] : await unroutedAgents(next)),
   ];
 }
@@ -93,9 +102,10 @@ export async function disable(
     name === installation?.manager || (definition && readIfExists(definition.path(instance)))
   );
   for (const manager of managers) await uninstall(instance, manager);
-  remove(instance.folder);
+  instance.removeFiles();
   if (managers.length > 0) lines.unshift(`Stopped and removed the service${instance.flag}.`);
   if (lines.length === 0) return ["There was nothing to disable."];
+  if (installation) lines.push(...stillRouted(installation));
   const stale = "Shells that are open still point at it: open a new one, or unset " +
     "ANTHROPIC_BASE_URL, OPENAI_BASE_URL and OPENAI_API_BASE.";
   return instance.name ? lines : [...lines, stale];
@@ -104,6 +114,7 @@ export async function disable(
 /** Starts the service again from the program now on disk, with the flags that it had. */
 export async function restart(instance: Instance, installation: Installation): Promise<string> {
   await start(instance, managerOf(installation), installation);
+  handOver(statePath());
   const version = (await probe(installation.origin))?.version;
   return `cliff ${version} is running at ${installation.origin}.`;
 }

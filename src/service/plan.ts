@@ -18,7 +18,8 @@ const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"]
 const PATH_VARIABLES = [...CA_VARIABLES, "DENO_CERT", "SSL_CERT_DIR", "DENO_DIR"];
 const KEPT_VARIABLES = [...PROXY_VARIABLES, "DENO_TLS_CA_STORE", "XDG_STATE_HOME"];
 
-const BASE_URLS: [Provider, string[]][] = [
+/** The variables that hold each provider's address. */
+export const BASE_URLS: [Provider, string[]][] = [
   ["anthropic", ["ANTHROPIC_BASE_URL"]],
   ["openai", ["OPENAI_BASE_URL", "OPENAI_API_BASE"]],
 ];

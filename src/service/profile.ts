@@ -4,6 +4,7 @@ import { Buffer } from "node:buffer";
 import { existsSync, lstatSync } from "node:fs";
 import { basename, join } from "node:path";
 import { causeOf, UserError } from "../system/errors.ts";
+import { matchOwner } from "../system/ownership.ts";
 import { home, remove, writeWhole, xdg } from "../system/paths.ts";
 
 const BEGIN = "# >>> cliffcompaction >>>";
@@ -59,6 +60,12 @@ export class Profile {
     this.#after = text.slice(blockEnd);
   }
 
+  /** The folder of the service that the block is for, if its path needed no escapes. */
+  get serviceFolder(): string | undefined {
+    const block = Buffer.from(this.#block, "latin1").toString();
+    return /--service=(\/[^'"\\\n]*)\/pid\b/.exec(block)?.[1];
+  }
+
   /** Puts `lines` between the markers, and says whether that changed the file. */
   setBlock(lines: readonly string[]): boolean {
     const needsNewline = /[^\n]$/.test(this.#before);
@@ -92,8 +99,11 @@ export class Profile {
       // This fails on a read-only file, which a rename would not, and fills in a dangling link.
       Deno.openSync(this.path, { append: true, create: true }).close();
       const real = Deno.realPathSync(this.path);
-      const { mode, nlink } = Deno.statSync(real);
-      if (nlink === 1) writeWhole(real, bytes, (mode ?? 0o644) & 0o777);
+      if (this.#original === undefined) matchOwner(real);
+      const { mode, nlink, uid, gid } = Deno.statSync(real);
+      // A new file in its place would part it from its other links, and only root can give it away.
+      const keepsOwner = Deno.uid() === 0 || (uid === Deno.uid() && gid === Deno.gid());
+      if (nlink === 1 && keepsOwner) writeWhole(real, bytes, (mode ?? 0o644) & 0o7777);
       else Deno.writeFileSync(real, bytes);
     });
     return true;

@@ -10,11 +10,48 @@ import type { Instance, Variable } from "./instance.ts";
 
 const NOTE = "# Written by `cliff enable`, and removed by `cliff disable`.";
 const LOOPBACK = "127.0.0.1,localhost";
+const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"]
+  .flatMap((name) => [name, name.toLowerCase()]);
 
 /** The block for the profile at `path`. */
 export function shellBlock(path: string, instance: Instance, variables: Variable[]): string[] {
-  return [NOTE, ...(path.endsWith(".fish") ? fish : posix)(instance, variables)];
+  const isFish = path.endsWith(".fish");
+  // The user's own line for the proxy may run after the block, as fish's config.fish does.
+  const hasProxy = PROXY_VARIABLES.some((name) => Deno.env.get(name));
+  return [
+    NOTE,
+    ...variables.length > 0 ? (isFish ? fish : posix)(instance, variables) : [],
+    "# Some agents would send loopback to a forward proxy, even while cliff is down.",
+    ...(isFish ? fishNoProxy : posixNoProxy)(hasProxy),
+  ];
 }
+
+function posixNoProxy(always: boolean): string[] {
+  const lines = [
+    "NO_PROXY=${NO_PROXY:-${no_proxy-}} no_proxy=${no_proxy:-$NO_PROXY}",
+    ...["NO_PROXY", "no_proxy"].map((name) =>
+      `case $${name} in '*' | *${LOOPBACK}*) ;; *) ${name}=\${${name}:+$${name},}${LOOPBACK} ;; esac`
+    ),
+    "export NO_PROXY no_proxy",
+  ];
+  const proxies = PROXY_VARIABLES.map((name) => `\${${name}-}`).join("");
+  return always ? lines : [`if [ -n "${proxies}" ]; then`, ...indented(lines), "fi"];
+}
+
+function fishNoProxy(always: boolean): string[] {
+  const lines = [
+    'test -n "$NO_PROXY"; or set -gx NO_PROXY $no_proxy',
+    'test -n "$no_proxy"; or set -gx no_proxy $NO_PROXY',
+    ...["NO_PROXY", "no_proxy"].map((name) =>
+      `string match -qr '^\\*$|${LOOPBACK}' -- "$${name}"; ` +
+      `or set -gx ${name} (string join , -- $${name} ${LOOPBACK})`
+    ),
+  ];
+  const proxies = PROXY_VARIABLES.map((name) => `$${name}`).join("");
+  return always ? lines : [`if test -n "${proxies}"`, ...indented(lines), "end"];
+}
+
+const indented = (lines: string[]) => lines.map((line) => `  ${line}`);
 
 /** A test that `$cliff_pid` is the proxy. It costs one small process, and no network. */
 function isRunning(marker: string): string {
@@ -41,12 +78,6 @@ function posix({ pidFile, marker }: Instance, variables: Variable[]): string[] {
     `if [ -r ${file} ] && read -r cliff_pid <${file} &&`,
     `  ${isRunning(word(marker))}; then`,
     ...variables.map(point),
-    "  # Some agents would send loopback to a forward proxy.",
-    '  if [ -n "${HTTPS_PROXY-}${https_proxy-}${HTTP_PROXY-}${http_proxy-}" ]; then',
-    "    NO_PROXY=${NO_PROXY:-${no_proxy-}}",
-    `    case $NO_PROXY in '*' | *${LOOPBACK}*) ;; *) NO_PROXY=\${NO_PROXY:+$NO_PROXY,}${LOOPBACK} ;; esac`,
-    '    export NO_PROXY no_proxy="$NO_PROXY"',
-    "  fi",
     "else",
     ...variables.map((variable) => isSecret(variable) ? "  :" : takeBack(variable)),
     "fi",
@@ -71,12 +102,6 @@ function fish({ pidFile, marker }: Instance, variables: Variable[]): string[] {
     `if test -r ${file}; and read -l cliff_pid <${file}`,
     `  and ${isRunning(word(marker))}`,
     ...variables.map(point),
-    "  # Some agents would send loopback to a forward proxy.",
-    '  if test -n "$HTTPS_PROXY$https_proxy$HTTP_PROXY$http_proxy"',
-    `    and not string match -qr '^\\*$|${LOOPBACK}' -- "$NO_PROXY"`,
-    `    set -gx NO_PROXY (string join , -- $NO_PROXY $no_proxy ${LOOPBACK})`,
-    "    set -gx no_proxy $NO_PROXY",
-    "  end",
     "else",
     ...variables.filter((variable) => !isSecret(variable)).map(takeBack),
     "end",

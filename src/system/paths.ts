@@ -1,6 +1,7 @@
 import { rmSync, type Stats, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
+import { matchOwner } from "./ownership.ts";
 
 /** The user's home folder. */
 export const home = (...path: string[]): string => join(Deno.env.get("HOME") || homedir(), ...path);
@@ -15,9 +16,13 @@ export function xdg(variable: string, fallback: string, ...path: string[]): stri
 export const statePath = (...path: string[]): string =>
   xdg("XDG_STATE_HOME", ".local/state", "cliff", ...path);
 
-/** Makes a folder, and any missing above it, for this user alone. */
+/** Makes a folder, and any missing above it, for the owner of the folder above alone. */
 export function makePrivateFolder(path: string): void {
+  if (statOf(path)?.isDirectory()) return;
+  if (!statOf(dirname(path)) && dirname(path) !== path) makePrivateFolder(dirname(path));
+  // Recursive, so that it is no error if another process has just made it.
   Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
+  matchOwner(path);
 }
 
 /** A file's text, or undefined if there is no such file. */
@@ -45,6 +50,7 @@ export function writeWhole(path: string, content: string | Uint8Array, mode = 0o
   const draft = `${path}.${Deno.pid}.tmp`;
   try {
     writeFileSync(draft, content, { mode });
+    matchOwner(draft, statOf(path) ? path : dirname(path));
     Deno.chmodSync(draft, mode);
     Deno.renameSync(draft, path);
   } finally {

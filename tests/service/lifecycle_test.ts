@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { appendingTo } from "../../src/system/log.ts";
 import { AWKWARD, eventually, NOWHERE, scratch } from "../support/cliff.ts";
 import { Conversation } from "../support/conversation.ts";
@@ -147,4 +147,43 @@ Deno.test("a log stays within its bound", async () => {
     Deno.statSync(`${box.home}/${name}`).size
   );
   assert.ok(sizes.length === 2 && sizes.every((size) => size < 2.3e6));
+});
+
+Deno.test("disable names each line that still points an agent at the service", async () => {
+  await using box = scratch();
+  const service = enabler(box);
+  await service.enable();
+  const line = `openai_base_url = "${service.url}/v1"`;
+  box.write(".codex/config.toml", `\ufeff# ${line}\r\n${line}\r\nother = "${NOWHERE}"\r\n`);
+  box.write(".codex/work.config.toml", `[model_providers.own]\nbase_url='${service.url}'\noops`);
+  box.write(".claude/settings.json", JSON.stringify({ env: { ANTHROPIC_BASE_URL: service.url } }));
+  const { stdout } = await box.cliff(["disable"]);
+  assert.deepEqual(stdout.replaceAll(box.home, "~").match(/\w+ in \S+ line \d+/g), [
+    "openai_base_url in ~/.codex/config.toml, line 2",
+    "base_url in ~/.codex/work.config.toml, line 2",
+    "ANTHROPIC_BASE_URL in ~/.claude/settings.json, line 1",
+  ]);
+});
+
+Deno.test("a service is found under any XDG_STATE_HOME", async () => {
+  const cases = [
+    ["one", "", ["--no-env"]],
+    ["", "two", ["--no-env"]],
+    ["one", "two", ["--name", "kimi"]],
+    // As the first release left it, with nothing in the usual state folder.
+    ["one", "two", [], ".local"],
+  ];
+  for (const [before, after, flags, lost] of cases) {
+    await using box = scratch();
+    const under = (name) => ({ XDG_STATE_HOME: name && `${box.home}/${name}` });
+    const service = enabler(box);
+    try {
+      assert.equal((await service.enable(flags, under(before))).code, 0);
+      if (lost) rmSync(`${box.home}/${lost}`, { recursive: true, force: true });
+      const { stdout } = await box.cliff(["disable", "--all"], { env: under(after) });
+      assert.deepEqual([await service.isUp(), /Stopped/.test(stdout)], [false, true]);
+    } finally {
+      await box.cliff(["disable", "--all"], { env: under(before) });
+    }
+  }
 });

@@ -25,13 +25,26 @@ for (const shell of ["bash", "zsh", "fish"]) {
       await sees({ HTTPS_PROXY: NOWHERE, NO_PROXY: "corp" }),
       `${routed}corp,127.0.0.1,localhost`,
     );
+    for (const name of ["ALL_PROXY", "all_proxy"]) {
+      assert.equal(await sees({ [name]: NOWHERE }), `${routed}127.0.0.1,localhost`);
+    }
+    assert.equal(
+      await sees({ ALL_PROXY: NOWHERE, NO_PROXY: "127.0.0.1,localhost", no_proxy: "corp" }),
+      `${routed}corp,127.0.0.1,localhost`,
+    );
     Deno.kill((await service.status()).pid, "SIGKILL");
     await eventually(async () => !await service.isUp());
     assert.equal(await sees({}), "||");
+    // Codex's own settings still point at loopback.
+    assert.equal(await sees({ ALL_PROXY: NOWHERE }), "||127.0.0.1,localhost");
     assert.equal(
       await sees({ ANTHROPIC_BASE_URL: service.url, OPENAI_API_BASE: `${service.url}/v1` }),
       `${OWN}||`,
     );
+
+    // The profile may set the proxy after the block.
+    await service.enable([], { SHELL: `/bin/${shell}`, ALL_PROXY: NOWHERE });
+    assert.equal(await sees({}), `${routed}127.0.0.1,localhost`);
   });
 }
 
