@@ -3,6 +3,7 @@ import { home } from "../system/paths.ts";
 import { type JsonObject, object, string } from "../wire/json.ts";
 import type { Agent, Launch } from "./agent.ts";
 import { takeOption } from "./arguments.ts";
+import { codexNetwork } from "./codex_network.ts";
 import { merged, parseConfig, readConfig } from "./config_files.ts";
 
 const OPENAI_ADDRESS = "openai_base_url";
@@ -16,6 +17,7 @@ export const codex: Agent = {
 
   async route(launch) {
     const { values: overrides, rest } = takeOption(launch.args, "-c", "--config");
+    launch.useNetwork(codexNetwork(launch, codexConfigPath(launch.env, ".env")));
     const config = await codexConfig(launch.env, launch.args);
     const { key, url } = providerAddress(config);
     // A built-in provider such as ollama has an address that only Codex knows.
