@@ -1,7 +1,7 @@
 // Cline and its forks, Roo Code and Kilo Code. They call tools natively or as XML in the model's
 // text. In the second case a result is a user's text block, after a heading that names the call.
 
-import { type JsonObject, object, objects, string, tryParse } from "../wire/json.ts";
+import { type JsonObject, object, objects, parseEmbedded, string } from "../wire/json.ts";
 import {
   argument,
   changed,
@@ -170,7 +170,7 @@ function typed(text: string): Meaning[] {
 function relayed(text: string): Meaning[] {
   const at = text.search(SPEECH);
   if (at >= 0) return typed(text.slice(at));
-  const feedback = text.startsWith("{") ? string(object(tryParse(text)).feedback) : "";
+  const feedback = text.startsWith("{") ? string(object(parseEmbedded(text)).feedback) : "";
   return feedback ? [words(feedback)] : [];
 }
 

@@ -1,7 +1,7 @@
 // Codex sends its state as differences from a baseline, each in a text block of its own. Its newer
 // models call most tools from a script, and its older ones call them directly.
 
-import { type JsonObject, object, string, tryParse } from "../wire/json.ts";
+import { type JsonObject, object, parseEmbedded, string } from "../wire/json.ts";
 import {
   allFinished,
   argument,
@@ -184,7 +184,7 @@ const TOOLS: readonly Tool[] = [
   {
     name: "wait",
     takes: "cell_id",
-    subject: (input) => `cell ${input.cell_id}`,
+    subject: (input) => `cell ${scalar(input.cell_id)}`,
     answered: (text, cell) => text.startsWith("Script running") ? [] : finished(cell),
   },
   {
@@ -200,7 +200,7 @@ const TOOLS: readonly Tool[] = [
   },
   {
     name: "write_stdin",
-    subject: (input) => `session ${input.session_id}`,
+    subject: (input) => `session ${scalar(input.session_id)}`,
     answered: (text, session) =>
       /^(?:Process exited|write_stdin failed: Unknown process)/m.test(header(text))
         ? finished(session.slice("session ".length))
@@ -230,7 +230,7 @@ const TOOLS: readonly Tool[] = [
     // Where a task has a name, its message is encrypted.
     subject: argument("task_name", "message"),
     answered(text, task) {
-      const id = argument("task_name", "agent_id")(object(tryParse(text)));
+      const id = argument("task_name", "agent_id")(object(parseEmbedded(text)));
       return id ? started("subagent", agentId(id), task) : [];
     },
   },
@@ -245,7 +245,7 @@ const TOOLS: readonly Tool[] = [
     name: /close_agent|interrupt_agent/,
     subject: argument("target", "id"),
     answered(text, target) {
-      const last = string(object(object(tryParse(text)).previous_status).completed);
+      const last = string(object(object(parseEmbedded(text)).previous_status).completed);
       return [finished(agentId(target)), ...last ? [report(`subagent ${target}`, last)] : []];
     },
   },
@@ -284,7 +284,7 @@ function commandSessions(text: string): Meaning[] {
 
 /** Each source of skills has a listing of its own, which shows only in how it locates them. */
 function skillListing(text: string): Meaning {
-  const source = /^- [^\n]{1,2000}?\((\w{1,20}) (?:package|resource): /m.exec(text)?.[1];
+  const source = /^- .{1,2000}?\((\w{1,20}) (?:package|resource): /m.exec(text)?.[1];
   return reference(source ? `list of ${source} skills` : "list of skills");
 }
 
@@ -314,13 +314,13 @@ function agentId(path: string): string {
 }
 
 function notification(text: string): Meaning[] {
-  const body = object(tryParse(inside(text, "subagent_notification")));
+  const body = object(parseEmbedded(inside(text, "subagent_notification")));
   const id = argument("agent_path", "agent_id")(body);
   return id ? finalStatus(id, body.status) : [report("subagent")];
 }
 
 function statuses(text: string): Meaning[] {
-  return Object.entries(object(object(tryParse(text)).status))
+  return Object.entries(object(object(parseEmbedded(text)).status))
     .flatMap(([id, status]) => finalStatus(id, status));
 }
 
@@ -330,8 +330,13 @@ function finalStatus(id: string, status: unknown): Meaning[] {
   return [report(`subagent ${id}`, text), finished(agentId(id))];
 }
 
+/** An argument that should be a string or a number. A template would throw on some objects. */
+function scalar(value: unknown): string {
+  return typeof value === "number" ? String(value) : string(value);
+}
+
 function command({ cmd, command }: JsonObject): string {
-  return Array.isArray(command) ? command.join(" ") : string(cmd) || string(command);
+  return Array.isArray(command) ? command.map(scalar).join(" ") : string(cmd) || string(command);
 }
 
 /** The lines that Codex writes above a command's output. */
