@@ -4,7 +4,8 @@ import { candidateFrom } from "../../src/selector/from_transcript.ts";
 import { UserError } from "../../src/system/errors.ts";
 import { atif } from "../../src/transcripts/atif.ts";
 import { inputsFor } from "../../src/transcripts/files.ts";
-import { parseRecords, readUnpacked } from "../../src/transcripts/records.ts";
+import { parseRecords } from "../../src/transcripts/records.ts";
+import { readUnpacked } from "../../src/transcripts/unpack.ts";
 
 /** One agent's labelled runs of one task. */
 export interface Group {
@@ -31,7 +32,7 @@ export async function readGroups(
       if (typeof task !== "string" || typeof reward !== "number" || !atif.recognises(record)) {
         throw new UserError(`${path}, run ${index + 1}: expected task_name, reward and trajectory`);
       }
-      const candidate = candidateFrom(atif.read([record], () => {}));
+      const candidate = candidateFrom([atif.read(record, () => {})]);
       if (behaviourOnly && agent.includes(behaviourOnly)) candidate.code = undefined;
       const group = groups.get(`${agent} ${task}`) ?? { agent, task, runs: [] };
       group.runs.push({ candidate, passed: reward >= 1 });

@@ -20,17 +20,24 @@ export async function replayFiles(
   const status = new StatusLines();
   const replayed = [];
   let allRead = true;
+  const fail = (text: string) => {
+    allRead = false;
+    status.say(`cliff: ${text}`);
+  };
   const found = conversationsIn(inputs, {
     progress: (done) =>
       status.show([`replaying ${done + 1} of ${inputs.length}: ${inputs[done]?.path}`]),
     warn: (text) => status.say(`cliff: warning: ${text}`),
-    fail(text) {
-      allRead = false;
-      status.say(`cliff: ${text}`);
-    },
+    fail,
   });
   for await (const it of found) {
-    replayed.push(await replay(it, { ...options, keepSummaries: !!output.html }));
+    try {
+      replayed.push(await replay(it, { ...options, keepSummaries: !!output.html }));
+    } catch (error) {
+      // A bad setting is no fault of this transcript's, and would fail every other too.
+      if (error instanceof UsageError) throw error;
+      fail(`cannot replay ${it.file}${it.part && ` #${it.part}`}: ${causeOf(error)}`);
+    }
   }
   status.show([]);
 
@@ -60,7 +67,7 @@ function refuseToOverwrite(page: string, inputs: readonly Input[]): void {
   };
   const target = identity(page);
   // `--html *.jsonl` would take the first transcript for the page.
-  const isInput = /\.(?:jsonl?|traj|gz)$/.test(page) ||
+  const isInput = /\.(?:jsonl?|traj|gz|zst)$/.test(page) ||
     inputs.some(({ path, expected }) => expected && identity(path) === target);
   if (target && isInput) {
     throw new UsageError(`--html: ${page} is a transcript; expected a file for the page`);

@@ -1,25 +1,24 @@
 import { chat } from "../dialects/chat.ts";
 import { inclusiveUsage } from "../dialects/openai.ts";
 import { type JsonObject, object, objects, string } from "../wire/json.ts";
-import { type Format, timeOf, Transcript } from "./transcript.ts";
+import { type DocumentFormat, timeOf, Transcript } from "./transcript.ts";
 
 const trajectoryOf = (file: JsonObject) => object(file.trajectory ?? file);
 
 /** The Agent Trajectory Interchange Format, alone or inside a Terminal-Bench trial. */
-export const atif: Format = {
+export const atif: DocumentFormat = {
   name: "ATIF",
   recognises: (file) => objects(trajectoryOf(file).steps).some((step) => "source" in step),
 
-  read: (files) =>
-    files.map((file) => {
-      const { steps, agent } = trajectoryOf(file);
-      const transcript = new Transcript(chat, files.length > 1 ? string(file.trial_name) : "");
-      for (const step of objects(steps)) {
-        if (step.source === "agent") addReply(transcript, step, object(agent).model_name);
-        else transcript.messages.push({ role: step.source, content: step.message });
-      }
-      return transcript;
-    }),
+  read(file) {
+    const { steps, agent } = trajectoryOf(file);
+    const transcript = new Transcript(chat, string(file.trial_name));
+    for (const step of objects(steps)) {
+      if (step.source === "agent") addReply(transcript, step, object(agent).model_name);
+      else transcript.messages.push({ role: step.source, content: step.message });
+    }
+    return transcript;
+  },
 };
 
 function addReply(transcript: Transcript, step: JsonObject, agentModel: unknown): void {

@@ -5,27 +5,40 @@ import { Transcript } from "./transcript.ts";
 /** A message whose blocks are still being collected. */
 export type OpenMessage = { role: "user" | "assistant"; content: JsonObject[] };
 
+/** Where a message stands whenever its branch is the current one. */
+interface Place {
+  index: number;
+  previous: JsonObject | undefined;
+  /** How many replies there are up to it, itself included. */
+  replies: number;
+}
+
 /** A transcript in Anthropic's form, built from a log that has a line for each block or result. */
 export class BlockLog extends Transcript {
   #open: OpenMessage | undefined;
-  /** For each message that a rewind dropped, the one before it. */
-  #droppedAfter = new Map<JsonObject, JsonObject | undefined>();
+  /** Every message that it has had, on any branch. */
+  #places = new Map<JsonObject | undefined, Place>();
+  #userMessages: OpenMessage[] = [];
 
   constructor(part: string) {
     super(anthropic, part);
   }
 
-  /** Adds blocks to the user's side, with results first, where the API wants them. */
+  /** Adds a message of its own. */
+  push(message: OpenMessage): void {
+    const previous = this.messages.at(-1);
+    const replies = this.#repliesUpTo(previous) + Number(message.role === "assistant");
+    this.#places.set(message, { index: this.messages.length, previous, replies });
+    this.messages.push(message);
+  }
+
+  /** Adds blocks to the user's side. */
   user(blocks: readonly JsonObject[]): OpenMessage {
-    if (!this.#open || this.#open !== this.messages.at(-1) || this.unsent.length === 0) {
-      this.messages.push(this.#open = { role: "user", content: [] });
+    if (!this.#open || this.#open !== this.messages.at(-1) || this.sent === this.messages.length) {
+      this.push(this.#open = { role: "user", content: [] });
+      this.#userMessages.push(this.#open);
     }
-    const { content } = this.#open;
-    for (const block of blocks) {
-      const firstOther = content.findIndex(({ type }) => type !== "tool_result");
-      const at = block.type === "tool_result" && firstOther >= 0 ? firstOther : content.length;
-      content.splice(at, 0, block);
-    }
+    for (const block of blocks) this.#open.content.push(block);
     return this.#open;
   }
 
@@ -33,25 +46,27 @@ export class BlockLog extends Transcript {
   rewindTo(message: JsonObject): void {
     const branch = [];
     let fork: JsonObject | undefined = message;
-    for (
-      ;
-      fork && !this.messages.findLast((it) => it === fork);
-      fork = this.#droppedAfter.get(fork)
-    ) {
-      branch.unshift(fork);
+    let place = this.#places.get(fork);
+    // It belongs to another conversation.
+    if (!place) return;
+    while (fork && place && this.messages[place.index] !== fork) {
+      branch.push(fork);
+      fork = place.previous;
+      place = this.#places.get(fork);
     }
-    // It belongs to the history before a compaction.
-    if (!fork && !this.#droppedAfter.has(message)) return;
-    const length = fork ? this.messages.lastIndexOf(fork) + 1 : 0;
-    const abandonsAReply = this.messages.slice(length).some(({ role }) => role === "assistant");
-    if (abandonsAReply || branch.length > 0) this.rewind(length);
-    this.messages.push(...branch);
+    const abandonsAReply = this.#repliesUpTo(this.messages.at(-1)) > this.#repliesUpTo(fork);
+    if (abandonsAReply || branch.length > 0) this.rewind(place ? place.index + 1 : 0);
+    for (const restored of branch.reverse()) this.messages.push(restored);
   }
 
-  override rewind(length: number): void {
-    for (let at = length, dropped; (dropped = this.messages[at]); at++) {
-      this.#droppedAfter.set(dropped, this.messages[at - 1]);
-    }
-    super.rewind(length);
+  /** Ends it, with each message's results first, where the API wants them. */
+  finish(): this {
+    const rank = ({ type }: JsonObject) => type === "tool_result" ? 0 : 1;
+    for (const { content } of this.#userMessages) content.sort((a, b) => rank(a) - rank(b));
+    return this;
+  }
+
+  #repliesUpTo(message: JsonObject | undefined): number {
+    return this.#places.get(message)?.replies ?? 0;
   }
 }

@@ -4,48 +4,68 @@ import { type JsonObject, object, string } from "../wire/json.ts";
 import { BlockLog, type OpenMessage } from "./block_log.ts";
 import { remindersFor } from "./claude_code_attachments.ts";
 import { ClaudeCodeMarks } from "./claude_code_marks.ts";
-import { type Format, type Step, timeOf } from "./transcript.ts";
+import { type LogFormat, type Reader, type Step, timeOf } from "./transcript.ts";
 
 const TYPES =
-  /^(?:user|assistant|system|attachment|progress|summary|file-history-\w+|queue-operation|(?:ai|custom)-title|last-prompt|permission-mode|mode|agent-name|pr-link)$/;
+  /^(?:user|assistant|system|attachment|progress|summary|file-history-\w+|queue-operation|(?:ai|custom)-title|last-prompt|permission-mode|mode|agent-name|pr-link|bridge-session)$/;
+const ID_FIELDS = ["uuid", "leafUuid", "messageId", "sessionId"];
 
 /** Claude Code's session files. */
-export const claudeCode: Format = {
+export const claudeCode: LogFormat = {
   name: "Claude Code",
   recognises: (line) =>
-    TYPES.test(string(line.type)) &&
-    ["uuid", "leafUuid", "messageId", "sessionId", "message"].some((field) => field in line),
-
-  read(lines, skip) {
-    const session = new Session();
-    for (const line of lines) {
-      if (!TYPES.test(string(line.type))) skip();
-      session.add(line);
-    }
-    return session.logs;
-  },
+    TYPES.test(string(line.type)) && [...ID_FIELDS, "message"].some((field) => field in line),
+  isOwn: (line) =>
+    TYPES.test(string(line.type)) ||
+    ("type" in line && [...ID_FIELDS, "agentId", "timestamp"].some((field) => field in line)),
+  open: () => new Session(),
 };
 
-class Session {
-  readonly logs: BlockLog[] = [];
-  /** The conversation that is under way for the main agent and for each subagent. */
-  #current = new Map<string, { log: BlockLog; marks: ClaudeCodeMarks }>();
-  /** For each line: whose it is, and the last message at or before it. */
-  #lines = new Map<unknown, { agent: string; message?: OpenMessage }>();
-  #isLinked = false;
-  #replies = new Map<unknown, { message: OpenMessage; step: Step }>();
+/** One agent's history since its last compaction. */
+interface Conversation {
+  log: BlockLog;
+  marks: ClaudeCodeMarks;
+  /** For each line, the last message at or before it. */
+  lastMessageAt: Map<unknown, OpenMessage>;
+  replyIds: string[];
+}
 
-  add(line: JsonObject): void {
-    const { uuid, parentUuid, isSidechain, agentId } = line;
+class Session implements Reader {
+  /** The conversation that is under way for the main agent and for each subagent. */
+  #current = new Map<string, Conversation>();
+  /** Whose each line is. */
+  #agents = new Map<string, string>();
+  #isLinked = false;
+  /** Only the id is left of a reply whose conversation has ended. */
+  #replies = new Map<string, { message: OpenMessage; step: Step } | "ended">();
+
+  add(line: JsonObject): BlockLog[] {
+    const { parentUuid, isSidechain, agentId } = line;
+    const uuid = string(line.uuid);
     // A resumed session repeats lines.
-    if (uuid !== undefined && this.#lines.has(uuid)) return;
-    const parent = parentUuid ? this.#lines.get(parentUuid) : undefined;
-    this.#isLinked ||= parent !== undefined;
+    if (this.#agents.has(uuid)) return [];
+    const parentsAgent = this.#agents.get(string(parentUuid));
+    this.#isLinked ||= parentsAgent !== undefined;
     // Old versions do not name their subagents, so those are told apart by their first line.
-    const agent = isSidechain ? string(agentId) || parent?.agent || string(uuid).slice(0, 8) : "";
-    if (line.subtype === "compact_boundary") this.#current.delete(agent);
-    const message = this.#read(line, agent, parent?.message) ?? parent?.message;
-    if (uuid !== undefined) this.#lines.set(uuid, { agent, message });
+    const agent = isSidechain ? string(agentId) || parentsAgent || uuid.slice(0, 8) : "";
+    const ended = line.subtype === "compact_boundary" ? this.#finish(agent) : [];
+    const after = this.#current.get(agent)?.lastMessageAt.get(parentUuid);
+    const message = this.#read(line, agent, after) ?? after;
+    if (uuid) this.#agents.set(uuid, agent);
+    if (uuid && message) this.#current.get(agent)?.lastMessageAt.set(uuid, message);
+    return ended;
+  }
+
+  end(): BlockLog[] {
+    return [...this.#current.keys()].flatMap((agent) => this.#finish(agent));
+  }
+
+  #finish(agent: string): BlockLog[] {
+    const conversation = this.#current.get(agent);
+    if (!conversation) return [];
+    this.#current.delete(agent);
+    for (const id of conversation.replyIds) this.#replies.set(id, "ended");
+    return [conversation.log.finish()];
   }
 
   #read(line: JsonObject, agent: string, after?: OpenMessage): OpenMessage | undefined {
@@ -74,27 +94,34 @@ class Session {
   }
 
   /** One reply is spread over several lines, each of which repeats its usage. */
-  #reply(line: JsonObject, agent: string): OpenMessage {
-    const { id = line, content, model, usage } = object(line.message);
-    const { log, marks } = this.#conversationOf(agent);
+  #reply(line: JsonObject, agent: string): OpenMessage | undefined {
+    const { content, model, usage } = object(line.message);
+    const id = string(object(line.message).id);
+    const { log, marks, replyIds } = this.#conversationOf(agent);
     marks.noteCalls(blocksOf(content));
-    let reply = this.#replies.get(id);
+    let reply = id ? this.#replies.get(id) : undefined;
+    if (reply === "ended") return undefined;
     if (!reply) {
       const step = log.request({ model: string(model), time: timeOf(line.timestamp) });
       this.#replies.set(id, reply = { step, message: { role: "assistant", content: [] } });
-      log.messages.push(reply.message);
+      replyIds.push(id);
+      log.push(reply.message);
     }
-    reply.message.content.push(...blocksOf(content));
+    for (const block of blocksOf(content)) reply.message.content.push(block);
     const reported = anthropic.usage(object(usage));
     if (reported && reported.output >= (reply.step.usage?.output ?? 0)) reply.step.usage = reported;
     return reply.message;
   }
 
-  #conversationOf(agent: string): { log: BlockLog; marks: ClaudeCodeMarks } {
+  #conversationOf(agent: string): Conversation {
     let current = this.#current.get(agent);
     if (!current) {
-      current = { log: new BlockLog(agent && `subagent ${agent}`), marks: new ClaudeCodeMarks() };
-      this.logs.push(current.log);
+      current = {
+        log: new BlockLog(agent && `subagent ${agent}`),
+        marks: new ClaudeCodeMarks(),
+        lastMessageAt: new Map(),
+        replyIds: [],
+      };
       this.#current.set(agent, current);
     }
     return current;

@@ -4,6 +4,7 @@
 import { textOf } from "../dialects/content.ts";
 import { type JsonObject, object, objects, string } from "../wire/json.ts";
 import { instruction, type Mark, report, state, tagged } from "./marks.ts";
+import { scalar } from "./transcript.ts";
 
 /** One `<system-reminder>`: its text, and what in it must last. */
 export interface Reminder {
@@ -112,7 +113,9 @@ const WORDINGS = new Map(Object.entries<Wording>({
   task_reminder: ({ content }) =>
     passing([
       "The task tools haven't been used recently.",
-      ...objects(content).map(({ id, status, subject }) => `#${id}. [${status}] ${subject}`),
+      ...objects(content).map(({ id, status, subject }) =>
+        `#${scalar(id)}. [${string(status)}] ${string(subject)}`
+      ),
     ].join("\n")),
   todo_reminder: () => passing("The TodoWrite tool hasn't been used recently."),
   edited_text_file: ({ filename, snippet }) =>
@@ -134,9 +137,12 @@ const WORDINGS = new Map(Object.entries<Wording>({
   opened_file_in_ide: ({ filename }) =>
     passing(`The user opened the file ${string(filename)} in the IDE.`),
   selected_lines_in_ide: ({ lineStart, lineEnd, filename, content }) =>
-    passing(`The user selected the lines ${lineStart} to ${lineEnd} from ${filename}:\n${content}`),
+    passing(
+      `The user selected the lines ${scalar(lineStart)} to ${scalar(lineEnd)} ` +
+        `from ${string(filename)}:\n${string(content)}`,
+    ),
   file: ({ filename, content }) =>
-    mention("Read", { file_path: filename }, object(object(content).file).content),
+    mention("Read", { file_path: string(filename) }, object(object(content).file).content),
   directory: ({ path, content }) => mention("Bash", { command: `ls ${string(path)}` }, content),
 }));
 

@@ -2,6 +2,7 @@ import { blocksOf, textOf } from "../dialects/content.ts";
 import { type JsonObject, object, string } from "../wire/json.ts";
 import { reportsIn } from "./claude_code_attachments.ts";
 import { instruction, type Mark, report, state, tagged, textsOf, todoList } from "./marks.ts";
+import { scalar } from "./transcript.ts";
 
 /** User lines that nobody typed as words for the model, and that have no flag to say so. */
 const NOT_TYPED =
@@ -58,6 +59,8 @@ export class ClaudeCodeMarks {
   #result({ tool_use_id, content, is_error }: JsonObject): Mark[] {
     const call = object(this.#calls.get(tool_use_id));
     const input = object(call.input);
+    // Only a skill's call is needed again. A repeated result must not repeat the work on a long one.
+    if (call.name !== "Skill") this.#calls.delete(tool_use_id);
     // Older versions record the reminders that they put at the end of a result.
     const text = before(textOf(content), /\n<system-reminder>/);
     if (is_error) {
@@ -70,7 +73,7 @@ export class ClaudeCodeMarks {
       case "EnterPlanMode":
         return [state("plan mode", text)];
       case "ExitPlanMode": {
-        const plan = /## Approved Plan[^\n]*\n([^]*)/.exec(text)?.[1] ?? string(input.plan);
+        const plan = /## Approved Plan[^\n]{0,200}\n([^]*)/.exec(text)?.[1] ?? string(input.plan);
         return [state("plan mode", ""), state("approved plan", plan)];
       }
       case "TodoWrite":
@@ -78,7 +81,7 @@ export class ClaudeCodeMarks {
       case "TaskCreate":
         return this.#task(/#(\w+)/.exec(text)?.[1] ?? "", { ...input, status: "pending" });
       case "TaskUpdate":
-        return text.startsWith("Updated") ? this.#task(String(input.taskId), input) : [];
+        return text.startsWith("Updated") ? this.#task(scalar(input.taskId), input) : [];
       case "Agent":
       case "Task":
         return text.startsWith("Async agent")

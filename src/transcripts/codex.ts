@@ -1,120 +1,183 @@
 import { textTokens } from "../compaction/text.ts";
 import { textOf } from "../dialects/content.ts";
+import type { Usage } from "../dialects/dialect.ts";
 import { inclusiveUsage } from "../dialects/openai.ts";
 import { responses } from "../dialects/responses.ts";
-import { type JsonObject, object, objects, string } from "../wire/json.ts";
+import { count, type JsonObject, object, objects, string } from "../wire/json.ts";
 import { marksOfItem, untaggedWords } from "./codex_marks.ts";
 import { instruction } from "./marks.ts";
-import { type Format, type Step, timeOf, Transcript } from "./transcript.ts";
+import { type LogFormat, type Reader, type Step, timeOf, Transcript } from "./transcript.ts";
 
 const TYPES = ["session_meta", "turn_context", "response_item", "event_msg", "compacted"];
+/** How far apart a user's item and the event that announces it can be, in items or in events. */
+const ANNOUNCEMENT_REACH = 16;
 
 /** Codex's rollout files. */
-export const codex: Format = {
+export const codex: LogFormat = {
   name: "Codex",
   recognises: (line) => TYPES.includes(string(line.type)) && "payload" in line,
-
-  read(lines, skip) {
-    const rollout = new Rollout(
-      lines.some(({ payload }) => object(payload).info),
-      lines.some(({ payload }) => object(payload).type === "user_message"),
-    );
-    for (const line of lines) {
-      if (TYPES.includes(string(line.type))) rollout.add(line);
-      else skip();
-    }
-    return rollout.transcripts;
-  },
+  isOwn: (line) => "type" in line && "payload" in line,
+  open: () => new Rollout(),
 };
 
-class Rollout {
-  #current = new Transcript(responses);
-  readonly transcripts = [this.#current];
+/** What matters in a line. */
+type Event =
+  | { kind: "item"; item: JsonObject; model: string; time: number | undefined }
+  | { kind: "carried"; item: JsonObject }
+  | { kind: "count"; usage: Usage | undefined }
+  | { kind: "typed"; words: string }
+  | { kind: "rollback"; turns: number };
+
+/**
+ * Collects one conversation's events at a time. They are read only at its end, since what an item
+ * means depends on which kinds of event this version of Codex writes.
+ */
+class Rollout implements Reader {
+  #events: Event[] = [];
+  #hasCounts = false;
+  #hasUserEvents = false;
+  #fixedTokens = 0;
   #model = "";
   #lastCount = "";
+
+  add({ type, timestamp, payload: fields }: JsonObject): Transcript[] {
+    const payload = object(fields);
+    if (type === "compacted") return this.#restart(payload);
+    if (type === "event_msg") this.#event(payload);
+    else if (type === "response_item") {
+      this.#events.push({
+        kind: "item",
+        item: payload,
+        model: this.#model,
+        time: timeOf(timestamp),
+      });
+    } else if (type === "turn_context") this.#model = string(payload.model) || this.#model;
+    else if (type === "session_meta") {
+      const instructions = object(payload.base_instructions).text ?? payload.instructions;
+      this.#fixedTokens = textTokens(string(instructions));
+    }
+    return [];
+  }
+
+  end(): Transcript[] {
+    const conversation = new Conversation(this.#hasCounts, this.#hasUserEvents);
+    for (const event of this.#events.splice(0)) conversation.add(event);
+    conversation.transcript.fixedTokens = this.#fixedTokens;
+    return [conversation.transcript];
+  }
+
+  #event({ type, info, num_turns, message }: JsonObject): void {
+    if (type === "token_count" && info) this.#count(object(info));
+    else if (type === "thread_rolled_back") {
+      this.#events.push({ kind: "rollback", turns: Math.floor(count(num_turns) ?? 0) });
+    } else if (type === "user_message") {
+      this.#hasUserEvents = true;
+      this.#events.push({ kind: "typed", words: string(message) });
+    }
+  }
+
+  #count({ total_token_usage, last_token_usage }: JsonObject): void {
+    this.#hasCounts = true;
+    const counted = JSON.stringify([total_token_usage, last_token_usage]);
+    if (counted === this.#lastCount) return;
+    this.#lastCount = counted;
+    // A step takes its first count, so one straight after it would only take up room.
+    const previous = this.#events.at(-1);
+    if (previous?.kind === "count" && previous.usage) return;
+    const { input_tokens, cached_input_tokens, output_tokens } = object(last_token_usage);
+    const usage = inclusiveUsage(
+      input_tokens,
+      { cached_tokens: cached_input_tokens },
+      output_tokens,
+    );
+    this.#events.push({ kind: "count", usage });
+  }
+
+  #restart({ replacement_history, message }: JsonObject): Transcript[] {
+    const ended = this.end();
+    const history = objects(replacement_history ?? [{ role: "user", content: message }]);
+    this.#events = history.map((item) => ({ kind: "carried", item }));
+    return ended;
+  }
+}
+
+/** Turns the events between two compactions into requests. */
+class Conversation {
+  readonly transcript = new Transcript(responses);
   /** The step whose token count has yet to come. */
   #open: Step | undefined;
   #lastAuthor: string | undefined;
+  /** The calls that have no output yet. */
   #calls = new Map<unknown, JsonObject>();
-  /** The user's turns, which a rollback counts. */
-  #typed = new Set<JsonObject>();
+  /** Where the user's turns stand, in order. A rollback counts them. */
+  #turns: number[] = [];
+  /** The latest user items that no request has carried, and how often each was searched. */
+  #announceable: { item: JsonObject; index: number; searches: number }[] = [];
 
   constructor(private readonly hasCounts: boolean, private readonly hasUserEvents: boolean) {}
 
-  add({ type, timestamp, payload: fields }: JsonObject): void {
-    const payload = object(fields);
-    if (type === "response_item") this.#item(payload, timeOf(timestamp));
-    else if (type === "compacted") this.#restart(payload);
-    else if (type === "turn_context") this.#model = string(payload.model) || this.#model;
-    else if (type === "session_meta") {
-      const instructions = object(payload.base_instructions).text ?? payload.instructions;
-      this.#current.fixedTokens = textTokens(string(instructions));
-    } else if (payload.type === "token_count" && payload.info) this.#count(object(payload.info));
-    else if (payload.type === "thread_rolled_back") this.#rollBack(Number(payload.num_turns));
-    else if (payload.type === "user_message") this.#userMessage(string(payload.message));
+  add(event: Event): void {
+    switch (event.kind) {
+      case "item":
+        return this.#item(event.item, event.model, event.time);
+      case "carried":
+        return this.#push(event.item, undefined, false);
+      case "count":
+        return this.#count(event.usage);
+      case "typed":
+        return this.#userMessage(event.words);
+      case "rollback":
+        return this.#rollBack(event.turns);
+    }
   }
 
-  #item(item: JsonObject, time: number | undefined): void {
+  #item(item: JsonObject, model: string, time: number | undefined): void {
     const { author } = responses.read(item);
     // One reply's calls can alternate with their outputs, but it never goes back to thinking or talking.
     const begins = this.#lastAuthor !== "model" && (!this.hasCounts || !item.call_id);
     if (author === "model" && (!this.#open || begins)) {
-      this.#open = this.#current.request({ model: this.#model, time });
+      this.#open = this.transcript.request({ model, time });
+      this.#announceable = [];
     }
     if (item.role === "user") this.#open = undefined;
     this.#lastAuthor = author ?? this.#lastAuthor;
-    if (author === "model" && item.call_id) this.#calls.set(item.call_id, item);
     this.#push(item, author === "model" ? undefined : this.#calls.get(item.call_id));
+    if (author === "model" && item.call_id) this.#calls.set(item.call_id, item);
+    else this.#calls.delete(item.call_id);
   }
 
   #push(item: JsonObject, call?: JsonObject, isAnnounced = this.hasUserEvents): void {
+    const index = this.transcript.messages.push(item) - 1;
     const words = item.role === "user" && !isAnnounced ? untaggedWords(item) : [];
-    if (words.length > 0) this.#typed.add(item);
-    this.#current.messages.push(item);
-    this.#current.mark(item, [...marksOfItem(item, call), ...words]);
+    if (words.length > 0) this.#turns.push(index);
+    this.transcript.mark(item, [...marksOfItem(item, call), ...words]);
+    if (item.role !== "user") return;
+    this.#announceable.push({ item, index, searches: 0 });
+    if (this.#announceable.length > ANNOUNCEMENT_REACH) this.#announceable.shift();
   }
 
   /** The event follows the item that holds its words. */
   #userMessage(words: string): void {
-    const item = this.#current.unsent.findLast((it) =>
-      it.role === "user" && textOf(it.content).includes(words)
+    const found = this.#announceable.findLast((it) =>
+      it.searches++ < ANNOUNCEMENT_REACH && textOf(it.item.content).includes(words)
     );
-    if (!item) return;
-    this.#typed.add(item);
-    this.#current.mark(item, [instruction(words)]);
+    if (!found) return;
+    const before = this.#turns.findLastIndex((index) => index <= found.index);
+    if (this.#turns[before] !== found.index) this.#turns.splice(before + 1, 0, found.index);
+    this.transcript.mark(found.item, [instruction(words)]);
   }
 
-  #count(info: JsonObject): void {
-    const count = JSON.stringify([info.total_token_usage, info.last_token_usage]);
-    if (count === this.#lastCount) return;
-    this.#lastCount = count;
-    const { input_tokens, cached_input_tokens, output_tokens } = object(info.last_token_usage);
-    const step = this.#open ?? this.#current.steps.at(-1);
-    if (step) {
-      step.usage ??= inclusiveUsage(
-        input_tokens,
-        { cached_tokens: cached_input_tokens },
-        output_tokens,
-      );
-    }
-    this.#open = undefined;
-  }
-
-  #restart({ replacement_history, message }: JsonObject): void {
-    const { fixedTokens } = this.#current;
-    this.transcripts.push(
-      this.#current = Object.assign(new Transcript(responses), { fixedTokens }),
-    );
-    for (const item of objects(replacement_history ?? [{ role: "user", content: message }])) {
-      this.#push(item, undefined, false);
-    }
+  #count(usage: Usage | undefined): void {
+    const step = this.#open ?? this.transcript.steps.at(-1);
+    if (step) step.usage ??= usage;
     this.#open = undefined;
   }
 
   /** Drops the user's last `turns` messages, and all that followed them. */
   #rollBack(turns: number): void {
-    const { messages } = this.#current;
-    const typed = messages.flatMap((item, at) => this.#typed.has(item) ? [at] : []);
-    if (turns > 0) this.#current.rewind(typed.at(-turns) ?? typed[0] ?? messages.length);
+    const [first] = turns > 0 ? this.#turns.splice(-turns) : [];
+    if (first === undefined) return;
+    this.transcript.rewind(first);
+    this.#announceable = this.#announceable.filter(({ index }) => index < first);
   }
 }

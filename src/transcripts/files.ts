@@ -2,10 +2,10 @@ import { join } from "node:path";
 import { causeOf } from "../system/errors.ts";
 import { home, namesIn, statOf } from "../system/paths.ts";
 import { counted } from "../terminal/format.ts";
-import { KNOWN_FORMATS, parseRecording } from "./mod.ts";
-import { readUnpacked } from "./records.ts";
+import { KNOWN_FORMATS, RecordingReader } from "./mod.ts";
 import { continueThread } from "./request.ts";
 import type { Transcript } from "./transcript.ts";
+import { unpacked } from "./unpack.ts";
 
 /** A file to read. One that was merely lying in a folder may turn out to be something else. */
 export interface Input {
@@ -19,11 +19,12 @@ export interface Found {
   format: string;
   /** Empty if it is alone in its file. */
   part: string;
+  /** In its file, up to where it ends. */
   skippedLines: number;
   transcript: Transcript;
 }
 
-const TRANSCRIPT_NAME = /\.(?:jsonl?|traj)(?:\.gz)?$/i;
+const TRANSCRIPT_NAME = /\.(?:jsonl?|traj)(?:\.gz|\.zst)?$/i;
 
 /** The files named, and those in the folders named. With none, Claude Code's and Codex's own. */
 export function inputsFor(paths: readonly string[]): Input[] {
@@ -33,7 +34,7 @@ export function inputsFor(paths: readonly string[]): Input[] {
   ];
   if (paths.length === 0) {
     return usual.flatMap((folder) => filesIn(folder)).filter((path) =>
-      /\.jsonl(?:\.gz)?$/.test(path)
+      /\.jsonl(?:\.gz|\.zst)?$/.test(path)
     )
       .map((path) => ({ path, expected: false }));
   }
@@ -44,40 +45,73 @@ export function inputsFor(paths: readonly string[]): Input[] {
   );
 }
 
-/** Each conversation in the files, one file in memory at a time. */
+/** Where news of the reading goes. */
+interface Report {
+  progress(done: number): void;
+  warn(text: string): void;
+  fail(text: string): void;
+}
+
+/** Each conversation in the files, as soon as it ends. A file that fails does not stop the rest. */
 export async function* conversationsIn(
   inputs: readonly Input[],
-  report: { progress(done: number): void; warn(text: string): void; fail(text: string): void },
+  report: Report,
 ): AsyncGenerator<Found> {
   const threads = new Map<string, Found>();
-  for (const [done, { path, expected }] of inputs.entries()) {
+  for (const [done, input] of inputs.entries()) {
     report.progress(done);
-    let recording;
     try {
-      recording = parseRecording(await readUnpacked(path));
-    } catch (error) {
-      report.fail(causeOf(error).includes(path) ? causeOf(error) : `${path}: ${causeOf(error)}`);
-      continue;
-    }
-    if (!recording) {
-      if (expected) {
-        report.fail(`${path} is not a transcript; the formats known are ${KNOWN_FORMATS}`);
+      for await (const found of conversationsInFile(input, report)) {
+        const { transcript } = found;
+        const earlier = threads.get(transcript.thread ?? "");
+        if (earlier) continueThread(earlier.transcript, transcript);
+        else if (transcript.thread) threads.set(transcript.thread, found);
+        else yield found;
       }
-      continue;
-    }
-    const { format, transcripts, skipped } = recording;
-    if (skipped > 0) report.warn(`${path}: skipped ${counted(skipped, "broken or unknown line")}`);
-    if (transcripts.length === 0 && expected) report.warn(`${path} holds no model reply`);
-    for (const [index, transcript] of transcripts.entries()) {
-      const part = transcripts.length > 1 ? `${index + 1} ${transcript.part}`.trim() : "";
-      const found = { file: path, format, part, skippedLines: skipped, transcript };
-      const earlier = threads.get(transcript.thread ?? "");
-      if (earlier) continueThread(earlier.transcript, transcript);
-      else if (transcript.thread) threads.set(transcript.thread, found);
-      else yield found;
+    } catch (error) {
+      const cause = causeOf(error);
+      const opening = `cannot read ${input.path}: `;
+      report.fail(cause.startsWith(opening) ? cause : opening + cause);
     }
   }
   yield* threads.values();
+}
+
+async function* conversationsInFile(
+  { path, expected }: Input,
+  report: Report,
+): AsyncGenerator<Found> {
+  const reader = new RecordingReader();
+  let count = 0;
+  const found = (transcript: Transcript, isAlone = false): Found => ({
+    file: path,
+    format: reader.format?.name ?? "",
+    part: isAlone ? "" : `${count} ${transcript.part}`.trim(),
+    skippedLines: reader.broken + reader.unknown,
+    transcript,
+  });
+  for await (const chunk of unpacked(path)) {
+    for (const transcript of reader.add(chunk)) {
+      count++;
+      yield found(transcript);
+    }
+  }
+  const last = [...reader.end()];
+  for (const transcript of last) {
+    count++;
+    yield found(transcript, count === 1 && last.length === 1);
+  }
+
+  if (!reader.format) {
+    if (expected) {
+      report.fail(`${path} is not a transcript; the formats known are ${KNOWN_FORMATS}`);
+    }
+    return;
+  }
+  const { broken, unknown } = reader;
+  if (broken > 0) report.warn(`${path}: skipped ${counted(broken, "broken line")}`);
+  if (unknown > 0) report.warn(`${path}: skipped ${counted(unknown, "line")} of an unknown type`);
+  if (count === 0 && expected) report.warn(`${path} holds no model reply`);
 }
 
 function filesIn(folder: string, visited = new Set<string>()): string[] {

@@ -3,7 +3,7 @@ import { blocksOf } from "../dialects/content.ts";
 import { count, type JsonObject, object, string } from "../wire/json.ts";
 import { BlockLog, type OpenMessage } from "./block_log.ts";
 import { instruction, textsOf } from "./marks.ts";
-import { type Format, timeOf } from "./transcript.ts";
+import { type LogFormat, type Reader, scalar, timeOf } from "./transcript.ts";
 
 const TYPES =
   /^(?:session|session_info|message|compaction|\w+_change|branch_summary|custom|custom_message|label)$/;
@@ -11,39 +11,71 @@ const TYPES =
 const COMPACTED =
   "The conversation history before this point was compacted into the following summary:";
 
+/** pi keeps only recent entries. Were there no bound, each compaction could copy the whole file. */
+const MOST_TIMES_KEPT = 8;
+
 /** pi's session files. */
-export const pi: Format = {
+export const pi: LogFormat = {
   name: "pi",
   recognises: (line) =>
     (line.type === "session" && "id" in line) ||
     (line.type === "message" && "role" in object(line.message)),
-
-  read(lines, skip) {
-    let log = new BlockLog("");
-    const logs = [log];
-    const known = lines.filter(({ type }) => TYPES.test(string(type)) || skip());
-    const lastMessageAt = new Map<unknown, OpenMessage | undefined>();
-    for (const [at, line] of known.entries()) {
-      let last = line.parentId ? lastMessageAt.get(line.parentId) : undefined;
-      if (line.type === "message") {
-        const message = object(line.message);
-        if (message.role === "user" && last) log.rewindTo(last);
-        if (message.role === "assistant") {
-          log.request({ ...recorded(message), time: timeOf(line.timestamp) });
-        }
-        last = add(log, message) ?? last;
-      } else if (line.type === "compaction") {
-        logs.push(log = new BlockLog(""));
-        log.user(blocksOf(`${COMPACTED}\n\n<summary>\n${string(line.summary)}\n</summary>`));
-        const firstKept = count(line.firstKeptEntryIndex) ??
-          known.findIndex(({ id }) => id === line.firstKeptEntryId);
-        for (const kept of known.slice(firstKept, at)) add(log, object(kept.message));
-      }
-      lastMessageAt.set(line.id, last);
-    }
-    return logs;
-  },
+  isOwn: (line) => TYPES.test(string(line.type)) || ("type" in line && "parentId" in line),
+  open: () => new Session(),
 };
+
+/** A line that a compaction may keep. */
+interface Entry {
+  id: unknown;
+  index: number;
+  message: unknown;
+  timesKept: number;
+}
+
+class Session implements Reader {
+  #log = new BlockLog("");
+  #lastMessageAt = new Map<unknown, OpenMessage | undefined>();
+  #entries: Entry[] = [];
+  #count = 0;
+
+  add(line: JsonObject): BlockLog[] {
+    if (!pi.isOwn(line)) return [];
+    const ended = line.type === "compaction" ? this.#restart(line) : [];
+    let last = line.parentId ? this.#lastMessageAt.get(line.parentId) : undefined;
+    if (line.type === "message") {
+      const message = object(line.message);
+      if (message.role === "user" && last) this.#log.rewindTo(last);
+      if (message.role === "assistant") {
+        this.#log.request({ ...recorded(message), time: timeOf(line.timestamp) });
+      }
+      last = add(this.#log, message) ?? last;
+    }
+    this.#lastMessageAt.set(line.id, last);
+    this.#entries.push({ id: line.id, index: this.#count++, message: line.message, timesKept: 0 });
+    return ended;
+  }
+
+  end(): BlockLog[] {
+    return [this.#log.finish()];
+  }
+
+  #restart({ summary, firstKeptEntryIndex, firstKeptEntryId }: JsonObject): BlockLog[] {
+    const ended = this.end();
+    this.#log = new BlockLog("");
+    this.#lastMessageAt.clear();
+    this.#log.user(blocksOf(`${COMPACTED}\n\n<summary>\n${string(summary)}\n</summary>`));
+    const firstKept = count(firstKeptEntryIndex) ??
+      this.#entries.find(({ id }) => id === firstKeptEntryId)?.index ?? this.#count;
+    this.#entries = this.#entries.filter(({ index, timesKept }) =>
+      index >= firstKept && timesKept < MOST_TIMES_KEPT
+    );
+    for (const entry of this.#entries) {
+      entry.timesKept++;
+      add(this.#log, object(entry.message));
+    }
+    return ended;
+  }
+}
 
 function add(log: BlockLog, message: JsonObject): OpenMessage | undefined {
   const content = blocksOf(message.content).map(block);
@@ -68,7 +100,7 @@ function add(log: BlockLog, message: JsonObject): OpenMessage | undefined {
       // An aborted reply can be empty. It was a request, but it is no message.
       if (content.length === 0) return undefined;
       const reply: OpenMessage = { role: "assistant", content };
-      log.messages.push(reply);
+      log.push(reply);
       return reply;
     }
   }
@@ -81,8 +113,8 @@ function shellText(run: JsonObject): string {
   const shown = output ? `${fence}\n${string(output)}\n${fence}` : "(no output)";
   return [
     `Ran \`${string(command)}\`\n${shown}`,
-    cancelled ? "(command cancelled)" : exitCode && `Command exited with code ${exitCode}`,
-    truncated && fullOutputPath && `[Output truncated. Full output: ${fullOutputPath}]`,
+    cancelled ? "(command cancelled)" : exitCode && `Command exited with code ${scalar(exitCode)}`,
+    truncated && fullOutputPath && `[Output truncated. Full output: ${string(fullOutputPath)}]`,
   ].filter(Boolean).join("\n\n");
 }
 

@@ -1,48 +1,97 @@
+// From bytes to records: the objects in a file of JSON lines, or the one that is the whole file.
+
 import { Buffer } from "node:buffer";
-import { causeOf, UserError } from "../system/errors.ts";
+import { UserError } from "../system/errors.ts";
 import type { Bytes } from "../wire/bytes.ts";
-import { decodeBody } from "../wire/encoding.ts";
 import { isObject, type JsonObject, objects, tryParse } from "../wire/json.ts";
 
-const MOST_BYTES = 2 ** 30;
+const MOST_RECORD_BYTES = 256 * 2 ** 20;
+/** What a held line costs beside its text, so that very many short ones reach the limit too. */
+const LINE_BYTES = 32;
 const NEWLINE = 0x0a;
+const OPENS = /^[{[]/;
 
-/** A file's bytes, unpacked if it is in gzip. */
-export async function readUnpacked(path: string): Promise<Bytes> {
-  try {
-    if ((await Deno.stat(path)).size > MOST_BYTES) throw new Error("it is over 1 GiB");
-    const bytes = await Deno.readFile(path);
-    const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
-    return isGzip ? await decodeBody(bytes, ["gzip"], MOST_BYTES) : bytes;
-  } catch (error) {
-    throw new UserError(`cannot read ${path}: ${causeOf(error)}`);
+/**
+ * Takes a file a piece at a time. `node:readline` would not do: it has no limit on a line, and
+ * queues lines faster than they are used.
+ */
+export class RecordReader {
+  /** How many lines held no record. */
+  broken = 0;
+  #decoder = new TextDecoder();
+  #partial: Bytes[] = [];
+  #partialBytes = 0;
+  /** The lines so far, for as long as they could be one JSON text. */
+  #held: string[] | undefined = [];
+  #heldBytes = 0;
+
+  /** The records that this piece completes. */
+  *add(chunk: Bytes): Generator<JsonObject> {
+    const buffer = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+    let start = 0;
+    for (let end; (end = buffer.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
+      this.#extendLine(chunk.subarray(start, end));
+      yield* this.#endLine();
+    }
+    this.#extendLine(chunk.subarray(start));
+  }
+
+  /** The records that the end of the file completes. */
+  *end(): Generator<JsonObject> {
+    yield* this.#endLine();
+    const whole = recordsIn(this.#held?.join("\n") ?? "");
+    yield* whole.length > 0 ? whole : this.#release();
+  }
+
+  #extendLine(piece: Bytes): void {
+    this.#partial.push(piece);
+    this.#partialBytes += piece.length;
+    if (this.#partialBytes > MOST_RECORD_BYTES) throw new UserError("a line is over 256 MiB");
+  }
+
+  *#endLine(): Generator<JsonObject> {
+    const bytes = this.#partial.length === 1 ? this.#partial[0] : Buffer.concat(this.#partial);
+    const line = this.#decoder.decode(bytes).trim();
+    this.#partial = [];
+    this.#partialBytes = 0;
+    if (line === "") return;
+    if (this.#held && !canFollow(this.#held.at(-1), line)) yield* this.#release();
+    if (!this.#held) return yield* this.#parse(line);
+    this.#held.push(line);
+    this.#heldBytes += line.length + LINE_BYTES;
+    if (this.#heldBytes > MOST_RECORD_BYTES) throw new UserError("one JSON text is over 256 MiB");
+  }
+
+  /** The file is not one JSON text, so the held lines are read one by one. */
+  *#release(): Generator<JsonObject> {
+    const held = this.#held ?? [];
+    this.#held = undefined;
+    for (const line of held) yield* this.#parse(line);
+  }
+
+  #parse(line: string): JsonObject[] {
+    const records = recordsIn(line);
+    if (records.length === 0) this.broken++;
+    return records;
   }
 }
 
-/** The objects in a file of JSON lines, or the one that is the whole file; and the lines that are neither. */
+/** The records in a whole file, and how many lines held none. */
 export function parseRecords(bytes: Bytes): { records: JsonObject[]; broken: number } {
-  const decoder = new TextDecoder();
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const records: JsonObject[] = [];
-  let broken = 0;
-  for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
-    end = buffer.indexOf(NEWLINE, start);
-    if (end < 0) end = bytes.length;
-    const line = decoder.decode(bytes.subarray(start, end));
-    if (line.trim() === "") continue;
-    const found = recordsIn(line);
-    for (const record of found) records.push(record);
-    if (found.length === 0 && ++broken === 1 && records.length === 0) {
-      const whole = recordsIn(decoder.decode(bytes));
-      if (whole.length > 0) return { records: whole, broken: 0 };
-    }
-  }
-  return { records, broken };
+  const reader = new RecordReader();
+  const records = [...reader.add(bytes), ...reader.end()];
+  return { records, broken: reader.broken };
+}
+
+/** Within one JSON text, a bracket never opens straight after one has closed. */
+function canFollow(previous: string | undefined, line: string): boolean {
+  if (previous === undefined) return OPENS.test(line);
+  return !(OPENS.test(line) && (previous.endsWith("}") || previous.endsWith("]")));
 }
 
 /** A list is of records, as `jq -s` leaves them, unless it is a bare list of messages. */
 function recordsIn(json: string): JsonObject[] {
-  const value = tryParse(json);
+  const value = OPENS.test(json) ? tryParse(json) : undefined;
   const list = objects(isObject(value) ? [value] : value);
   return Array.isArray(value) && list[0]?.role ? [{ messages: list }] : list;
 }

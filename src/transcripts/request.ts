@@ -8,49 +8,47 @@ import type { Dialect } from "../dialects/dialect.ts";
 import { DIALECTS } from "../dialects/mod.ts";
 import { responses } from "../dialects/responses.ts";
 import { count, type JsonObject, objects, string } from "../wire/json.ts";
-import { type Format, type Recorded, Transcript } from "./transcript.ts";
+import { type DocumentFormat, type Recorded, Transcript } from "./transcript.ts";
 
 const ANTHROPIC_BLOCKS = ["tool_use", "tool_result", "thinking", "image", "document"];
 
 /** A request body in any of the three dialects. Its earlier replies imply the requests before it. */
-export const requestBody: Format = {
+export const requestBody: DocumentFormat = {
   name: "a request body",
   recognises: ({ messages, input, model }) =>
     objects(messages ?? input).some((message) => "role" in message) ||
     Boolean(model && string(input)),
 
-  read: (bodies) =>
-    bodies.map((body) => {
-      const dialect = body.messages ? guessDialect(objects(body.messages), body) : responses;
-      const transcript = unfolded(
-        dialect,
-        string(body.input) ? [{ role: "user", content: body.input }] : body[dialect.listField],
-        { model: string(body.model) },
-        false,
-      );
-      const rest = JSON.stringify({ ...body, [dialect.listField]: [] });
-      return Object.assign(transcript, { fixedTokens: length(rest) / CHARS_PER_TOKEN });
-    }),
+  read(body) {
+    const dialect = body.messages ? guessDialect(objects(body.messages), body) : responses;
+    const transcript = unfolded(
+      dialect,
+      string(body.input) ? [{ role: "user", content: body.input }] : body[dialect.listField],
+      { model: string(body.model) },
+      false,
+    );
+    const rest = JSON.stringify({ ...body, [dialect.listField]: [] });
+    return Object.assign(transcript, { fixedTokens: length(rest) / CHARS_PER_TOKEN });
+  },
 };
 
 /** One file of `--debug-dir`. */
-export const debugDump: Format = {
+export const debugDump: DocumentFormat = {
   name: "a --debug-dir dump",
   recognises: (dump) => "incoming_messages" in dump,
 
-  read: (dumps) =>
-    dumps.map((dump) => {
-      const messages = objects(dump.incoming_messages);
-      const dialect = DIALECTS.find(({ name }) => name === dump.dialect) ??
-        guessDialect(messages, dump);
-      const time = count(dump.t) && Number(dump.t) * 1000;
-      const recorded = { model: string(dump.model), scale: count(dump.scale), time };
-      const task = new Canonical(messages.find(({ role }) => role === "user")).text;
-      return Object.assign(unfolded(dialect, messages, recorded, true), {
-        fixedTokens: count(dump.fixed_tokens) ?? 0,
-        thread: string(dump.sid) || task,
-      });
-    }),
+  read(dump) {
+    const messages = objects(dump.incoming_messages);
+    const dialect = DIALECTS.find(({ name }) => name === dump.dialect) ??
+      guessDialect(messages, dump);
+    const time = count(dump.t) && Number(dump.t) * 1000;
+    const recorded = { model: string(dump.model), scale: count(dump.scale), time };
+    const task = new Canonical(messages.find(({ role }) => role === "user")).text;
+    return Object.assign(unfolded(dialect, messages, recorded, true), {
+      fixedTokens: count(dump.fixed_tokens) ?? 0,
+      thread: string(dump.sid) || task,
+    });
+  },
 };
 
 /** Adds the last request of `next` to the conversation that it continues. */

@@ -2,39 +2,36 @@
 
 import { chat } from "../dialects/chat.ts";
 import { type JsonObject, object, objects, string, tryParse } from "../wire/json.ts";
-import { type Format, type Recorded, Transcript } from "./transcript.ts";
+import { type DocumentFormat, type Recorded, Transcript } from "./transcript.ts";
 
 const ROLES = ["system", "user", "assistant", "tool"];
 
 /** mini-swe-agent's `.traj.json`. */
-export const miniSweAgent: Format = {
+export const miniSweAgent: DocumentFormat = {
   name: "mini-swe-agent",
   recognises: (file) =>
     Array.isArray(file.messages) &&
     ("trajectory_format" in file || "info" in file ||
       objects(file.messages).some((it) => it.extra)),
 
-  read: (files, skip) =>
-    files.map(({ messages, info }) =>
-      fromChat(objects(messages), skip, (message) => {
-        const { model, usage } = object(object(message.extra).response);
-        const configured = object(object(object(info).config).model).model_name;
-        return { model: string(model ?? configured), usage: chat.usage(object(usage)) };
-      })
-    ),
+  read: ({ messages, info }, skip) =>
+    fromChat(objects(messages), skip, (message) => {
+      const { model, usage } = object(object(message.extra).response);
+      const configured = object(object(object(info).config).model).model_name;
+      return { model: string(model ?? configured), usage: chat.usage(object(usage)) };
+    }),
 };
 
 /** SWE-agent's `.traj`. */
-export const sweAgent: Format = {
+export const sweAgent: DocumentFormat = {
   name: "SWE-agent",
   recognises: (file) => objects(file.history).some((message) => "role" in message),
 
-  read: (files, skip) =>
-    files.map(({ history, replay_config }) => {
-      const config = typeof replay_config === "string" ? tryParse(replay_config) : replay_config;
-      const model = string(object(object(object(config).agent).model).name);
-      return fromChat(objects(history).filter(({ is_demo }) => !is_demo), skip, () => ({ model }));
-    }),
+  read({ history, replay_config }, skip) {
+    const config = typeof replay_config === "string" ? tryParse(replay_config) : replay_config;
+    const model = string(object(object(object(config).agent).model).name);
+    return fromChat(objects(history).filter(({ is_demo }) => !is_demo), skip, () => ({ model }));
+  },
 };
 
 function fromChat(

@@ -49,13 +49,20 @@ export class Transcript {
   /** Notes what one of its messages told the agent. */
   mark(message: JsonObject, marks: readonly Mark[]): void {
     this.marks ??= new Map();
-    this.marks.set(message, [...this.marks.get(message) ?? [], ...marks]);
+    const all = this.marks.get(message) ?? [];
+    for (const mark of marks) all.push(mark);
+    this.marks.set(message, all);
   }
 
   /** Drops all but the first `length` messages, as a rewind does. */
   rewind(length: number): void {
     this.messages.length = length;
     this.#sent = Math.min(this.#sent, length);
+  }
+
+  /** How many of its messages the last request carried. */
+  get sent(): number {
+    return this.#sent;
   }
 
   /** The messages that no request has carried yet. */
@@ -76,8 +83,32 @@ export interface Format {
   name: string;
   /** Whether a record, which is a line of JSON or a whole JSON file, is in this format. */
   recognises(record: JsonObject): boolean;
-  /** The conversations in a file's records. `skip` is called for each record of an unknown type. */
-  read(records: readonly JsonObject[], skip: () => void): Transcript[];
+}
+
+/** A format in which each record is a conversation. */
+export interface DocumentFormat extends Format {
+  /** `skip` is called for each message of an unknown type. */
+  read(record: JsonObject, skip: () => void): Transcript;
+}
+
+/** A format with a line for each event in one agent's session. */
+export interface LogFormat extends Format {
+  /** Whether the client wrote this line. Its kinds of bookkeeping grow with every release. */
+  isOwn(line: JsonObject): boolean;
+  open(): Reader;
+}
+
+/** Takes a file's records in order, and keeps no conversation once it has handed it over. */
+export interface Reader {
+  /** The conversations that this record ends. */
+  add(record: JsonObject): Transcript[];
+  /** Those that the end of the file ends. */
+  end(): Transcript[];
+}
+
+/** A field that should be a string or a number, as text. A template would throw on some objects. */
+export function scalar(value: unknown): string {
+  return typeof value === "string" || typeof value === "number" ? String(value) : "";
 }
 
 /** A timestamp in text as epoch milliseconds. */
