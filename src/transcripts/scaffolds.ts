@@ -10,7 +10,7 @@ const ROLES = ["system", "user", "assistant", "tool"];
 export const miniSweAgent: DocumentFormat = {
   name: "mini-swe-agent",
   recognises: (file) =>
-    Array.isArray(file.messages) &&
+    objects(file.messages).some((message) => "role" in message) &&
     ("trajectory_format" in file || "info" in file ||
       objects(file.messages).some((it) => it.extra)),
 
