@@ -1,10 +1,13 @@
 import { join } from "node:path";
+import { networkIn } from "../proxy/network.ts";
+import { UserError } from "../system/errors.ts";
 import { home } from "../system/paths.ts";
 import { type JsonObject, object, string } from "../wire/json.ts";
 import type { Agent, Launch } from "./agent.ts";
 import { takeOption } from "./arguments.ts";
 import { codexNetwork } from "./codex_network.ts";
 import { merged, parseConfig, readConfig } from "./config_files.ts";
+import { readEnvFiles } from "./env_files.ts";
 
 const OPENAI_ADDRESS = "openai_base_url";
 
@@ -23,11 +26,29 @@ export const codex: Agent = {
     // A built-in provider such as ollama has an address that only Codex knows.
     const isBuiltIn = !object(config.model_providers)[string(config.model_provider)];
     if (key !== OPENAI_ADDRESS && isBuiltIn) return {};
+    useOwnEnvFile(launch);
     const ours = `${key}=${JSON.stringify(await launch.route("openai", url))}`;
     // A `-c` after a subcommand replaces all those before it, so they are gathered in front.
     return { args: [...[...overrides, ours].flatMap((override) => ["-c", override]), ...rest] };
   },
 };
+
+/** Codex lets its `.env` beat the environment, apart from variables of its own. */
+function useOwnEnvFile({ env, cwd, useNetwork }: Launch): void {
+  const [file] = readEnvFiles([codexConfigPath(env, ".env")]);
+  if (!file) return;
+  const loaded = Object.entries(file.variables).filter(([name]) => !/^CODEX_/i.test(name));
+  const current = { ...env, ...Object.fromEntries(loaded) };
+  useNetwork(networkIn(current, cwd));
+  const exempt = file.variables.NO_PROXY?.split(/[\s,]+/);
+  const hasProxy = current.HTTP_PROXY || current.http_proxy || current.ALL_PROXY ||
+    current.all_proxy;
+  if (hasProxy && exempt && !exempt.some((host) => host === "*" || host.startsWith("127."))) {
+    throw new UserError(
+      `Codex would send its key to the forward proxy; add 127.0.0.1 to NO_PROXY in ${file.path}`,
+    );
+  }
+}
 
 /** The user's own settings file. */
 export function codexConfigPath(env: Launch["env"], name = "config.toml"): string {

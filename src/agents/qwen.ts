@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import type { Provider } from "../dialects/dialect.ts";
+import { networkIn, type Variables } from "../proxy/network.ts";
 import { home } from "../system/paths.ts";
 import { type JsonObject, object, string } from "../wire/json.ts";
 import type { Agent, BaseUrl, Launch } from "./agent.ts";
@@ -19,6 +20,8 @@ interface Sources {
   files: EnvFile[];
   authType: string;
   settingsPath: string;
+  /** Those that are not a project's. */
+  usersOwn: EnvFile[];
   /** Files that it believes only in a folder that the user has said to trust. */
   needTrust: EnvFile[];
 }
@@ -29,8 +32,9 @@ export const qwen: Agent = {
 
   async route(launch) {
     const sources = await qwenSources(launch);
-    const fromFiles = sources.files.toReversed().map(({ variables }) => variables);
-    const current: JsonObject = Object.assign({}, ...fromFiles, launch.env);
+    const current = withFiles(launch.env, sources.files);
+    // A project does not get to choose whom cliff trusts.
+    launch.useNetwork(networkIn(withFiles(launch.env, sources.usersOwn), launch.cwd));
     const env = loopbackUnproxied(current);
     for (const provider of ["anthropic", "openai"] as const) {
       const own = await addressOf(provider, sources, launch.env) ??
@@ -69,10 +73,9 @@ export async function qwenSources(
     ),
   ];
   const asksForTrust = object(object(user.security).folderTrust).enabled === true;
-  const needTrust = files.filter((file) =>
-    asksForTrust && file.path !== userPath && !inHome.includes(file)
-  );
-  return { files, authType, settingsPath: userPath, needTrust };
+  const usersOwn = files.filter((file) => file.path === userPath || inHome.includes(file));
+  const needTrust = files.filter((file) => asksForTrust && !usersOwn.includes(file));
+  return { files, authType, settingsPath: userPath, usersOwn, needTrust };
 }
 
 /** DashScope as one more file, if that is where its settings lead without a variable. */
@@ -80,6 +83,10 @@ export function qwenDefault({ authType, files, settingsPath }: Sources): EnvFile
   const isDefault = authType === "openai" &&
     !files.some((file) => file.variables[VARIABLES.openai]);
   return isDefault ? [{ path: settingsPath, variables: { [VARIABLES.openai]: DASHSCOPE } }] : [];
+}
+
+function withFiles(env: Launch["env"], files: EnvFile[]): Variables {
+  return Object.assign({}, ...files.toReversed().map(({ variables }) => variables), env);
 }
 
 function authIn(settings: JsonObject): JsonObject {

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { adopt, type Adoption, overriding, USUAL_PATH } from "../agents/adopt.ts";
 import type { Provider } from "../dialects/dialect.ts";
 import { hasCredentials, originOf, pointsAt } from "../proxy/addresses.ts";
-import { CA_VARIABLES } from "../proxy/http_client.ts";
+import { CA_VARIABLES, PROXY_VARIABLES } from "../proxy/network.ts";
 import { upstreamsIn, withDefaults } from "../settings/resolve.ts";
 import type { Upstreams } from "../settings/table.ts";
 import { flagName, SETTING_LIST, type Settings } from "../settings/table.ts";
@@ -13,9 +13,8 @@ import { ownCommand } from "../system/program.ts";
 import type { Installation, Instance, Variable } from "./instance.ts";
 import type { Manager } from "./manager.ts";
 
-const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"]
-  .flatMap((name) => [name, name.toLowerCase()]);
-const PATH_VARIABLES = [...CA_VARIABLES, "DENO_CERT", "SSL_CERT_DIR", "DENO_DIR"];
+const CLAUDE_PATHS = ["CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY", "CLAUDE_CONFIG_DIR"];
+const PATH_VARIABLES = [...CA_VARIABLES, ...CLAUDE_PATHS, "DENO_CERT", "DENO_DIR"];
 const KEPT_VARIABLES = [...PROXY_VARIABLES, "DENO_TLS_CA_STORE", "XDG_STATE_HOME"];
 
 /** The variables that hold each provider's address. */
@@ -102,5 +101,7 @@ function keptEnvironment(): Record<string, string> {
     const value = Deno.env.get(name);
     if (value) env[name] = PATH_VARIABLES.includes(name) ? resolve(value) : value;
   }
+  const folders = Deno.env.get("SSL_CERT_DIR")?.split(":").filter(Boolean) ?? [];
+  if (folders.length > 0) env.SSL_CERT_DIR = folders.map((folder) => resolve(folder)).join(":");
   return env;
 }

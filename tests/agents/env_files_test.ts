@@ -94,3 +94,11 @@ Deno.test("enable sets no variable that would hide a tool's own address", async 
     assert.equal(await shellSees(), `${service.url} ${service.url}/v1${service.url}/v1`);
   }
 });
+
+Deno.test("run stops if Codex's .env would send loopback to a forward proxy", async () => {
+  await using box = scratch();
+  box.write(".codex/.env", `ALL_PROXY=${NOWHERE}\nNO_PROXY=corp`);
+  assert.match(await run(box, "codex"), /add 127\.0\.0\.1 to NO_PROXY in \S+\.codex\/\.env/);
+  box.write(".codex/.env", `ALL_PROXY=${NOWHERE}\nNO_PROXY=corp, 127.0.0.1`);
+  assert.equal(await run(box, "codex"), "undefined");
+});
