@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { DEFAULT_UPSTREAMS } from "../settings/table.ts";
 import { home } from "../system/paths.ts";
 import { object, string } from "../wire/json.ts";
 import type { Agent } from "./agent.ts";
@@ -7,31 +8,72 @@ import { readConfig } from "./config_files.ts";
 /** These must be the first argument, and make no requests. */
 const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config"];
 
-/** pi ignores the base-URL variables, but an extension can give a provider a new address. */
+/** What pi adds to a base URL. */
+const ENDPOINTS = { anthropic: ["/v1/messages"], openai: ["/chat/completions", "/responses"] };
+const USUAL_ADDRESS = {
+  anthropic: DEFAULT_UPSTREAMS.anthropic,
+  openai: `${DEFAULT_UPSTREAMS.openai}/v1`,
+};
+
+/**
+ * pi ignores the base-URL variables, and picks a request's options by its model's base URL. So the
+ * models keep their addresses, and an extension diverts each request once it is made.
+ */
 export const pi: Agent = {
   names: ["pi", "pi-coding-agent"],
 
   async route({ args, env, route, routeTo, tempFile }) {
     if (SUBCOMMANDS.includes(args[0] ?? "")) return {};
-    const folder = env.PI_CODING_AGENT_DIR || home(".pi", "agent");
+    const folder = env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, home()) || home(".pi", "agent");
     const providers = object((await readConfig(join(folder, "models.json"))).providers);
-    const own = (name: string) => string(object(providers[name]).baseUrl) || undefined;
 
-    const addresses: Record<string, string> = {
-      "anthropic": await route("anthropic", own("anthropic")),
-      "openai": await route("openai", own("openai")),
-      "openai-codex": new URL("/backend-api", await route("openai", undefined)).href,
+    const diversions = new Map<string, string>();
+    const divert = (own: string, ours: string, endpoints: string[]) => {
+      const base = new URL(own).href.replace(/\/$/, "");
+      for (const endpoint of endpoints) diversions.set(base + endpoint, ours + endpoint);
     };
-    for (const name of Object.keys(providers)) {
-      const url = own(name);
-      if (url && name !== "anthropic" && name !== "openai") addresses[name] = await routeTo(url);
+    const builtIn = [];
+    for (const name of ["anthropic", "openai"] as const) {
+      const own = string(object(providers[name]).baseUrl) || undefined;
+      divert(own ?? USUAL_ADDRESS[name], await route(name, own), ENDPOINTS[name]);
+      builtIn.push(own ?? USUAL_ADDRESS[name]);
     }
-    const extension = `export default function (pi) {
-  for (const [name, baseUrl] of ${JSON.stringify(Object.entries(addresses))}) {
-    pi.registerProvider(name, { baseUrl });
-  }
-}
-`;
-    return { args: ["--extension", tempFile("cliff.js", extension), ...args] };
+    for (const own of new Set(Object.values(providers).flatMap(addressesIn))) {
+      if (builtIn.includes(own)) continue;
+      divert(own, await routeTo(own), Object.values(ENDPOINTS).flat());
+    }
+
+    const [codex, ...others] = new Set(addressesIn(providers["openai-codex"]));
+    const codexAddress = codex
+      ? await routeTo(codex)
+      : new URL("/backend-api", await route("openai", undefined)).href;
+    // One address for all its models would be wrong if some have their own.
+    const isShared = !codex || (others.length === 0 && object(providers["openai-codex"]).baseUrl);
+    const source = extension(diversions, isShared ? codexAddress : undefined);
+    return { args: ["--extension", tempFile("cliff.js", source), ...args] };
   },
 };
+
+/** A provider's base URL, and those of its models. */
+function addressesIn(provider: unknown): string[] {
+  const { models } = object(provider);
+  return [provider, ...Array.isArray(models) ? models : []]
+    .map((entry) => string(object(entry).baseUrl)).filter(Boolean);
+}
+
+/** `openai-codex` tries a WebSocket, which does not go through `fetch`, so it gets a new address. */
+function extension(diversions: Map<string, string>, codexAddress: string | undefined): string {
+  return `export default function (pi) {
+  const diversions = new Map(${JSON.stringify([...diversions])});
+  const direct = globalThis.fetch;
+  globalThis.fetch = Object.assign((input, init) => {
+    const [, address, query] = /^([^?]*)(.*)$/s.exec(input.url ?? input);
+    if (!diversions.has(address)) return direct(input, init);
+    const url = diversions.get(address) + query;
+    return direct(input.url ? new Request(url, input) : url, init);
+  }, direct);
+  const baseUrl = ${JSON.stringify(codexAddress)};
+  if (baseUrl) pi.registerProvider("openai-codex", { baseUrl });
+}
+`;
+}
