@@ -2,8 +2,6 @@ import { isLoopback } from "./addresses.ts";
 import { readAuthorities, readIdentity } from "./certificates.ts";
 import { type Network, networkIn, proxiesFor, PROXY_VARIABLES, type Variables } from "./network.ts";
 
-export { CA_VARIABLES } from "./network.ts";
-
 const CONNECTIONS: Deno.CreateHttpClientOptions = {
   // HTTP/2 puts every request on one connection, where a reader that stops holds up the others,
   // and Deno keeps using that connection after it has gone silent.

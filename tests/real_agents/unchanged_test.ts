@@ -2,7 +2,6 @@
 // a case allows is listed in docs/agents.md.
 
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
 import { CLIFF } from "../support/cliff.ts";
 import { AGENTS, isWork, workspace } from "./agents.ts";
 import { startInternet } from "./internet.ts";
@@ -150,9 +149,7 @@ for (const [place, host, files] of QWEN_CASES) {
     privacy: { usageStatisticsEnabled: false },
     security: { auth: { selectedType: "openai" } },
   };
-  Deno.test(`qwen sends ${host} the same, with its address in ${place}`, {
-    ignore: !existsSync(QWEN),
-  }, () =>
+  Deno.test(`qwen sends ${host} the same, with its address in ${place}`, () =>
     assertUnchanged("qwen", ["-p", "Hello"], {
       files: { ".qwen/settings.json": settings, ...files },
       host,
