@@ -15,7 +15,7 @@ export function stats(cliff: Command): void {
     .addHelpText("after", examples("cliff stats --since 7d"))
     .action(async ({ since = "", json }: { since?: string; json?: true }) => {
       const { readLedger } = await import("../store/ledger.ts");
-      const { storePath } = await import("../store/location.ts");
+      const { storePath } = await import("../store/database.ts");
       const { statsAsJson, statsAsText } = await import("../stats/report.ts");
       const rows = await readLedger(storePath(chosenFor(command).store), since);
       console.log(json ? JSON.stringify(statsAsJson(rows), null, 2) : statsAsText(rows));

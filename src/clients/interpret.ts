@@ -1,6 +1,6 @@
 // Applies the client files to a message: who really wrote each piece of it, and what that means.
 
-import type { CallIndex } from "../compaction/calls.ts";
+import type { Lookback } from "../compaction/lookback.ts";
 import type { Call, Message, Note, Part, Result } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { type Meaning, PASSING, reference, report, words } from "./client.ts";
@@ -15,12 +15,12 @@ const UNKNOWN: Meaning = { is: "unknown" };
 const NO_CALL = new ToolUse("a tool");
 
 /** The message that follows `earlier`, with its parts as the client files read them. */
-export function interpret(message: Message, earlier: CallIndex, settings: RuleSettings): Message {
+export function interpret(message: Message, earlier: Lookback, settings: RuleSettings): Message {
   const reader = new PartReader(earlier, settings);
   const parts = message.parts.flatMap((part) => reader.read(part));
   const pinsSettings = settings.plain && message.author === "system" && message.standalone;
   const lasting = [...message.lasting ?? [], ...pinsSettings ? settingKinds(message.parts) : []];
-  return { author: message.author, standalone: message.standalone, parts, lasting };
+  return { ...message, parts, lasting };
 }
 
 /** Reads one message's parts in order, since one part can say what a later one is. */
@@ -29,7 +29,7 @@ class PartReader {
   #heralded: Meaning[] = [];
   #allowance = new notes.Allowance();
 
-  constructor(private readonly earlier: CallIndex, private readonly settings: RuleSettings) {}
+  constructor(private readonly earlier: Lookback, private readonly settings: RuleSettings) {}
 
   read(part: Part): Part[] {
     switch (part.kind) {

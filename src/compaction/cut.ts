@@ -44,6 +44,8 @@ export interface Remedies {
   /** The summary is part of the head's last user message. */
   joined: boolean;
   trims: Trim[];
+  /** The provider refused the rewrite, so requests go as they came until the next cliff. */
+  original?: boolean;
 }
 
 /** How a conversation goes out until its next cliff. This is what the store holds. */

@@ -1,4 +1,4 @@
-import type { CallIndex } from "./calls.ts";
+import type { Lookback } from "./lookback.ts";
 import { type Excerpt, excerpt } from "./excerpt.ts";
 import type { Author, Call, ListChange, Message, Part, Pointer } from "./message.ts";
 import type { RuleSettings } from "./settings.ts";
@@ -51,7 +51,7 @@ const packed = <T>(list: readonly T[]): readonly T[] => list.length === 0 ? NONE
 export function entryOf(
   message: Message,
   jsonChars: number,
-  earlier: CallIndex,
+  earlier: Lookback,
   settings: RuleSettings,
 ): Entry {
   let tokens = jsonChars / CHARS_PER_TOKEN;
@@ -105,7 +105,7 @@ function originalIn(part: Part, shown: Excerpt | undefined): Original | undefine
   return { topic: part.topic, distance: 0, source: { resultId: part.id, chars: part.text.length } };
 }
 
-function resolved(pointer: Pointer, earlier: CallIndex): Reference | undefined {
+function resolved(pointer: Pointer, earlier: Lookback): Reference | undefined {
   const latest = earlier.original(pointer.topic);
   if (!latest) return undefined;
   const { distance: lastSeen, found } = latest;

@@ -41,7 +41,7 @@ export class History {
   #inForce = new Set<string>();
 
   /** `fixedTokens` is the request without its messages: the system prompt, tools and options. */
-  constructor(fixedTokens: number, entries: Iterable<Entry> = []) {
+  constructor(readonly fixedTokens: number, entries: Iterable<Entry> = []) {
     this.#headTokens = fixedTokens;
     for (const entry of entries) this.append(entry);
   }
@@ -59,6 +59,11 @@ export class History {
   /** Estimated tokens of the whole request. */
   get totalTokens(): number {
     return this.#headTokens + this.tokens(0, this.length);
+  }
+
+  /** The entry at a position. The head's positions are negative. */
+  entryAt(at: number): Entry | undefined {
+    return at < 0 ? this.head[this.head.length + at] : this.entries[at];
   }
 
   /** Estimated tokens of the messages from `start` up to `end`. */

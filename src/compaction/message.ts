@@ -119,7 +119,9 @@ export interface Message {
   author: Author | undefined;
   parts: Part[];
   /** Kinds of lasting state that it sets. The newest message of each kind outlives every cliff. */
-  lasting?: string[];
+  lasting?: readonly string[];
   /** It is legal anywhere, so it can be pinned without the rest of its turn. */
   standalone?: boolean;
+  /** It stands for content that only the server has. */
+  heldByServer?: boolean;
 }

@@ -16,22 +16,16 @@ const HUMAN_SHARE = 1 / 2;
 const FLOOR_SHARE = 1 / 4;
 /** What the markers for standing state that gives way may take. */
 const SQUEEZE_SLACK = 1 / 4;
-/**
- * A history that can hardly be folded, such as one whose every result is late, would be gone
- * through again at each of its requests. Past this effort, earlier requests are skipped.
- */
-const EFFORT_PER_MESSAGE = 32;
-const FREE_EFFORT = 200_000;
 /** Adding up a message's size is this share of a visit. */
 const SUM_EFFORT = 1 / 32;
 /** Even with no room at all, this much of the newest instruction is kept. */
 const LEAST_HUMAN_CHARS = 1000;
 
-/** When to cut a history, and where. Sizes are estimated tokens unless they say otherwise. */
+/** Where to cut a history, and how large it then is. Sizes are estimated tokens unless they say otherwise. */
 export class Rule {
+  /** How many messages it has visited, counting each visit. */
+  effort = 0;
   #inForce: InForce;
-  /** How many messages have been visited, counting each visit. */
-  #effort = 0;
 
   constructor(
     readonly history: History,
@@ -63,23 +57,15 @@ export class Rule {
     return Math.floor(this.size(cut, end) * this.budget.scale) <= this.limit(cut);
   }
 
-  /**
-   * The cliffs that follow `cut` as the conversation grows from `seen` messages to all of them,
-   * request by request. So a history seen for the first time gets the cuts of a live one.
-   */
-  *cliffs(cut: Cut | undefined, seen: number): Generator<Cut> {
-    const { replyStarts, length } = this.history;
-    if (seen >= length) return;
-    let checkedTo = seen;
-    for (const end of [...replyStarts.slice(countBelow(replyStarts, seen + 1)), length]) {
-      if (end < length && this.#effort > FREE_EFFORT + EFFORT_PER_MESSAGE * end) continue;
-      const orphans = this.#orphansAResult(cut, checkedTo, end);
-      checkedTo = end;
-      if (!orphans && this.fits(cut, end)) continue;
-      const next = this.choose(cut, end);
-      // A cliff costs the cache, so one that saves nothing is not made.
-      if (next && (orphans || this.size(next, end) < this.size(cut, end))) yield cut = next;
-    }
+  /** Whether the budget now leaves less room than `cut` was chosen for. */
+  hasLessRoomThanAt(cut: Cut): boolean {
+    return this.limit(cut) / this.budget.scale - this.#base(cut) < cut.room - 1;
+  }
+
+  /** Whether a result from `start` up to `end` answers a call that `cut` folded away. */
+  orphansAResult({ tailStart, pinned }: Cut, start: number, end: number): boolean {
+    const isFolded = (at: number) => at < tailStart && pinned[countBelow(pinned, at)] !== at;
+    return this.history.lateResultsIn(start, end).some(({ call }) => isFolded(call));
   }
 
   /**
@@ -144,30 +130,22 @@ export class Rule {
       omittedState: state.omitted,
     };
     const carried = pinned.length + inForce.lasting.size + state.kept.length + state.leftOut.length;
-    this.#effort += carried + end - selection.spanStart;
+    this.effort += carried + end - selection.spanStart;
     const summary = new Draft(history, inForce, state, selection, settings);
     const cut: Cut = { ...selection, droppedLines: 0, summaryTokens: summary.tokens() };
     const target = room * (settings.plain ? PAPER_TARGET_SHARE : TARGET_SHARE);
     return { cut, summary, allowance: target - this.#tailTokens(cut, end) };
   }
 
-  /** Whether a result from `start` up to `end` answers a call that `cut` folded away. */
-  #orphansAResult(cut: Cut | undefined, start: number, end: number): boolean {
-    if (!cut) return false;
-    const isFolded = (at: number) =>
-      at < cut.tailStart && cut.pinned[countBelow(cut.pinned, at)] !== at;
-    return this.history.lateResultsIn(start, end).some(({ call }) => isFolded(call));
-  }
-
   #base({ pinned, standingTokens }: Pick<Cut, "pinned" | "standingTokens">): number {
-    this.#effort += pinned.length * SUM_EFFORT;
+    this.effort += pinned.length * SUM_EFFORT;
     const pinnedTokens = pinned.reduce((sum, at) => sum + this.#tokens(at, at + 1), 0);
     return this.history.headTokens + pinnedTokens + standingTokens;
   }
 
   #tailTokens(cut: Cut, end: number): number {
     const { pointers } = this.history;
-    this.#effort += (countBelow(pointers, end) - countBelow(pointers, cut.tailStart)) * SUM_EFFORT;
+    this.effort += (countBelow(pointers, end) - countBelow(pointers, cut.tailStart)) * SUM_EFFORT;
     const restored = this.restorations(cut, end).reduce((sum, { tokens }) => sum + tokens, 0);
     return this.#tokens(cut.tailStart, end) + restored;
   }

@@ -1,5 +1,7 @@
 import { SUMMARY_OPENING } from "../compaction/summary.ts";
 import { textOf } from "../dialects/content.ts";
+import type { Usage } from "../dialects/dialect.ts";
+import { inPlainTokens, USUAL_RATIOS } from "../models/prices.ts";
 import { HttpClients } from "../proxy/http_client.ts";
 import { Proxy } from "../proxy/proxy.ts";
 import { listen } from "../proxy/server.ts";
@@ -17,9 +19,6 @@ import { INSTRUCTION, STEPS, TASK } from "./script.ts";
 const THRESHOLD = 16_000;
 const INSTRUCTION_STEP = 4;
 const SUMMARY_LINES_SHOWN = 14;
-/** Anthropic's prices for cache reads and writes, against plain input. */
-const READ_PRICE = 0.1;
-const WRITE_PRICE = 1.25;
 
 /** Plays the script twice, straight to the stand-in and through the real proxy, and compares. */
 export async function runDemo(): Promise<string> {
@@ -50,7 +49,7 @@ async function converse(origin: string): Promise<void> {
 }
 
 function report(without: Received[], sent: Received[], cliffs: number): string {
-  const sizes = (run: Received[]) => run.map(({ tokens }) => tokens);
+  const sizes = (run: Received[]) => run.map(({ usage }) => usage.input);
   const [before, after] = [totals(without), totals(sent)];
   const row = (label: string, key: "peak" | "total" | "billed") => [
     label,
@@ -79,18 +78,19 @@ function report(without: Received[], sent: Received[], cliffs: number): string {
     ]),
     `${counted(cliffs, "cliff")}. The instruction typed at step ${INSTRUCTION_STEP + 1} was in ` +
     `${remembered.length} of the ${later.length} requests after it.\n` +
-    `The stand-in counts characters/4; a cache read is priced at ${READ_PRICE}× and a write at ` +
-    `${WRITE_PRICE}×.\nNext: cliff run -- claude`,
+    `The stand-in counts characters/4; a cache read is priced at ${USUAL_RATIOS.cacheRead}× and a write at ` +
+    `${USUAL_RATIOS.cacheWrite}×.\nNext: cliff run -- claude`,
   ].join("\n\n");
 }
 
 function totals(run: Received[]) {
-  const total = run.reduce((sum, { tokens }) => sum + tokens, 0);
-  const cached = run.reduce((sum, { cachedTokens }) => sum + cachedTokens, 0);
+  const sum = (value: (usage: Usage) => number) =>
+    run.reduce((sum, { usage }) => sum + value(usage), 0);
+  const total = sum(({ input }) => input);
   return {
-    peak: Math.max(...run.map(({ tokens }) => tokens)),
+    peak: Math.max(...run.map(({ usage }) => usage.input)),
     total,
-    billed: cached * READ_PRICE + (total - cached) * WRITE_PRICE,
-    cached: percent(cached, total),
+    billed: sum(inPlainTokens),
+    cached: percent(sum(({ cacheRead }) => cacheRead), total),
   };
 }

@@ -12,6 +12,7 @@ import {
   textOf,
 } from "./content.ts";
 import type { Dialect } from "./dialect.ts";
+import { typedEvents } from "./stream.ts";
 
 /** Claude Code switches a message between a string and one block; both count as the block. */
 const TEXT_BLOCK_CHARS = '[{"type":"text","text":}]'.length;
@@ -20,8 +21,12 @@ const TEXT_BLOCK_CHARS = '[{"type":"text","text":}]'.length;
 export const anthropic: Dialect = {
   name: "anthropic",
   provider: "anthropic",
-  endpoint: "/messages",
+  // OpenAI has messages too, below a thread or a conversation.
+  paths: /(?<!\/(?:threads|conversations|chat\/completions)\/[^/]+)\/messages(\/.*)?$/,
+  // The AI SDK takes `ANTHROPIC_BASE_URL` to end in the version.
+  upstreamPath: (path) => path.replace(/^(?=\/messages(?:\/|$))/, "/v1"),
   listField: "messages",
+  stream: typedEvents(["message_start"], ["error"]),
 
   read(message) {
     const settings = Object.keys(object(message.output_config)).map((key) => `output ${key}`);
@@ -29,11 +34,16 @@ export const anthropic: Dialect = {
       author: authorOf(message.role),
       parts: partsOf(message, readBlock),
       lasting: [...settings, ...objects(message.content).flatMap(lastingKinds)],
-      identity: message,
-      extraChars: loneText(message.content) === undefined ? 0 : TEXT_BLOCK_CHARS,
     };
   },
 
+  identify: (message) => ({
+    stable: message,
+    extraChars: loneText(message.content) === undefined ? 0 : TEXT_BLOCK_CHARS,
+  }),
+
+  modelOf: (fields) => string(fields.model),
+  hasTools: (fields) => objects(fields.tools).length > 0,
   heldByServer: (fields) => object(fields.thread).type === "continue",
   outputAllowance: (fields) => count(fields.max_tokens),
 

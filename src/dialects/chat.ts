@@ -4,6 +4,7 @@ import { file, image, opaque } from "./attachment.ts";
 import * as content from "./content.ts";
 import type { Dialect } from "./dialect.ts";
 import { imageUrl, inclusiveUsage, openaiError } from "./openai.ts";
+import { typedEvents } from "./stream.ts";
 
 /** Where compatible servers and gateways put a model's thinking. */
 const THINKING_FIELDS = ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks"];
@@ -12,8 +13,9 @@ const THINKING_FIELDS = ["reasoning_content", "reasoning", "reasoning_details", 
 export const chat: Dialect = {
   name: "openai",
   provider: "openai",
-  endpoint: "/chat/completions",
+  paths: /\/chat\/completions(\/.*)?$/,
   listField: "messages",
+  stream: typedEvents([], ["error"]),
 
   read(message) {
     const author = content.authorOf(message.role);
@@ -28,9 +30,12 @@ export const chat: Dialect = {
         ...content.partsOf(message, readBlock),
         ...objects(message.tool_calls ?? [message.function_call]).map(readCall),
       ];
-    return { author, parts, standalone: author === "system", identity: message, extraChars: 0 };
+    return { author, parts, standalone: author === "system" };
   },
 
+  identify: (message) => ({ stable: message, extraChars: 0 }),
+  modelOf: (fields) => string(fields.model),
+  hasTools: (fields) => objects(fields.tools).length > 0,
   heldByServer: () => false,
   outputAllowance: (fields) => count(fields.max_completion_tokens ?? fields.max_tokens),
 

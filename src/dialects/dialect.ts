@@ -1,4 +1,5 @@
 import type { Message } from "../compaction/message.ts";
+import type { EventReader, OnEvent } from "../wire/events.ts";
 import type { JsonObject } from "../wire/json.ts";
 
 export type Provider = "anthropic" | "openai";
@@ -17,27 +18,40 @@ export interface Usage {
 /** A cache marker, as the field that puts it on a block. */
 export type Marker = JsonObject;
 
-/** One element of a request's history. */
-export interface Item extends Message {
-  /** The element without what a client may change at will, apart from cache markers. */
-  identity: JsonObject;
-  /** JSON characters that are sent but that the canonical form of `identity` lacks. */
-  extraChars: number;
-  /** It stands for content that only the server has. */
-  heldByServer?: boolean;
+/** How an API's responses are framed, and what their events mean. */
+export interface Stream {
+  reader(onEvent: OnEvent): EventReader;
+  /** Matches the JSON of every event that has usage, so that no other needs parsing. */
+  hasUsage: RegExp;
+  /** Whether the event only says that an answer is coming. A refusal can still follow it. */
+  isOpening(event: JsonObject, name?: string): boolean;
+  /** The error that the event reports, if it is a failure. */
+  errorIn(event: JsonObject, name?: string): unknown;
 }
 
-/** One API: its messages as neutral items, and the few ways in which cliff writes to it. */
+/** One API: its paths, its messages in neutral terms, its responses, and how cliff writes to it. */
 export interface Dialect {
   name: string;
   provider: Provider;
-  /** How the path of its POST ends. */
-  endpoint: string;
+  /** Matches the path of its POST and the paths below that, with what is below as group 1. */
+  paths: RegExp;
+  /** The path to send to, where clients leave out part of it. */
+  upstreamPath?(path: string): string;
   /** The top-level field that holds the history. */
   listField: string;
+  stream: Stream;
 
-  read(element: JsonObject): Item;
-  /** Whether the request carries only the new turn. `fields` is the body without its history. */
+  read(element: JsonObject): Message;
+  /**
+   * The element without what a client may change at will, apart from cache markers, and the JSON
+   * characters that are sent but that the canonical form of that lacks.
+   */
+  identify(element: JsonObject): { stable: JsonObject; extraChars: number };
+  /** The model that a request names. `fields` is the body without its history. */
+  modelOf(fields: JsonObject, path: string): string;
+  /** Whether the request offers the model any tool. */
+  hasTools(fields: JsonObject, head: readonly Pick<Message, "lasting">[]): boolean;
+  /** Whether the request carries only the new turn. */
   heldByServer(fields: JsonObject): boolean;
   /** The most tokens that the request lets the model write. */
   outputAllowance(fields: JsonObject): number | undefined;

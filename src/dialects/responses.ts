@@ -5,6 +5,7 @@ import { loneText } from "./canonical.ts";
 import * as content from "./content.ts";
 import type { Dialect } from "./dialect.ts";
 import { imageUrl, inclusiveUsage, openaiError } from "./openai.ts";
+import { typedEvents } from "./stream.ts";
 
 const TEXT_PART_CHARS = '[{"type":"output_text","text":}]'.length;
 
@@ -12,23 +13,30 @@ const TEXT_PART_CHARS = '[{"type":"output_text","text":}]'.length;
 export const responses: Dialect = {
   name: "openai-responses",
   provider: "openai",
-  endpoint: "/responses",
+  paths: /\/responses(\/.*)?$/,
   listField: "input",
+  stream: typedEvents(["response.created", "response.in_progress"], ["error", "response.failed"]),
 
   read(item) {
-    const { id, status, internal_chat_message_metadata_passthrough, type, ...rest } = item;
-    const kind = string(type) || (item.role ? "message" : "item_reference");
+    const kind = kindOf(item);
+    return { ...readItem(kind, item), heldByServer: kind === "item_reference" };
+  },
+
+  identify(item) {
+    const { id, status, internal_chat_message_metadata_passthrough, ...rest } = item;
     const unread = JSON.stringify({ id, status, internal_chat_message_metadata_passthrough });
     const body = item.content ?? item.output;
     const wrapped = Array.isArray(body) && loneText(body) !== undefined;
     return {
-      ...readItem(kind, item),
-      identity: { ...rest, type: kind, ...(status === "failed" && { status }) },
-      extraChars: unread.length - 2 + (wrapped ? TEXT_PART_CHARS : 0),
-      heldByServer: kind === "item_reference",
+      stable: { ...rest, type: kindOf(item), ...(status === "failed" && { status }) },
+      extraChars: unread.length - "{}".length + (wrapped ? TEXT_PART_CHARS : 0),
     };
   },
 
+  modelOf: (fields) => string(fields.model),
+  hasTools: (fields, head) =>
+    objects(fields.tools).length > 0 ||
+    head.some(({ lasting }) => lasting?.includes("additional_tools")),
   heldByServer: (fields) => Boolean(fields.previous_response_id || fields.conversation),
   outputAllowance: (fields) => count(fields.max_output_tokens),
 
@@ -75,6 +83,10 @@ export const responses: Dialect = {
     inclusiveUsage(input_tokens, object(input_tokens_details), output_tokens),
   error: openaiError,
 };
+
+function kindOf({ type, role }: JsonObject): string {
+  return string(type) || (role ? "message" : "item_reference");
+}
 
 function readItem(kind: string, item: JsonObject): Message {
   switch (kind) {

@@ -1,68 +1,80 @@
 // The few ways in which a kept message can differ from the client's bytes.
 
-import type { Trim } from "../compaction/cut.ts";
+import type { Decision, Trim } from "../compaction/cut.ts";
+import type { History } from "../compaction/history.ts";
 import type { Restoration } from "../compaction/pointers.ts";
 import { clipMiddle } from "../compaction/text.ts";
 import { editText } from "../dialects/content.ts";
 import { decode, encode } from "../wire/bytes.ts";
 import { type JsonObject, object, parseKeepingNumbers } from "../wire/json.ts";
-import { bytesOf, type Reading } from "./reading.ts";
+import type { ModelRequest } from "./conversation.ts";
 
-/** The message after `edit`: the very same bytes if that changed nothing. */
+/** The message after `edit`: the very same bytes if that changed nothing, and none if it removed it. */
 export function edited(
   bytes: Uint8Array,
   edit: (element: JsonObject) => JsonObject | undefined,
-): Uint8Array | undefined {
+): Uint8Array {
   const element = object(parseKeepingNumbers(decode(bytes)));
   const result = edit(element);
-  if (!result) return undefined;
-  const json = JSON.stringify(result);
+  const json = result ? JSON.stringify(result) : "";
   return json === JSON.stringify(element) ? bytes : encode(json);
 }
 
 /** A message with the middle cut out of each of its results that is too long. */
 export function trimmed(
-  { dialect }: Reading,
+  { dialect, settings }: ModelRequest,
   bytes: Uint8Array,
   { keepChars, dropsAttachments }: Pick<Trim, "keepChars" | "dropsAttachments">,
-  userResults: boolean,
 ): Uint8Array {
   const trim = (text: string) => clipMiddle(text, keepChars);
   return edited(bytes, (element) => {
-    const result = dialect.editResults(
-      dropsAttachments ? dialect.withoutAttachments(element) : element,
-      trim,
-    );
-    const isOutput = userResults && result.role === "user";
+    const bare = dropsAttachments ? dialect.withoutAttachments(element) : element;
+    const result = dialect.editResults(bare, trim);
+    const isOutput = settings.rule.userResults && result.role === "user";
     return isOutput ? { ...result, content: editText(result.content, trim) } : result;
-  }) ?? bytes;
+  });
 }
 
-/** A message with the original in the place of each of these pointers. */
+/** The message at a position, with the original in the place of each of these pointers. */
 export function restored(
-  reading: Reading,
-  bytes: Uint8Array,
+  request: ModelRequest,
+  at: number,
   restorations: readonly Restoration[] = [],
 ): Uint8Array {
-  if (restorations.length === 0) return bytes;
+  if (restorations.length === 0) return request.bytesAt(at);
   const restore = (element: JsonObject, { pointer, original }: Restoration) => {
-    const swap = (text: string) => text.replace(pointer.text, () => textOf(reading, original));
+    const swap = (text: string) => text.replace(pointer.text, () => textOf(request, original));
+    const swapInResult = (text: string, id: string) => id === pointer.resultId ? swap(text) : text;
     return pointer.resultId === undefined
       ? { ...element, content: editText(element.content, swap) }
-      : reading.dialect.editResults(
-        element,
-        (text, id) => id === pointer.resultId ? swap(text) : text,
-      );
+      : request.dialect.editResults(element, swapInResult);
   };
-  return edited(bytes, (element) => restorations.reduce(restore, element)) ?? bytes;
+  return edited(request.bytesAt(at), (element) => restorations.reduce(restore, element));
 }
 
-function textOf(reading: Reading, { at, source }: Restoration["original"]): string {
+function textOf(request: ModelRequest, { at, source }: Restoration["original"]): string {
   if ("text" in source) return source.text;
-  const message = reading.messages[reading.history.head.length + at];
-  const element = message && JSON.parse(decode(bytesOf(reading, message)));
-  const result = reading.dialect.read(object(element)).parts
-    .find((part) => part.kind === "result" && part.id === source.resultId);
+  const { parts } = request.dialect.read(object(JSON.parse(decode(request.bytesAt(at)))));
+  const result = parts.find((part) => part.kind === "result" && part.id === source.resultId);
   // The notes that the client put at its end were for that moment.
   return result?.kind === "result" ? result.text.slice(0, source.chars) : "";
+}
+
+/** The positions of the kept messages that a decision sends without their thinking. */
+export function withStaleThinking({ entries }: History, { cut, remedies }: Decision): number[] {
+  if (remedies.thinkingBefore === 0) return [];
+  const kept = [...cut?.pinned ?? []];
+  for (let at = cut?.tailStart ?? 0; at < remedies.thinkingBefore; at++) kept.push(at);
+  const trimmedAt = new Set(remedies.trims.map(({ at }) => at));
+  return kept.filter((at) =>
+    at < remedies.thinkingBefore && entries[at]?.author === "model" && !trimmedAt.has(at)
+  );
+}
+
+/** How many bytes of thinking a decision takes out. */
+export function thinkingBytes(request: ModelRequest, decision: Decision): number {
+  return withStaleThinking(request.history, decision).reduce((sum, at) => {
+    const bytes = request.bytesAt(at);
+    return sum + bytes.length - edited(bytes, request.dialect.withoutThinking).length;
+  }, 0);
 }

@@ -1,76 +1,62 @@
-import { DEFAULT_STANDING_CHARS, type RuleSettings } from "../compaction/settings.ts";
-import { Canonical } from "../dialects/canonical.ts";
-import type { Dialect } from "../dialects/dialect.ts";
-import type { CutStore } from "../store/cuts.ts";
+import { lookUp } from "../models/catalogue.ts";
 import { ModelBook } from "../store/model_facts.ts";
-import { type Bytes, sha256 } from "../wire/bytes.ts";
-import { string } from "../wire/json.ts";
-import { budgetFor, type BudgetSettings } from "./budget.ts";
+import { TimeSlice } from "../system/time_slice.ts";
+import type { Answer, ConversationState, ModelRequest, Outcome } from "./conversation.ts";
 import { Exchange } from "./exchange.ts";
-import { Memory } from "./memory.ts";
-import { read, type Reading } from "./reading.ts";
-import { ReadingCache } from "./reading_cache.ts";
+import { type Fingerprint, Memory, type Stores } from "./memory.ts";
+import { Situation } from "./situation.ts";
 import { Summaries } from "./summaries.ts";
+import { sha256 } from "../wire/bytes.ts";
 
-const MOST_MODEL_CHARS = 200;
+/** An exchange, and where what comes of it is to be remembered. */
+export interface OpenExchange {
+  exchange: Exchange;
+  print: Fingerprint;
+}
 
-/** Applies the rule to request bodies, remembering each conversation between its requests. */
+/** Gives the state machine what is remembered, and remembers what it gives back. */
 export class Engine {
-  readonly cache: ReadingCache;
   #memory: Memory;
-  #summaries: Summaries;
-  #settingsKey: string;
+  #summaries = new Summaries();
 
-  constructor(
-    private readonly settings: RuleSettings,
-    private readonly budgeting: BudgetSettings,
-    cacheBytes: number,
-    cuts?: CutStore,
-    readonly models: ModelBook = new ModelBook(),
-  ) {
-    this.cache = new ReadingCache(cacheBytes);
-    this.#memory = new Memory(cuts);
-    this.#summaries = new Summaries(settings);
-    this.#settingsKey = settingsKey(settings, budgeting);
+  /** Without stores it remembers for as long as it lives. */
+  constructor(stores?: Stores, readonly models: ModelBook = new ModelBook()) {
+    this.#memory = new Memory(stores);
   }
 
-  /** Throws if the body is not a request in this dialect. */
-  read(dialect: Dialect, body: Bytes): Promise<Reading> {
-    return read(dialect, body, this.settings, this.cache);
-  }
-
-  /** Finds the conversation that a request continues. `upstream` must hold no credentials. */
-  async open(reading: Reading, upstream: string): Promise<Exchange> {
-    const { dialect, messages, history } = reading;
-    const trail = {
-      scope: sha256(`${this.#settingsKey} ${dialect.name} ${upstream}`).slice(0, 16),
-      history,
-      hashAt: (depth: number) => messages[history.head.length + depth - 1]?.hash ?? "",
-    };
-    const model = modelOf(reading);
-    const visit = await this.#memory.recall(trail);
+  /** Finds the conversation that a request continues, and decides. `upstream` holds no credential. */
+  async begin(request: ModelRequest, upstream: string, now: number): Promise<OpenExchange> {
+    const { dialect, model, settings, history, hashAt } = request;
+    const scope = sha256(`${settings.key} ${dialect.name} ${upstream}`).slice(0, 16);
+    const print = { scope, history, hashAt };
+    const state = await this.#memory.recall(print);
     const facts = await this.models.get(upstream, model);
-    const scale = visit.calibration?.model === model ? visit.calibration.scale : facts.scale;
-    const budget = await budgetFor(this.budgeting, model, scale, facts.window);
-    const { settings, models } = this;
-    const shared = { settings, models, memory: this.#memory, summaries: this.#summaries };
-    return new Exchange(reading, { ...shared, trail, facts, budget }, visit);
+    const listedWindow = (await lookUp(model))?.model.context_window;
+    const situation = new Situation(state, request, { facts, listedWindow }, now, this.#summaries);
+
+    const deciding = Exchange.begin(situation);
+    const slice = new TimeSlice();
+    for (let step = deciding.next();; step = deciding.next()) {
+      if (step.done) return { exchange: step.value, print };
+      if (slice.isUsedUp) await slice.rest();
+    }
   }
-}
 
-/** Later settings are left out at their defaults, so that the first release's cuts are found. */
-function settingsKey(settings: RuleSettings, budgeting: BudgetSettings): string {
-  const { standingMaxChars, plain, ...first } = settings;
-  const isDefault = standingMaxChars === (plain ? 0 : DEFAULT_STANDING_CHARS);
-  return new Canonical({ ...first, ...budgeting, ...(!isDefault && { standingMaxChars }) }).text;
-}
+  /** To be awaited before the first send. */
+  commit(open: OpenExchange): Promise<void> {
+    return this.#remember(open, open.exchange.pendingState);
+  }
 
-/** The model that a request names. */
-export function modelOf({ envelope: { fields } }: Reading): string {
-  return string(fields.model).slice(0, MOST_MODEL_CHARS).toWellFormed();
-}
+  /** Remembers what an answer has shown so far. A remedy that worked is durable once this resolves. */
+  async learn(open: OpenExchange, answer: Answer): Promise<Outcome> {
+    const { state, learned, outcome } = open.exchange.answered(answer);
+    const { upstream, model } = open.exchange.situation.facts;
+    if (Object.keys(learned).length > 0) this.models.update({ upstream, model, ...learned });
+    await this.#remember(open, state);
+    return outcome;
+  }
 
-/** Whether the request holds only the part of its history that the server does not. */
-export function heldByServer({ dialect, envelope, messages }: Reading): boolean {
-  return dialect.heldByServer(envelope.fields) || messages.at(-1)?.heldByServer === true;
+  #remember({ exchange: { situation }, print }: OpenExchange, state: ConversationState) {
+    return this.#memory.remember(print, situation.state, state, situation.now);
+  }
 }

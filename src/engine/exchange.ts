@@ -1,145 +1,175 @@
-import { type Cut, type Decision, UNCUT } from "../compaction/cut.ts";
-import type { History } from "../compaction/history.ts";
-import { type Budget, scaleFrom } from "../compaction/limit.ts";
-import { Rule } from "../compaction/rule.ts";
-import type { RuleSettings } from "../compaction/settings.ts";
-import type { LearnedWindow, ModelBook, ModelFacts } from "../store/model_facts.ts";
-import { Pace } from "../system/pace.ts";
-import type { Bytes } from "../wire/bytes.ts";
-import type { Memory, Trail, Visit } from "./memory.ts";
-import type { Reading } from "./reading.ts";
-import { rewrite } from "./rewrite.ts";
-import type { Summaries } from "./summaries.ts";
+// A conversation's state machine, for one request. It has no transport, no store and no clock:
+//
+//   begin(state, request, time) → send
+//   refused(refusal)            → the next send, or none
+//   answered(answer)            → the new state, and the outcome
 
-/** One way to send a request. */
-export interface Outgoing {
-  decision: Decision;
-  /** Undefined when the request goes as it came. */
-  body?: Bytes;
-  messages: number;
-  /** Estimated tokens, before calibration. */
-  estimate: number;
-  /** In real tokens. */
-  limit: number;
-  fits: boolean;
-  /** Cliffs made for this request: more than one only for a history not seen before. */
-  cliffs: number;
-  /** To be learned if this send succeeds. */
-  window?: LearnedWindow;
-}
+import { scaleFrom } from "../compaction/limit.ts";
+import { bySize, cliffs } from "../compaction/timing.ts";
+import type { ModelFacts } from "../store/model_facts.ts";
+import { causeOf } from "../system/errors.ts";
+import { accountFor } from "./accounting.ts";
+import type { Answer, Conclusion, ConversationState, Outcome, Send } from "./conversation.ts";
+import { classify, type Meaning, type Refusal } from "./refusal.ts";
+import { remedyFor, theOriginal } from "./remedies.ts";
+import type { Situation } from "./situation.ts";
 
-/** What an exchange borrows from the engine. */
-export interface Context {
-  settings: RuleSettings;
-  memory: Memory;
-  models: ModelBook;
-  summaries: Summaries;
-  trail: Trail;
-  facts: ModelFacts;
-  budget: Budget;
-}
-
+const MOST_SENDS = 5;
 /** A model's stored scale is rewritten only when it is this far off. */
 const SCALE_TOLERANCE = 0.02;
 
 /** One request of a conversation, from deciding what to send to learning from the answer. */
 export class Exchange {
-  readonly history: History;
-  /** cliff's own failure, if it had to stay with the conversation's last cut. */
-  fault: unknown;
-  #visit: Visit;
+  /** What is being sent now. */
+  send: Send;
+  /** How many sends there have been, counting this one. */
+  attempt = 1;
+  /** The kinds of refusal that were given a remedy. "other" means that the original was sent. */
+  #remedied = new Set<Meaning>();
+  #originalWasRefused = false;
 
-  constructor(readonly reading: Reading, readonly context: Context, visit: Visit) {
-    this.history = reading.history;
-    this.#visit = visit;
+  private constructor(
+    readonly situation: Situation,
+    /** The rule's own choice, which stands unless a later send is accepted. */
+    private readonly first: Send,
+    /** cliff's own failure, if it had to stay with the conversation's last cut. */
+    readonly fault?: unknown,
+  ) {
+    this.send = first;
   }
 
-  /** What the rule would send: the last cut, or a new cliff if one is due. */
-  async decide(): Promise<Outgoing> {
-    const last = this.#visit.decision;
+  /** Decides what to send. It yields between cliffs, so that a driver can do other work meanwhile. */
+  static *begin(situation: Situation): Generator<void, Exchange> {
     try {
-      return await this.#advance(last);
-    } catch (error) {
-      this.fault = error;
-      return this.under(last, 0);
+      return new Exchange(situation, yield* firstSend(situation));
+    } catch (fault) {
+      return new Exchange(situation, situation.under(situation.state.decision, 0), fault);
     }
   }
 
-  /** Makes the decision the conversation's own, and learns the window that came with it. */
-  async commit({ decision, window }: Outgoing): Promise<void> {
-    const { memory, models, trail, facts: { upstream, model } } = this.context;
-    this.#visit = await memory.remember(trail, this.#visit, decision);
-    if (window) await models.update({ upstream, model, window });
+  /** The state to keep before the first send, so that no crash can undo a cut that went out. */
+  get pendingState(): ConversationState {
+    const { state, history } = this.situation;
+    return { ...state, depth: history.length, decision: this.first.decision };
   }
 
-  /** Calibrates by the prompt size that the provider reported for `sent`. */
-  observe(sent: Outgoing, promptTokens: number): void {
-    const { models, facts: { upstream, model, ...known } } = this.context;
-    if (known.window && !sent.window && promptTokens > known.window.tokens) {
-      models.update({ upstream, model, window: undefined });
-    }
-    const scale = scaleFrom(promptTokens, sent.estimate);
-    if (scale === undefined) return;
-    this.#visit.calibration = { model, scale };
-    if (Math.abs(scale / (known.scale ?? 1) - 1) > SCALE_TOLERANCE) {
-      models.update({ upstream, model, scale });
-    }
+  /** Why `--strict` lets nothing be sent, if it does not. */
+  get overBudget(): string | undefined {
+    const { state, request, history, budget: { strict, scale, threshold } } = this.situation;
+    // A report can show afterwards that a request was too large. Its retry is still the same request.
+    const wasAccepted = state.depth === history.length && state.cache?.model === request.model &&
+      state.cache.depth === history.length;
+    if (!strict || request.settings.shadow || wasAccepted) return undefined;
+    const { decision, estimate } = this.first;
+    const cutSize = this.situation.rule(decision).size(decision.cut, history.length);
+    const tokens = Math.floor(Math.min(estimate, cutSize) * scale);
+    if (tokens <= threshold) return undefined;
+    return `${tokens} tokens after every step, over the --strict threshold of ${threshold}`;
   }
 
-  /** The request as it came. */
-  original(): Outgoing {
-    return this.under(UNCUT, 0);
+  /** Whether a refusal of this send could lead to another. */
+  get mayRetry(): boolean {
+    return !this.situation.request.settings.shadow;
   }
 
-  /** The request under a decision. */
-  under(decision: Decision, cliffs: number): Outgoing {
-    const { reading, history, context: { summaries, settings } } = this;
-    const { cut, remedies } = decision;
-    const rule = this.rule(decision);
-    const summary = summaries.of(history, decision);
-    const changed = cut || remedies.trims.length > 0
-      ? rewrite(reading, history.head.length, decision, summary, settings.userResults)
-      : undefined;
+  /** What to send now that `sentBytes` were refused; undefined if the client should have the refusal. */
+  refused(refusal: Refusal, sentBytes: number): Send | undefined {
+    const { situation, send } = this;
+    const sendsLeft = MOST_SENDS - this.attempt;
+    if (sendsLeft === 0 || !this.mayRetry || this.#remedied.has("other")) return undefined;
+    this.#originalWasRefused ||= send.asItCame;
+    const meaning = classify(refusal);
+    const remedy = remedyFor(meaning, situation, { send, refusal, sentBytes, sendsLeft });
+    const mayBeOurRewrite = meaning !== "overflow" && !this.#originalWasRefused &&
+      (refusal.status === 400 || refusal.status === 422);
+    const next = remedy ?? (mayBeOurRewrite ? theOriginal(situation, this.first) : undefined);
+    if (!next) return undefined;
+    this.#remedied.add(remedy ? meaning : "other");
+    this.attempt++;
+    return this.send = next;
+  }
+
+  /**
+   * Whether the original was refused only for being what cliff usually spares the provider, such as
+   * too long. The refusal before it is then the one that the client can act on.
+   */
+  hidesTheCause(refusal: Refusal): boolean {
+    return this.#remedied.has("other") && classify(refusal) !== "other";
+  }
+
+  /** What follows from an answer. It changes nothing, so it can be asked again as more is known. */
+  answered(answer: Answer): Conclusion {
+    const { situation } = this;
+    const { request: { model }, history, state } = situation;
+    // A remedy is kept only once it has worked.
+    const standing = answer.accepted ? this.send : this.first;
+    const sentTokens = standing.asItCame ? history.totalTokens : standing.estimate;
+    const reported = answer.promptUsage?.input;
+    const scale = reported === undefined ? undefined : scaleFrom(reported, sentTokens);
+    const isCliff = standing.cliffs > 0;
+    const { cache, ...costs } = accountFor(situation, standing, answer);
     return {
-      decision,
-      body: changed?.body,
-      messages: changed?.messages ?? reading.messages.length,
-      estimate: rule.size(cut, history.length) - (changed?.thinkingTokens ?? 0),
-      limit: rule.limit(cut),
-      fits: rule.fits(cut, history.length),
-      cliffs,
+      state: {
+        depth: history.length,
+        decision: standing.decision,
+        calibration: scale === undefined ? state.calibration : { model, scale },
+        cache,
+      },
+      learned: answer.accepted ? this.#lessons(reported, scale) : {},
+      outcome: { ...this.#outcome(standing, isCliff, answer), ...costs },
     };
   }
 
-  /** The rule for this request, with the trims of `decision` in force. */
-  rule(decision: Decision, budget: Budget = this.context.budget): Rule {
-    return new Rule(this.history, this.context.settings, budget, decision.remedies.trims);
+  #lessons(reported = 0, scale: number | undefined): Partial<ModelFacts> {
+    const { facts } = this.situation;
+    const { window } = this.send;
+    const isDisproved = facts.window !== undefined && reported > facts.window.tokens;
+    const hasDrifted = scale !== undefined &&
+      Math.abs(scale / (facts.scale ?? 1) - 1) > SCALE_TOLERANCE;
+    return { ...((window || isDisproved) && { window }), ...(hasDrifted && { scale }) };
   }
 
-  /** The decision for a cliff at this request. The conversation's remedies carry over to it. */
-  cliff({ remedies }: Decision, cut: Cut): Decision {
-    const madeAt = this.history.length;
-    const thinkingBefore = remedies.thinkingBefore > 0 ? madeAt : 0;
-    const trims = remedies.trims.filter(({ at }) => at >= cut.tailStart || cut.pinned.includes(at));
-    const { digest } = this.context.summaries.render(this.history, cut);
-    const { calibration } = this.#visit;
-    return { madeAt, cut, digest, calibration, remedies: { ...remedies, thinkingBefore, trims } };
+  #outcome(standing: Send, cliff: boolean, { accepted, usage }: Answer): Outcome {
+    const { request, history, state, now, budget: { scale, threshold } } = this.situation;
+    const { cut, remedies } = standing.decision;
+    const omittedBefore = state.decision.cut?.omittedState ?? 0;
+    return {
+      time: now,
+      model: request.model,
+      mode: request.settings.shadow ? "shadow" : "live",
+      accepted,
+      cliff,
+      recoveries: accepted && !remedies.original ? [...this.#remedied] : [],
+      passthrough: this.fault !== undefined
+        ? { reason: "internal_error", detail: causeOf(this.fault) }
+        : accepted && remedies.original
+        ? { reason: "rewrite_refused" }
+        : undefined,
+      sizes: {
+        asItCame: Math.floor(history.totalTokens * scale),
+        sent: Math.floor(standing.estimate * scale),
+        limit: standing.limit,
+        threshold,
+      },
+      omittedState: cliff ? Math.max(0, (cut?.omittedState ?? 0) - omittedBefore) : 0,
+      usage,
+    };
   }
+}
 
-  async #advance(last: Decision): Promise<Outgoing> {
-    const outdated = this.context.summaries.of(this.history, last)?.digest !== last.digest;
-    const due = outdated
-      ? this.rule(last).cliffs(undefined, 0)
-      : this.rule(last).cliffs(last.cut, this.#visit.depth);
-    const pace = new Pace();
-    let cut;
-    let cliffs = 0;
-    for (cut of due) {
-      cliffs++;
-      if (pace.due) await pace.rest();
-    }
-    if (cut) return this.under(this.cliff(last, cut), cliffs);
-    const uncut = { madeAt: this.history.length, remedies: last.remedies };
-    return this.under(outdated ? uncut : last, 0);
+/** The conversation's last decision, or a new cliff if one is due. */
+function* firstSend(situation: Situation): Generator<void, Send> {
+  const { decision: last, depth } = situation.state;
+  // Another release renders the last cut differently, so the history is folded afresh.
+  const isOutdated = situation.summaryOf(last)?.digest !== last.digest;
+  const [from, seen] = isOutdated ? [undefined, 0] : [last.cut, depth];
+  let newest;
+  let count = 0;
+  for (newest of cliffs(bySize, situation.rule(last), from, seen)) {
+    count++;
+    yield;
   }
+  if (newest) return situation.under(situation.cliff(last, newest), count);
+  const uncut = { madeAt: situation.history.length, remedies: last.remedies };
+  return situation.under(isOutdated ? uncut : last, 0);
 }

@@ -1,11 +1,13 @@
 import { LRUCache } from "lru-cache";
-import { type Calibration, type Decision, UNCUT } from "../compaction/cut.ts";
+import type { Decision } from "../compaction/cut.ts";
 import type { History } from "../compaction/history.ts";
 import type { CutStore } from "../store/cuts.ts";
+import type { StateKey, StateStore } from "../store/states.ts";
 import { sha256 } from "../wire/bytes.ts";
+import { type ConversationState, NEVER_SEEN } from "./conversation.ts";
 
-/** How to find one request's conversation again. */
-export interface Trail {
+/** By what a request's conversation is known again. */
+export interface Fingerprint {
   /** Stands for the settings, the dialect and the upstream. */
   scope: string;
   history: History;
@@ -13,63 +15,100 @@ export interface Trail {
   hashAt(depth: number): string;
 }
 
-/** What is remembered of a request. */
-export interface Visit {
-  /** Messages after the head, or -1 for a conversation never seen. */
-  depth: number;
-  decision: Decision;
-  /** When the decision was last written to the store, in epoch milliseconds. */
-  savedAt: number;
-  calibration?: Calibration;
+/** A state as it is stored. Its decision is filed apart, and known by where it was made. */
+export type StoredState = Omit<ConversationState, "decision"> & { madeAt: number };
+
+/** Where states outlast the process. */
+export interface Stores {
+  cuts: CutStore;
+  states: StateStore<StoredState>;
 }
 
-const MOST_VISITS = 16_384;
+const MOST_STATES = 16_384;
 /** How often a cut in use is marked as such, to keep it from being evicted. */
 const REFRESH_MS = 10 * 60 * 1000;
 
-/** Recent requests in memory, over decisions on disk. The deepest match wins. */
+/**
+ * The state after each recent request, over what the stores have. A request continues the deepest
+ * one whose messages it begins with, which serves forks, rewinds and subagents alike.
+ */
 export class Memory {
-  #visits = new LRUCache<string, Visit>({ max: MOST_VISITS });
+  #states = new LRUCache<string, ConversationState>({ max: MOST_STATES });
+  /** When each decision was last written, in epoch milliseconds; 0 if it has only been read. */
+  #savedAt = new WeakMap<Decision, number>();
 
-  constructor(private readonly store?: CutStore) {}
+  constructor(private readonly stores?: Stores) {}
 
   /** The last that is known of the conversation that this request continues. */
-  async recall(trail: Trail): Promise<Visit> {
-    const { scope, history, hashAt } = trail;
-    let visit: Visit | undefined;
-    for (let depth = history.length; depth >= 0 && !visit; depth--) {
-      visit = this.#visits.get(scope + hashAt(depth));
+  async recall(print: Fingerprint): Promise<ConversationState> {
+    const { scope, history, hashAt } = print;
+    let recent: ConversationState | undefined;
+    for (let depth = history.length; depth >= 0 && !recent; depth--) {
+      recent = this.#states.get(scope + hashAt(depth));
     }
-    visit ??= { depth: -1, decision: UNCUT, savedAt: 0 };
+    recent ??= NEVER_SEEN;
     // If the previous request came through here too, no other process has cut since.
-    if (visit.depth >= (history.replyStarts.at(-1) ?? -1)) return visit;
-    const decision = await this.store?.deepest(
-      family(trail),
-      visit.depth + 1,
-      history.length,
-      hashAt,
-    );
-    if (!decision) return visit;
-    return { depth: decision.madeAt, decision, savedAt: 0, calibration: decision.calibration };
+    const isUpToDate = recent.depth >= (history.replyStarts.at(-1) ?? -1);
+    return isUpToDate || !this.stores ? recent : await this.#withStored(print, recent, this.stores);
   }
 
-  /** Notes that a request goes out under `decision`. A new decision is made durable first. */
-  async remember(trail: Trail, previous: Visit, decision: Decision): Promise<Visit> {
-    const { scope, history, hashAt } = trail;
-    const visit = { ...previous, depth: history.length, decision };
-    this.#visits.set(scope + hashAt(visit.depth), visit);
-    const isNew = decision !== previous.decision;
-    if (decision.madeAt > 0 && (isNew || Date.now() - visit.savedAt > REFRESH_MS)) {
-      visit.savedAt = Date.now();
-      const { madeAt } = decision;
-      const saving = this.store?.save([family(trail), madeAt, hashAt(madeAt)], decision);
-      if (isNew) await saving;
-    }
-    return visit;
+  /** Keeps the state that follows `previous`. A new decision is durable once this resolves. */
+  async remember(
+    print: Fingerprint,
+    previous: ConversationState,
+    state: ConversationState,
+    now: number,
+  ): Promise<void> {
+    const { scope, hashAt } = print;
+    this.#states.set(scope + hashAt(state.depth), state);
+    if (!this.stores) return;
+    const { decision, ...rest } = state;
+    const { madeAt } = decision;
+    this.stores.states.replace(stateKey(print, previous.depth), stateKey(print, state.depth), {
+      ...rest,
+      madeAt,
+    });
+
+    const savedAt = this.#savedAt.get(decision);
+    if (madeAt === 0 || (savedAt !== undefined && now - savedAt < REFRESH_MS)) return;
+    this.#savedAt.set(decision, now);
+    const saving = this.stores.cuts.save([familyAt(print, 1), madeAt, hashAt(madeAt)], decision);
+    if (savedAt === undefined) await saving;
+  }
+
+  /** Brings `recent` up to date with what other processes, or an earlier one, have stored. */
+  async #withStored(print: Fingerprint, recent: ConversationState, stores: Stores) {
+    const range = { from: recent.depth + 1, to: print.history.length, hashAt: print.hashAt };
+    const [newer, stored] = await Promise.all([
+      stores.cuts.deepest(familyAt(print, 1), range),
+      stores.states.deepest(familyAt(print, 0), range),
+    ]);
+    if (newer) this.#savedAt.set(newer, 0);
+    const decision = newer ?? recent.decision;
+    const { madeAt, ...state } = stored ?? { ...recent, madeAt: undefined };
+    if (madeAt === decision.madeAt) return { ...state, decision };
+    // The state was written before that decision, or its own decision has been evicted.
+    const isOlder = newer !== undefined && state.depth < newer.madeAt;
+    return {
+      ...state,
+      decision,
+      depth: newer?.madeAt ?? recent.depth,
+      calibration: isOlder ? newer.calibration ?? state.calibration : state.calibration,
+    };
   }
 }
 
-/** The model's first output tells conversations apart even when their tasks are the same. */
-function family({ scope, hashAt }: Trail): string {
-  return sha256(scope + hashAt(1)).slice(0, 32);
+function stateKey(print: Fingerprint, depth: number): StateKey {
+  return [familyAt(print, 0), depth, print.hashAt(depth)];
+}
+
+const families = new WeakMap<Fingerprint, string[]>();
+
+/**
+ * Stands for a conversation's opening, so that one range read finds its records. Cuts go by the
+ * model's first output, which tells conversations with the same task apart; a state can be older.
+ */
+function familyAt(print: Fingerprint, depth: 0 | 1): string {
+  const known = families.getOrInsert(print, []);
+  return known[depth] ??= sha256(print.scope + print.hashAt(depth)).slice(0, 32);
 }

@@ -1,14 +1,39 @@
-// The remedy for a request that is too long for the model: cut harder, and at last trim results.
+// The remedy for a request that is too long for the model: aim for a size, shrink the request
+// towards it, and note what the refusal says about the window.
 
+import type { Trim } from "../compaction/cut.ts";
 import { scaleFrom } from "../compaction/limit.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import type { LearnedWindow } from "../store/model_facts.ts";
-import { WINDOW_MARGIN } from "./budget.ts";
+import type { Send } from "./conversation.ts";
 import { restored, trimmed } from "./edits.ts";
-import type { Exchange, Outgoing } from "./exchange.ts";
 import type { Refusal } from "./refusal.ts";
-import { bytesOf } from "./reading.ts";
+import { type Situation, WINDOW_MARGIN } from "./situation.ts";
 import { statedWindow } from "./stated_window.ts";
+
+/** A send that the provider refused. */
+export interface Refused {
+  send: Send;
+  refusal: Refusal;
+  sentBytes: number;
+  sendsLeft: number;
+}
+
+/** What the refusal shows of the model. */
+interface Evidence {
+  /** The window that it states, in real tokens. */
+  stated: number | undefined;
+  /** Real tokens for each estimated one. */
+  scale: number;
+  /** The stated window in estimated tokens, or Infinity. */
+  fitting: number;
+}
+
+/** Estimated tokens: the size to shrink towards, and one at which no harsher step is taken. */
+interface Aim {
+  target: number;
+  enough: number;
+}
 
 const WINDOW_LASTS_MS = 12 * 60 * 60 * 1000;
 /** With only a refused size to go by, later requests stay this far under it. */
@@ -17,132 +42,144 @@ const UNSTATED_MARGIN = 0.8;
 const BLIND_SHARES = [0, 0.1, 0.25, 0.4, 0.6];
 /** A send is worth making without a trim if it is at most this share of the one refused. */
 const WORTHWHILE = 0.9;
+/** Trims leave the rest of the room for the turns to come, or the next request would overflow too. */
+const TRIMMED_SHARE = 3 / 4;
 const LEAST_KEPT_CHARS = 200;
 /** No script needs this many bytes for an estimated token; only base64 does. */
 const MOST_TEXT_BYTES_PER_TOKEN = 14;
 
 /** A smaller send than the one that overflowed, with the window to learn if it is accepted. */
-export function afterOverflow(
-  exchange: Exchange,
-  sent: Outgoing,
-  refusal: Refusal,
-  sendsLeft: number,
-): Outgoing | undefined {
-  const { history, reading, context: { budget, facts } } = exchange;
-  const stated = statedWindow(refusal, reading.dialect.outputAllowance(reading.envelope.fields));
-  const scale = stated?.prompt ? stated.prompt / sent.estimate : facts.scale ?? budget.scale;
-  const statedEstimate = stated ? stated.window / scale : Infinity;
-  if (statedEstimate <= 0) return undefined;
-  // A stated window is no guide if the refused request seemed to fit it, or the last cut by it did.
-  const informed = statedEstimate < sent.estimate && sendsLeft > 1 && !sent.window?.stated;
-  const base = Math.min(history.headTokens, sent.estimate);
-  const room = Math.min(sent.estimate, sent.limit / budget.scale, statedEstimate) - base;
-  const target = informed
-    ? statedEstimate * WINDOW_MARGIN
-    : base + Math.max(0, room) * (BLIND_SHARES[sendsLeft] ?? 0);
-  const enough = informed || sendsLeft === 1 ? target : sent.estimate * WORTHWHILE;
+export function afterOverflow(situation: Situation, refused: Refused): Send | undefined {
+  const { send } = refused;
+  const evidence = evidenceIn(situation, refused);
+  if (evidence.fitting <= 0) return undefined;
+  const next = shrunk(situation, refused, aimAfter(situation, refused, evidence));
+  if (next.estimate >= send.estimate) return undefined;
 
-  let next = smallerCut(exchange, sent, target);
-  if (next.estimate > enough) next = smallerCut(exchange, next, target, 0);
-  const folded = next;
-  if (next.estimate > enough) next = withTrimmedResults(exchange, folded, target, false);
-  // Attachments go last. A document can weigh far more than its estimate, so the last send has none.
-  if (next.estimate > enough || next.estimate >= sent.estimate || sendsLeft === 1) {
-    const withoutThem = withTrimmedResults(exchange, folded, target, true);
-    if (withoutThem.decision.remedies.trims.some(dropsAnAttachment(exchange))) next = withoutThem;
-  }
-  if (next.estimate >= sent.estimate) return undefined;
-
-  const byEstimate = statedEstimate < sent.estimate
-    ? statedEstimate * WINDOW_MARGIN
-    : sent.estimate * UNSTATED_MARGIN;
-  // Attachments weigh what the estimate cannot see, and say nothing of how much text would fit.
-  const bytesPerToken = (sent.body ?? reading.body).length / sent.estimate;
-  const isText = bytesPerToken < MOST_TEXT_BYTES_PER_TOKEN && scaleFrom(scale, 1) !== undefined;
-  const window: LearnedWindow = {
-    tokens: stated?.window ?? Math.floor(sent.estimate * scale),
-    stated: stated !== undefined,
-    safeEstimate: isText ? byEstimate : Infinity,
-    expiresAt: Date.now() + WINDOW_LASTS_MS,
-  };
-  const limit = Math.min(sent.limit, Math.ceil(Math.max(byEstimate, next.estimate) * budget.scale));
-  return { ...next, limit, window: stated || isText ? window : undefined };
+  const safeEstimate = evidence.fitting < send.estimate
+    ? evidence.fitting * WINDOW_MARGIN
+    : send.estimate * UNSTATED_MARGIN;
+  const safeTokens = Math.ceil(Math.max(safeEstimate, next.estimate) * situation.budget.scale);
+  const window = windowShown(situation, refused, evidence, safeEstimate);
+  return { ...next, limit: Math.min(send.limit, safeTokens), window };
 }
 
-const dropsAnAttachment = ({ history }: Exchange) => ({ at }: { at: number }) =>
-  history.entries[at]?.hasAttachments;
+function evidenceIn({ request, facts, budget }: Situation, { send, refusal }: Refused): Evidence {
+  const { window, prompt } = statedWindow(refusal, request.outputAllowance) ?? {};
+  const scale = prompt ? prompt / send.estimate : facts.scale ?? budget.scale;
+  return { stated: window, scale, fitting: window === undefined ? Infinity : window / scale };
+}
+
+function aimAfter(
+  { history, budget }: Situation,
+  { send, sendsLeft }: Refused,
+  { fitting }: Evidence,
+): Aim {
+  // A stated window is no guide if the refused request seemed to fit it, or the last cut by it did.
+  const isGuided = fitting < send.estimate && sendsLeft > 1 && !send.window?.stated;
+  if (isGuided) return { target: fitting * WINDOW_MARGIN, enough: fitting * WINDOW_MARGIN };
+  const base = Math.min(history.headTokens, send.estimate);
+  const room = Math.min(send.estimate, send.limit / budget.scale, fitting) - base;
+  const target = base + Math.max(0, room) * (BLIND_SHARES[sendsLeft] ?? 0);
+  return { target, enough: sendsLeft === 1 ? target : send.estimate * WORTHWHILE };
+}
+
+/** The steps in order of harshness: a new cut, one with no summary to speak of, trims, attachments. */
+function shrunk(situation: Situation, { send, sendsLeft }: Refused, { target, enough }: Aim): Send {
+  let folded = smallerCut(situation, send, target);
+  if (folded.estimate > enough) folded = smallerCut(situation, folded, target, 0);
+  const next = folded.estimate > enough ? withTrims(situation, folded, target, false) : folded;
+  // A document can weigh far more than its estimate, so the last send has none.
+  const willDo = next.estimate <= enough && next.estimate < send.estimate && sendsLeft > 1;
+  if (willDo) return next;
+  const bare = withTrims(situation, folded, target, true);
+  const { entries } = situation.history;
+  return bare.decision.remedies.trims.some(({ at }) => entries[at]?.hasAttachments) ? bare : next;
+}
+
+function windowShown(
+  { now }: Situation,
+  { send, sentBytes }: Refused,
+  { stated, scale }: Evidence,
+  safeEstimate: number,
+): LearnedWindow | undefined {
+  // Attachments weigh what the estimate cannot see, and say nothing of how much text would fit.
+  const isText = sentBytes / send.estimate < MOST_TEXT_BYTES_PER_TOKEN &&
+    scaleFrom(scale, 1) !== undefined;
+  if (stated === undefined && !isText) return undefined;
+  return {
+    tokens: stated ?? Math.floor(send.estimate * scale),
+    stated: stated !== undefined,
+    safeEstimate: isText ? safeEstimate : Infinity,
+    expiresAt: now + WINDOW_LASTS_MS,
+  };
+}
 
 /** A new cliff for a limit of `target` estimated tokens, or `sent` if that is no smaller. */
-function smallerCut(
-  exchange: Exchange,
-  sent: Outgoing,
-  target: number,
-  floorShare?: number,
-): Outgoing {
+function smallerCut(situation: Situation, sent: Send, target: number, floorShare?: number): Send {
   const { decision } = sent;
-  const threshold = Math.min(target, sent.limit / exchange.context.budget.scale);
-  const rule = exchange.rule(decision, { threshold, strict: true, scale: 1 });
-  const cut = rule.choose(decision.cut, exchange.history.length, floorShare);
-  const next = cut && exchange.under(exchange.cliff(decision, cut), 1);
+  const threshold = Math.min(target, sent.limit / situation.budget.scale);
+  const rule = situation.rule(decision, { threshold, strict: true, scale: 1 });
+  const cut = rule.choose(decision.cut, situation.history.length, floorShare);
+  const next = cut && situation.under(situation.cliff(decision, cut), 1);
   return next && next.estimate < sent.estimate ? next : sent;
 }
 
-/** Cuts the middle out of the live turn's results, halving what is kept until the request fits. */
-function withTrimmedResults(
-  exchange: Exchange,
-  sent: Outgoing,
+/** Cuts the middle out of the tail's results, halving what is kept until the request fits. */
+function withTrims(
+  situation: Situation,
+  sent: Send,
   target: number,
   dropsAttachments: boolean,
-): Outgoing {
-  const { history } = exchange;
-  // Room is left for the turns to come, or the next request would overflow again.
-  const goal = history.headTokens + (target - history.headTokens) * 3 / 4;
-  let next = dropsAttachments ? trimmedTo(exchange, sent, 0, true) : sent;
-  if (next.estimate >= sent.estimate) next = sent;
-  let keepChars = Math.max(LEAST_KEPT_CHARS, (goal - history.headTokens) * CHARS_PER_TOKEN);
-  for (; keepChars >= LEAST_KEPT_CHARS && next.estimate > goal; keepChars /= 2) {
-    const candidate = trimmedTo(exchange, sent, Math.floor(keepChars), dropsAttachments);
-    if (candidate.estimate < next.estimate) next = candidate;
+): Send {
+  const { headTokens } = situation.history;
+  const goal = headTokens + (target - headTokens) * TRIMMED_SHARE;
+  let smallest = sent;
+  const attempt = (keepChars: number) => {
+    const trims = trimsOf(situation, sent, { keepChars, dropsAttachments });
+    const candidate = situation.under(situation.remedied(sent.decision, { trims }), 1);
+    if (candidate.estimate < smallest.estimate) smallest = candidate;
+  };
+  if (dropsAttachments) attempt(0);
+  let keepChars = Math.max(LEAST_KEPT_CHARS, (goal - headTokens) * CHARS_PER_TOKEN);
+  for (; keepChars >= LEAST_KEPT_CHARS && smallest.estimate > goal; keepChars /= 2) {
+    attempt(Math.floor(keepChars));
   }
-  return next;
+  return smallest;
 }
 
-/** The request with each result of its tail cut to `keepChars`; 0 leaves their text whole. */
-function trimmedTo(
-  exchange: Exchange,
-  { decision }: Outgoing,
-  keepChars: number,
-  dropsAttachments: boolean,
-): Outgoing {
-  const { history, reading, context: { settings } } = exchange;
+/** A trim for each message of the tail that it would shorten. A `keepChars` of 0 cuts no more text. */
+function trimsOf(
+  situation: Situation,
+  { decision }: Send,
+  { keepChars, dropsAttachments }: Pick<Trim, "keepChars" | "dropsAttachments">,
+): Trim[] {
+  const { history, request } = situation;
   const { cut, remedies } = decision;
   const tailStart = cut?.tailStart ?? 0;
-  const restorations = exchange.rule(decision).restorations(cut, history.length);
-  const pointers = Map.groupBy(restorations, ({ at }) => at);
+  const pointers = Map.groupBy(
+    situation.rule(decision).restorations(cut, history.length),
+    ({ at }) => at,
+  );
   const earlier = new Map(remedies.trims.map((trim) => [trim.at, trim]));
   const trims = remedies.trims.filter(({ at }) => at < tailStart);
-  for (
-    const [offset, message] of reading.messages.slice(history.head.length + tailStart).entries()
-  ) {
-    const at = tailStart + offset;
-    const own = pointers.get(at) ?? [];
-    const whole = restored(reading, bytesOf(reading, message), own);
+  for (let at = tailStart; at < history.length; at++) {
+    const restorations = pointers.get(at) ?? [];
+    const whole = restored(request, at, restorations);
     if (whole.length <= keepChars && !dropsAttachments && !earlier.has(at)) continue;
     const trim = {
       at,
       keepChars: keepChars || (earlier.get(at)?.keepChars ?? 0),
       dropsAttachments: dropsAttachments || earlier.get(at)?.dropsAttachments,
     };
-    const left = trimmed(reading, whole, trim, settings.userResults);
-    if (left === whole) continue;
-    const tokens = own.reduce((sum, it) => sum + it.tokens, message.entry.tokens);
+    const left = trimmed(request, whole, trim);
+    const tokens = restorations.reduce((sum, it) => sum + it.tokens, history.tokens(at, at + 1));
     const tokensLeft = trim.dropsAttachments
       ? left.length / CHARS_PER_TOKEN
       : tokens * left.length / whole.length;
-    if (tokensLeft < tokens) trims.push({ ...trim, savedTokens: tokens - tokensLeft });
+    if (left !== whole && tokensLeft < tokens) {
+      trims.push({ ...trim, savedTokens: tokens - tokensLeft });
+    }
   }
-  return exchange.under(
-    { ...decision, madeAt: history.length, remedies: { ...remedies, trims } },
-    1,
-  );
+  return trims;
 }

@@ -1,158 +1,203 @@
+// From a body's bytes to a request that the state machine can take.
+
 import { interpret } from "../clients/interpret.ts";
-import { CallIndex } from "../compaction/calls.ts";
 import { type Entry, entryOf } from "../compaction/entry.ts";
 import { History } from "../compaction/history.ts";
-import type { Part } from "../compaction/message.ts";
+import { Lookback } from "../compaction/lookback.ts";
+import type { Message } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
 import { Canonical, lastMarker } from "../dialects/canonical.ts";
 import type { Dialect, Marker } from "../dialects/dialect.ts";
-import { Pace } from "../system/pace.ts";
+import { TimeSlice } from "../system/time_slice.ts";
 import { type Bytes, concat, decode, sameBytes, sha256 } from "../wire/bytes.ts";
-import { isObject, type JsonObject, object, parseWithinLimits } from "../wire/json.ts";
+import { isObject, object, parseWithinLimits } from "../wire/json.ts";
 import { MOST_BLOCKS, MOST_MESSAGES, MOST_NEW_VALUES, TooComplexError } from "../wire/limits.ts";
 import { type Element, findList, nextElement, skipSpace, type Span } from "../wire/spans.ts";
-import type { ReadingCache } from "./reading_cache.ts";
+import type { EngineSettings, ModelRequest } from "./conversation.ts";
+import type { Envelope, Match, ReadingCache, Slot } from "./reading_cache.ts";
 
-/** One message of a request. Its span counts from the start of the list. */
-export interface ReadMessage extends Span {
-  entry: Entry;
-  /** The hash chain up to and including this message. */
-  hash: string;
-  inHead: boolean;
-  marker: Marker | undefined;
-  /** Whether this message or an earlier one stands for items that only the server has. */
-  heldByServer: boolean;
-}
-
-/** A request body, understood. */
-export interface Reading {
-  dialect: Dialect;
+/** A request that came as a body. */
+export interface Reading extends ModelRequest {
   body: Bytes;
   /** The inside of the history's brackets. */
   list: Span;
-  messages: readonly ReadMessage[];
-  history: History;
+  /** One for each message, the head included. */
+  slots: readonly Slot[];
   envelope: Envelope;
+  /** It holds only the part of its history that the server does not. */
+  heldByServer: boolean;
+  /** The bytes of one message, or of the run from it to `last`. */
+  bytesAt(at: number, last?: number): Uint8Array;
 }
 
-/** A body without its history: mostly the system prompt and the tools, which seldom change. */
-export interface Envelope {
-  before: Bytes;
-  after: Bytes;
-  /** Every top-level field but the history. */
-  fields: JsonObject;
-  /** Estimated tokens of those fields. */
-  tokens: number;
+/** A body, and the path that it was posted to. */
+export interface Posted {
+  dialect: Dialect;
+  path: string;
+  body: Bytes;
 }
 
 /** Stands in for the history while the rest of the body is parsed. */
 const PLACEHOLDER = "\0history";
+const MOST_MODEL_CHARS = 200;
+const NO_SLOT = { end: 0, hash: "", heldByServer: false };
 
 /**
  * Reads a body, parsing and hashing only the messages that `cache` has not seen. Throws unless it
  * is a JSON object whose history, if it has one, is a list of objects.
  */
 export async function read(
-  dialect: Dialect,
-  body: Bytes,
-  settings: RuleSettings,
+  posted: Posted,
+  settingsFor: (model: string) => EngineSettings,
   cache: ReadingCache,
 ): Promise<Reading> {
+  const { dialect, body } = posted;
   const start = findList(body, dialect.listField);
-  if (start === undefined) return withoutHistory(dialect, body);
+  if (start === undefined) return withoutHistory(posted, settingsFor);
 
-  const match = cache.longestMatch(dialect, body.subarray(start));
-  const { cached, count = 0 } = match ?? {};
-  const messages = cached?.messages.slice(0, count) ?? [];
-  const entries = cached?.history.head.concat(cached.history.entries).slice(0, count) ?? [];
-  const earlier = new CallIndex(entries);
-  const pace = new Pace();
-  let after = start + (messages.at(-1)?.end ?? 0);
+  const slice = new TimeSlice();
+  let match = cache.longestMatch(dialect, body.subarray(start));
+  let { elements, list } = await elementsAfter(match, body, start, slice);
+  const envelope = envelopeAround(list, posted, match?.cached.envelope);
+  const settings = settingsFor(modelOf(posted, envelope));
+  if (match && match.cached.settingsKey !== settings.key) {
+    // Entries hold excerpts, which other settings would have made otherwise.
+    match = cache.longestMatch(dialect, body.subarray(start), settings.key);
+    ({ elements } = await elementsAfter(match, body, start, slice));
+  }
+
+  const slots = match?.cached.slots.slice(0, match.count) ?? [];
+  const history = match?.cached.history.opening(match.count, envelope.tokens) ??
+    new History(envelope.tokens);
+  const earlier = new Lookback(history);
+  for (const element of elements) {
+    const { entry, identity, marker, message } = readMessage(
+      dialect,
+      body,
+      element,
+      earlier,
+      settings.rule,
+    );
+    history.append(entry);
+    const previous = slots.at(-1) ?? NO_SLOT;
+    // Clients put today's date into the head's system messages.
+    const isHashed = history.length > 0 || entry.author !== "system";
+    slots.push({
+      start: element.start - start,
+      end: element.end - start,
+      hash: isHashed ? sha256(previous.hash + identity) : previous.hash,
+      marker,
+      heldByServer: previous.heldByServer || message.heldByServer === true,
+    });
+    if (slice.isUsedUp) await slice.rest();
+  }
+
+  const known = { dialect, settingsKey: settings.key, slots, history, envelope };
+  cache.add(known, body.subarray(list.start, list.end), match);
+  if (slice.isUsedUp) await slice.rest();
+  return readingOf(posted, { settings, list, slots, history, envelope });
+}
+
+/** Where each message is that follows the match, and where the list ends. Nothing is parsed yet. */
+async function elementsAfter(
+  match: Match | undefined,
+  body: Bytes,
+  start: number,
+  slice: TimeSlice,
+) {
+  const known = match?.count ?? 0;
+  const elements: Element[] = [];
+  let after = start + (match?.cached.slots[known - 1]?.end ?? 0);
   let values = 0;
-  for (let span; (span = nextElement(body, start, after)); after = span.end) {
-    values += span.values;
+  for (let element; (element = nextElement(body, start, after)); after = element.end) {
+    values += element.values;
     if (values > MOST_NEW_VALUES) {
       throw new TooComplexError(MOST_NEW_VALUES, "values in new messages");
     }
-    if (messages.length === MOST_MESSAGES) throw new TooComplexError(MOST_MESSAGES, "messages");
-    const { entry, identity, marker, ...own } = readMessage(dialect, body, span, earlier, settings);
-    const previous = messages.at(-1) ?? { hash: "", inHead: true, heldByServer: false };
-    const inHead = previous.inHead && entry.author !== "model";
-    // Clients put today's date into the head's system messages.
-    const isHashed = !inHead || entry.author !== "system";
-    const hash = isHashed ? sha256(previous.hash + identity) : previous.hash;
-    const heldByServer = previous.heldByServer || own.heldByServer;
-
-    const [from, to] = [span.start - start, span.end - start];
-    messages.push({ start: from, end: to, entry, hash, inHead, marker, heldByServer });
-    entries.push(entry);
-    if (pace.due) await pace.rest();
+    if (known + elements.push(element) > MOST_MESSAGES) {
+      throw new TooComplexError(MOST_MESSAGES, "messages");
+    }
+    if (slice.isUsedUp) await slice.rest();
   }
-
-  const list = { start, end: skipSpace(body, after) };
-  const around = [body.subarray(0, list.start - 1), body.subarray(list.end + 1)] as const;
-  const known = cached?.envelope;
-  const envelope = known && sameBytes(known.before, around[0]) && sameBytes(known.after, around[1])
-    ? known
-    : readEnvelope(dialect, ...around);
-  const history = cached?.history.opening(count, envelope.tokens) ?? new History(envelope.tokens);
-  for (const entry of entries.slice(count)) history.append(entry);
-  const reading = { dialect, body, list, messages, history, envelope };
-  if (pace.due) await pace.rest();
-  cache.add(reading, match);
-  if (pace.due) await pace.rest();
-  return reading;
+  return { elements, list: { start, end: skipSpace(body, after) } };
 }
 
-function readEnvelope(dialect: Dialect, before: Uint8Array, after: Uint8Array): Envelope {
+function envelopeAround(
+  list: Span,
+  { dialect, body }: Posted,
+  known: Envelope | undefined,
+): Envelope {
+  const [before, after] = [body.subarray(0, list.start - 1), body.subarray(list.end + 1)];
+  if (known && sameBytes(known.before, before) && sameBytes(known.after, after)) return known;
   const json = decode(before) + JSON.stringify(PLACEHOLDER) + decode(after);
   const { [dialect.listField]: history, ...fields } = object(parseWithinLimits(json));
   if (history !== PLACEHOLDER) throw new TypeError("the body has two histories");
   return { before: concat([before]), after: concat([after]), fields, tokens: tokensOf(json) };
 }
 
-/** The rule's entry for the message at `span`, and the text that identifies it. */
+/** The message at `element`, its entry, and the text that identifies it. */
 export function readMessage(
   dialect: Dialect,
   body: Uint8Array,
-  span: Element,
-  earlier: CallIndex,
+  element: Element,
+  earlier: Lookback,
   settings: RuleSettings,
-): Pick<ReadMessage, "entry" | "marker" | "heldByServer"> & { identity: string; parts: Part[] } {
-  const element: unknown = JSON.parse(decode(body.subarray(span.start, span.end)));
-  if (!isObject(element)) throw new TypeError("a message is not an object");
-  const item = dialect.read(element);
-  if (item.parts.length > MOST_BLOCKS) {
+): { message: Message; entry: Entry; identity: string; marker: Marker | undefined } {
+  const json: unknown = JSON.parse(decode(body.subarray(element.start, element.end)));
+  if (!isObject(json)) throw new TypeError("a message is not an object");
+  const plain = dialect.read(json);
+  if (plain.parts.length > MOST_BLOCKS) {
     throw new TooComplexError(MOST_BLOCKS, "blocks in a message");
   }
-  const { text, chars } = new Canonical(item.identity);
-  const jsonChars = chars + span.lengthening + item.extraChars + ",".length;
-  const message = interpret(item, earlier, settings);
-  return {
-    entry: entryOf(message, jsonChars, earlier, settings),
-    identity: text,
-    parts: message.parts,
-    marker: lastMarker(element),
-    heldByServer: item.heldByServer ?? false,
-  };
-}
-
-/** The bytes of one message, or of the run from it to `last`. */
-export function bytesOf({ body, list }: Reading, first: Span, last = first): Uint8Array {
-  return body.subarray(list.start + first.start, list.start + last.end);
+  const message = interpret(plain, earlier, settings);
+  const { stable, extraChars } = dialect.identify(json);
+  const { text, chars } = new Canonical(stable);
+  const jsonChars = chars + element.lengthening + extraChars + ",".length;
+  const entry = entryOf(message, jsonChars, earlier, settings);
+  return { message, entry, identity: text, marker: lastMarker(json) };
 }
 
 /** A Responses request may hold one string, or leave its history to the server. */
-function withoutHistory(dialect: Dialect, body: Bytes): Reading {
+function withoutHistory(posted: Posted, settingsFor: (model: string) => EngineSettings): Reading {
+  const { dialect, body } = posted;
   const text = decode(body);
   const fields = object(parseWithinLimits(text));
   if (typeof fields[dialect.listField] !== "string" && !dialect.heldByServer(fields)) {
     throw new TypeError("the body has no history");
   }
   const envelope = { before: concat([]), after: concat([]), fields, tokens: tokensOf(text) };
-  const history = new History(envelope.tokens);
-  return { dialect, body, list: { start: 0, end: 0 }, messages: [], history, envelope };
+  return readingOf(posted, {
+    settings: settingsFor(modelOf(posted, envelope)),
+    list: { start: 0, end: 0 },
+    slots: [],
+    history: new History(envelope.tokens),
+    envelope,
+  });
+}
+
+function readingOf(
+  posted: Posted,
+  parts: Pick<Reading, "settings" | "list" | "slots" | "history" | "envelope">,
+): Reading {
+  const { dialect, body } = posted;
+  const { list, slots, history, envelope } = parts;
+  const slotAt = (at: number) => slots[history.head.length + at] ?? { start: 0, end: 0 };
+  return {
+    ...parts,
+    dialect,
+    body,
+    model: modelOf(posted, envelope),
+    outputAllowance: dialect.outputAllowance(envelope.fields),
+    heldByServer: dialect.heldByServer(envelope.fields) || slots.at(-1)?.heldByServer === true,
+    hashAt: (depth) => slots[history.head.length + depth - 1]?.hash ?? "",
+    bytesAt: (at, last = at) =>
+      body.subarray(list.start + slotAt(at).start, list.start + slotAt(last).end),
+  };
+}
+
+function modelOf({ dialect, path }: Posted, { fields }: Envelope): string {
+  return dialect.modelOf(fields, path).slice(0, MOST_MODEL_CHARS).toWellFormed();
 }
 
 function tokensOf(json: string): number {

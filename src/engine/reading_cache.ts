@@ -1,10 +1,42 @@
-import type { Dialect } from "../dialects/dialect.ts";
+import type { Entry } from "../compaction/entry.ts";
+import type { History } from "../compaction/history.ts";
+import type { Dialect, Marker } from "../dialects/dialect.ts";
 import { type Bytes, release, sameBytes } from "../wire/bytes.ts";
-import type { Envelope, Reading, ReadMessage } from "./reading.ts";
+import type { JsonObject } from "../wire/json.ts";
+import type { Span } from "../wire/spans.ts";
 
-/** A conversation's last history. `bytes` is the cache's own copy, with room to grow in place. */
-interface Cached extends Omit<Reading, "body" | "list"> {
+/** Where one message is in a body, counting from the start of the list, and how it is known again. */
+export interface Slot extends Span {
+  /** The hash chain up to and including this message. */
+  hash: string;
+  marker: Marker | undefined;
+  /** Whether this message or an earlier one stands for items that only the server has. */
+  heldByServer: boolean;
+}
+
+/** A body without its history: mostly the system prompt and the tools, which seldom change. */
+export interface Envelope {
+  before: Bytes;
+  after: Bytes;
+  /** Every top-level field but the history. */
+  fields: JsonObject;
+  /** Estimated tokens of those fields. */
+  tokens: number;
+}
+
+/** What reading a body has shown. */
+export interface Known {
+  dialect: Dialect;
+  settingsKey: string;
+  slots: readonly Slot[];
+  history: History;
+  envelope: Envelope;
+}
+
+interface Cached extends Known {
+  /** The cache's own copy of the list, with room to grow in place. */
   bytes: Bytes;
+  /** Roughly what its entries hold. */
   entryBytes: number;
   addedAt: number;
 }
@@ -35,47 +67,60 @@ export class ReadingCache {
 
   constructor(private readonly maxBytes: number) {}
 
-  /** The history that shares most messages with the list that begins at `list`. */
-  longestMatch(dialect: Dialect, list: Uint8Array): Match | undefined {
+  /** The history that shares most messages with `list`; with a `settingsKey`, of those read under it. */
+  longestMatch(dialect: Dialect, list: Uint8Array, settingsKey?: string): Match | undefined {
     let best: Match | undefined;
     for (const cached of [...this.#histories].reverse()) {
+      if (
+        cached.dialect !== dialect || cached.settingsKey !== (settingsKey ?? cached.settingsKey)
+      ) continue;
       // One message says whether it can beat the best, so a shared opening is compared only once.
-      const decider = best?.count ?? 0;
-      if (cached.dialect !== dialect || !agree(cached, list, decider, decider + 1)) continue;
-      const count = sharedMessages(cached, list);
-      if (count <= decider) continue;
+      const toBeat = best?.count ?? 0;
+      const count = agree(cached, list, toBeat, toBeat + 1) ? sharedMessages(cached, list) : 0;
+      if (count <= toBeat) continue;
       best = { cached, count };
-      const known = (cached.messages[count - 1]?.end ?? 0) + cached.envelope.after.length;
-      if (list.length - known < GOOD_ENOUGH_BYTES) break;
+      const unread = list.length - endOf(cached, count) - cached.envelope.after.length;
+      if (unread < GOOD_ENOUGH_BYTES) break;
     }
     return best;
   }
 
   /** Adds a history. If it continues its match it takes that one's place, and only its end is copied. */
-  add({ body, list: inside, ...kept }: Reading, match?: Match): void {
-    const { messages, envelope } = kept;
-    const list = body.subarray(inside.start, inside.end);
-    const continues = match !== undefined && this.#histories.has(match.cached) &&
-      match.cached.messages.length - match.count <= RESTLESS_MESSAGES;
-    const old = continues ? this.#take(match.cached) : undefined;
-    const inPlace = old && old.length >= list.length ? old : undefined;
-    const capacity = inPlace?.length ?? Math.ceil(list.length * GROWTH) + LEAST_SPARE_BYTES;
-    const entryBytes = old && match
-      ? match.cached.entryBytes - bytesHeldBy(match.cached.messages.slice(match.count)) +
-        bytesHeldBy(messages.slice(match.count))
-      : bytesHeldBy(messages);
-    const size = capacity + entryBytes + envelopeBytes(envelope);
-    if (!inPlace) release(old);
+  add(known: Known, list: Uint8Array, match: Match | undefined): void {
+    const replaced = match && this.#isContinued(match) ? match : undefined;
+    if (replaced) this.#remove(replaced.cached);
+    const entryBytes = replaced
+      ? replaced.cached.entryBytes + heldFrom(known, replaced.count) -
+        heldFrom(replaced.cached, replaced.count)
+      : heldFrom(known, 0);
+
+    const reused = replaced && replaced.cached.bytes.length >= list.length ? replaced : undefined;
+    if (!reused) release(replaced?.cached.bytes);
+    const capacity = reused?.cached.bytes.length ??
+      Math.ceil(list.length * GROWTH) + LEAST_SPARE_BYTES;
+    const size = capacity + entryBytes + envelopeBytes(known.envelope);
     if (size > this.maxBytes) return;
+    this.#makeRoom(size);
+
+    const bytes = reused?.cached.bytes ?? new Uint8Array(capacity);
+    const unchanged = reused ? endOf(known, reused.count) : 0;
+    bytes.set(list.subarray(unchanged), unchanged);
+    this.#histories.add({ ...known, bytes, entryBytes, addedAt: Date.now() });
+    this.bytes += size;
+  }
+
+  /** As opposed to forked, or evicted while the new history was being read. */
+  #isContinued({ cached, count }: Match): boolean {
+    return this.#histories.has(cached) && cached.slots.length - count <= RESTLESS_MESSAGES;
+  }
+
+  #makeRoom(size: number): void {
     while (this.bytes + size > this.maxBytes || this.#histories.size >= MOST_HISTORIES) {
       const victim = this.#victim();
-      if (victim) release(this.#take(victim));
+      if (!victim) return;
+      this.#remove(victim);
+      release(victim.bytes);
     }
-    const bytes = inPlace ?? new Uint8Array(capacity);
-    const unchanged = inPlace && match ? messages[match.count - 1]?.end ?? 0 : 0;
-    bytes.set(list.subarray(unchanged), unchanged);
-    this.#histories.add({ ...kept, bytes, entryBytes, addedAt: Date.now() });
-    this.bytes += size;
   }
 
   /**
@@ -88,26 +133,30 @@ export class ReadingCache {
     return idle ?? all[Math.floor(Math.random() * all.length)];
   }
 
-  #take(cached: Cached): Bytes {
+  #remove(cached: Cached): void {
     this.#histories.delete(cached);
     this.bytes -= cached.bytes.length + cached.entryBytes + envelopeBytes(cached.envelope);
-    return cached.bytes;
   }
 }
 
+/** Where the first `count` messages end. */
+function endOf({ slots }: Known, count: number): number {
+  return slots[count - 1]?.end ?? 0;
+}
+
 /** Whether messages `from` up to `to`, and the commas before them, stand unchanged in `list`. */
-function agree({ bytes, messages }: Cached, list: Uint8Array, from: number, to: number): boolean {
-  const [start, end] = [messages[from - 1]?.end ?? 0, messages[to - 1]?.end];
-  if (end === undefined) return false;
+function agree(cached: Cached, list: Uint8Array, from: number, to: number): boolean {
+  if (to > cached.slots.length) return false;
+  const [start, end] = [endOf(cached, from), endOf(cached, to)];
   // Most candidates are told apart by one byte, which costs less than the views for a comparison.
-  return bytes[end - 1] === list[end - 1] &&
-    sameBytes(bytes.subarray(start, end), list.subarray(start, end));
+  return cached.bytes[end - 1] === list[end - 1] &&
+    sameBytes(cached.bytes.subarray(start, end), list.subarray(start, end));
 }
 
 /** Bisects, comparing each stretch that agrees only once. The first guess is a continuation. */
 function sharedMessages(cached: Cached, list: Uint8Array): number {
   let shared = 0;
-  let atMost = cached.messages.length;
+  let atMost = cached.slots.length;
   let guess = Math.max(1, atMost - RESTLESS_MESSAGES);
   while (shared < atMost) {
     if (agree(cached, list, shared, guess)) shared = guess;
@@ -122,8 +171,15 @@ function envelopeBytes({ before, after }: Envelope): number {
   return 3 * (before.length + after.length);
 }
 
-function bytesHeldBy(messages: readonly ReadMessage[]): number {
-  let size = messages.length * ENTRY_BYTES;
-  for (const { entry } of messages) for (const { text } of entry.excerpts) size += text.length;
+/** What the entries hold, after the first `count`. */
+function heldFrom({ history }: Known, count: number): number {
+  let size = 0;
+  for (let at = count - history.head.length; at < history.length; at++) {
+    size += heldBy(history.entryAt(at));
+  }
   return size;
+}
+
+function heldBy(entry: Entry | undefined): number {
+  return entry?.excerpts.reduce((size, { text }) => size + text.length, ENTRY_BYTES) ?? 0;
 }

@@ -1,121 +1,147 @@
-import type { Decision } from "../compaction/cut.ts";
-import { restorations } from "../compaction/pointers.ts";
-import { CHARS_PER_TOKEN } from "../compaction/text.ts";
+// Turns a decision into bytes. Only a message that must change is written anew.
+
+import type { Cut } from "../compaction/cut.ts";
+import type { History } from "../compaction/history.ts";
+import { type Restoration, restorations } from "../compaction/pointers.ts";
 import type { Marker } from "../dialects/dialect.ts";
-import { type Bytes, encode } from "../wire/bytes.ts";
-import { spliceList } from "../wire/splice.ts";
-import { edited, restored, trimmed } from "./edits.ts";
-import { layout } from "./layout.ts";
-import { bytesOf, type Reading, type ReadMessage } from "./reading.ts";
+import { type Bytes, concat, encode } from "../wire/bytes.ts";
+import type { Send } from "./conversation.ts";
+import { edited, restored, trimmed, withStaleThinking } from "./edits.ts";
+import type { Reading } from "./reading.ts";
 import type { Summary } from "./summaries.ts";
 
-/** A body to send in place of the client's. */
-export interface Rewrite {
-  body: Bytes;
-  messages: number;
-  /** Estimated tokens of thinking that a remedy took out. */
-  thinkingTokens: number;
-}
+const COMMA = encode(",");
 
-/** Splices a request under a decision. Only a message that must change is written anew. */
-export function rewrite(
-  reading: Reading,
-  headLength: number,
-  { cut, remedies }: Decision,
-  summary: Summary | undefined,
-  userResults: boolean,
-): Rewrite {
-  const { dialect, messages } = reading;
-  const pieces: Uint8Array[] = [];
-  let count = 0;
-  let thinkingBytes = 0;
-  const add = (piece: Uint8Array | undefined, messagesInIt = 1) => {
-    if (!piece) return;
-    pieces.push(piece);
-    count += messagesInIt;
-  };
+/** The history of a request under a decision, as slices of the client's bytes wherever it can be. */
+export class Rewrite {
+  /** How many messages it has. */
+  messages = 0;
+  /** Each is a message, or a run of messages with their commas. */
+  #pieces: Uint8Array[] = [];
+  /** How to write each kept message that must change, by position. */
+  #edits = new Map<number, (bytes: Uint8Array) => Uint8Array>();
+  #pointers: Map<number, Restoration[]>;
 
-  const boundUpTo = messages[headLength + remedies.thinkingBefore - 1]?.end ?? 0;
-  const trims = new Map(remedies.trims.map((trim) => [messages[headLength + trim.at], trim]));
-  const strips = ({ entry, end }: ReadMessage) => entry.author === "model" && end <= boundUpTo;
-  const pointers = Map.groupBy(
-    cut ? restorations(reading.history, cut, reading.history.length) : [],
-    ({ at }) => messages[headLength + at],
-  );
-  const keep = (message: ReadMessage) => {
-    const original = restored(reading, bytesOf(reading, message), pointers.get(message));
-    const trim = trims.get(message);
-    if (trim) return add(trimmed(reading, original, trim, userResults));
-    const kept = strips(message) ? edited(original, dialect.withoutThinking) : original;
-    thinkingBytes += original.length - (kept?.length ?? 0);
-    add(kept);
-  };
-
-  let tail = messages;
-  if (cut && summary) {
-    const kept = layout(messages, headLength, cut, ({ entry }) => entry.author);
-    const whole = summary.own.flatMap(({ at, isWhole }) =>
-      isWhole && messages[headLength + at] || []
+  constructor(private readonly reading: Reading, { decision, summary }: Send) {
+    const { history, dialect } = reading;
+    const { cut, remedies } = decision;
+    this.#pointers = Map.groupBy(
+      cut ? restorations(history, cut, history.length) : [],
+      ({ at }) => at,
     );
-    const marker = summaryMarker(messages.slice(0, headLength + cut.tailStart), {
-      before: kept.before,
-      after: [...kept.after, ...whole],
-    });
-    const host = remedies.joined && kept.before.at(-1)?.inHead && kept.before.at(-1);
-    if (host && host.entry.author === "user") {
-      kept.before.slice(0, -1).forEach(keep);
-      add(edited(bytesOf(reading, host), (to) => dialect.userMessage(summary.text, marker, to)));
-    } else {
-      kept.before.forEach(keep);
-      add(summary.message(dialect, marker));
+    for (const at of withStaleThinking(history, decision)) {
+      this.#edits.set(at, (bytes) => edited(bytes, dialect.withoutThinking));
     }
-    const ownMessages = inOwnRoles(reading, summary, kept.after.at(-1));
-    kept.after.slice(0, ownMessages.replacesLast ? -1 : undefined).forEach(keep);
-    for (const bytes of ownMessages.bytes) add(bytes);
-    tail = kept.tail;
-  }
-  const isEdited = (it: ReadMessage) => strips(it) || trims.has(it) || pointers.has(it);
-  const untouchedFrom = tail.findLastIndex(isEdited) + 1;
-  tail.slice(0, untouchedFrom).forEach(keep);
-  const first = tail[untouchedFrom];
-  add(first && bytesOf(reading, first, tail.at(-1)), tail.length - untouchedFrom);
+    for (const trim of remedies.trims) {
+      this.#edits.set(trim.at, (bytes) => trimmed(reading, bytes, trim));
+    }
 
-  const body = spliceList(reading.body, reading.list, pieces);
-  return { body, messages: count, thinkingTokens: thinkingBytes / CHARS_PER_TOKEN };
+    if (cut && summary) this.#writeOpening(cut, summary, remedies.joined);
+    this.#writeTail(cut ? cut.tailStart : -history.head.length);
+  }
+
+  /** The whole body. Every byte outside the history is the client's. */
+  splice(): Bytes {
+    const { body, list } = this.reading;
+    const listed = this.#pieces.flatMap((piece, index) => index === 0 ? [piece] : [COMMA, piece]);
+    return concat([body.subarray(0, list.start), ...listed, body.subarray(list.end)]);
+  }
+
+  /** The head, the pinned messages, the summary, and the notes that keep their own role. */
+  #writeOpening(cut: Cut, summary: Summary, joined: boolean): void {
+    const { history, dialect } = this.reading;
+    const { before, after } = aroundTheSummary(history, cut);
+    const sentWhole = summary.own.filter(({ isWhole }) => isWhole).map(({ at }) => at);
+    const marker = this.#inheritedMarker(cut, before, [...after, ...sentWhole]);
+    const host = joined && canJoin(history, cut) ? before.pop() : undefined;
+    for (const at of before) this.#keep(at);
+    this.#add(
+      host === undefined
+        ? summary.message(dialect, marker)
+        : edited(this.reading.bytesAt(host), (to) => dialect.userMessage(summary.text, marker, to)),
+    );
+    this.#writeSystemMessages(after, summary);
+  }
+
+  #writeSystemMessages(kept: number[], { own }: Summary): void {
+    const { history, dialect, bytesAt } = this.reading;
+    const written = (role: string, text: string) =>
+      encode(JSON.stringify(dialect.systemMessage(role, text)));
+    const [first] = own;
+    if (!first || history.entryAt(first.at)?.standalone) {
+      for (const at of kept) this.#keep(at);
+      for (const { at, role, text, isWhole } of own) {
+        this.#add(isWhole ? bytesAt(at) : written(role, text));
+      }
+      return;
+    }
+    // Anthropic has one place for a system message: between the summary and the model's next reply.
+    const text = own.map(({ text }) => text).join("\n\n");
+    const host = kept.pop();
+    for (const at of kept) this.#keep(at);
+    this.#add(
+      host === undefined
+        ? written(first.role, text)
+        : edited(bytesAt(host), (to) => dialect.systemMessage(first.role, text, to)),
+    );
+  }
+
+  /** All that follows the last edited message is one slice. */
+  #writeTail(start: number): void {
+    const { length } = this.reading.history;
+    let untouched = start;
+    for (const at of [...this.#edits.keys(), ...this.#pointers.keys()]) {
+      untouched = Math.max(untouched, at + 1);
+    }
+    for (let at = start; at < untouched; at++) this.#keep(at);
+    if (untouched < length) {
+      this.#add(this.reading.bytesAt(untouched, length - 1), length - untouched);
+    }
+  }
+
+  #keep(at: number): void {
+    const bytes = restored(this.reading, at, this.#pointers.get(at));
+    this.#add(this.#edits.get(at)?.(bytes) ?? bytes);
+  }
+
+  #add(piece: Uint8Array, messages = 1): void {
+    if (piece.length === 0) return;
+    this.#pieces.push(piece);
+    this.messages += messages;
+  }
+
+  /**
+   * The summary inherits a cache marker when one was folded away. Long-lived markers must precede
+   * short-lived ones, so it takes the lifetime of a neighbour in the client's own order.
+   */
+  #inheritedMarker(cut: Cut, before: number[], after: number[]): Marker | undefined {
+    const { slots, history: { head } } = this.reading;
+    const markerAt = (at: number) => slots[head.length + at]?.marker;
+    const kept = new Set([...before, ...after]);
+    let last;
+    let isAnyFolded = false;
+    for (let at = -head.length; at < cut.tailStart; at++) {
+      if (!markerAt(at)) continue;
+      last = markerAt(at);
+      isAnyFolded ||= !kept.has(at);
+    }
+    return isAnyFolded ? after.map(markerAt).find(Boolean) ?? last : undefined;
+  }
 }
 
-/** The notes that follow the summary in their own roles. `last` is the message before them. */
-function inOwnRoles(reading: Reading, { own }: Summary, last: ReadMessage | undefined) {
-  const { dialect, messages, history } = reading;
-  const sourceOf = (at: number) => messages[history.head.length + at];
-  const [first] = own;
-  if (!first || sourceOf(first.at)?.entry.standalone) {
-    const bytes = own.map(({ at, role, text, isWhole }) => {
-      const source = isWhole && sourceOf(at);
-      return source
-        ? bytesOf(reading, source)
-        : encode(JSON.stringify(dialect.systemMessage(role, text)));
-    });
-    return { bytes, replacesLast: false };
-  }
-  // Anthropic has one place for a system message: between the summary and the model's next reply.
-  const text = own.map(({ text }) => text).join("\n\n");
-  const message = last
-    ? edited(bytesOf(reading, last), (to) => dialect.systemMessage(first.role, text, to))
-    : encode(JSON.stringify(dialect.systemMessage(first.role, text)));
-  return { bytes: [message], replacesLast: last !== undefined };
+/** Whether the summary directly follows a user's message of the head, and so could be part of it. */
+export function canJoin(history: History, cut: Cut): boolean {
+  const last = aroundTheSummary(history, cut).before.at(-1) ?? 0;
+  return last < 0 && history.entryAt(last)?.author === "user";
 }
 
 /**
- * The summary inherits a marker when one was folded away. Long-lived markers must precede
- * short-lived ones, so it takes the lifetime of a neighbour in the client's own order.
+ * The positions of the head and the pinned messages. The summary follows the last that is not a
+ * system message, because Anthropic wants those between a user's message and the model's, and
+ * ignores what precedes a compaction block.
  */
-function summaryMarker(
-  beforeTail: readonly ReadMessage[],
-  { before, after }: { before: ReadMessage[]; after: ReadMessage[] },
-): Marker | undefined {
-  const marked = beforeTail.filter(({ marker }) => marker);
-  const kept = new Set([...before, ...after]);
-  if (marked.every((message) => kept.has(message))) return;
-  return (after.find(({ marker }) => marker) ?? marked.at(-1))?.marker;
+function aroundTheSummary(history: History, cut: Cut): { before: number[]; after: number[] } {
+  const before = [...history.head.map((_, index) => index - history.head.length), ...cut.pinned];
+  const last = before.findLastIndex((at) => history.entryAt(at)?.author !== "system");
+  return { before, after: last < 0 ? [] : before.splice(last + 1) };
 }

@@ -39,16 +39,18 @@ export class Summaries {
     sizeCalculation: ({ text, own }) => own.reduce((sum, it) => sum + it.text.length, text.length),
   });
 
-  constructor(private readonly settings: RuleSettings) {}
-
-  render(history: History, cut: Cut): Summary {
-    const summary = new Summary(renderSummary(history, cut, this.settings));
+  render(history: History, cut: Cut, settings: RuleSettings): Summary {
+    const summary = new Summary(renderSummary(history, cut, settings));
     this.#byDigest.set(summary.digest, summary);
     return summary;
   }
 
   /** The summary of a decision that has a cut. */
-  of(history: History, { cut, digest = "" }: Decision): Summary | undefined {
-    return cut && (this.#byDigest.get(digest) ?? this.render(history, cut));
+  of(
+    history: History,
+    { cut, digest = "" }: Decision,
+    settings: RuleSettings,
+  ): Summary | undefined {
+    return cut && (this.#byDigest.get(digest) ?? this.render(history, cut, settings));
   }
 }

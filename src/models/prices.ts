@@ -39,3 +39,13 @@ function costAt(
     (cacheWrite - cacheWriteLong) * write + cacheWriteLong * (rate("cache_write_1h") ?? write);
   return { input: prompt / 1e6, output: output * (rate("output") ?? 0) / 1e6 };
 }
+
+/** Anthropic's usual prices for the cache, against plain input. */
+export const USUAL_RATIOS = { cacheRead: 0.1, cacheWrite: 1.25, cacheWriteLong: 2 };
+
+/** A prompt's cost at the usual ratios, in tokens of plain input. */
+export function inPlainTokens({ input, cacheRead, cacheWrite, cacheWriteLong }: Usage): number {
+  return input - cacheRead - cacheWrite + cacheRead * USUAL_RATIOS.cacheRead +
+    (cacheWrite - cacheWriteLong) * USUAL_RATIOS.cacheWrite +
+    cacheWriteLong * USUAL_RATIOS.cacheWriteLong;
+}

@@ -35,7 +35,7 @@ async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
     threshold_by_model: settings.threshold === undefined,
     keep_recent: settings.keepRecent,
     store_entries: await proxy.cuts.count(),
-    store_bytes: engine.cache.bytes,
+    store_bytes: proxy.readings.bytes,
     store_path: database.path,
     store_problem: database.problem ? `store unusable: ${database.problem}` : null,
     sessions_tracked: monitor.sessions,
@@ -51,7 +51,7 @@ async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
     passthrough: monitor.passthrough,
     recoveries: monitor.recoveries,
     learned_windows: (await engine.models.all()).flatMap(({ upstream, model, window }) =>
-      window
+      window && window.expiresAt > proxy.clock()
         ? [{ upstream, model, tokens: window.tokens, expires_in_s: secondsUntil(window.expiresAt) }]
         : []
     ),

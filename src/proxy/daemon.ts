@@ -1,12 +1,12 @@
 import { upstreamsIn } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
+import { DRAIN_SECONDS } from "../system/deadline.ts";
 import { causeOf } from "../system/errors.ts";
 import type { Log } from "../system/log.ts";
 import { VERSION } from "../system/program.ts";
 import { isLoopback } from "./addresses.ts";
 import { Proxy } from "./proxy.ts";
 import { listen, type NetworkOf } from "./server.ts";
-import { DRAIN_SECONDS } from "./shutdown.ts";
 
 /** Serves until SIGTERM or Ctrl-C. A second signal ends it without waiting for streams. */
 export async function serveUntilStopped(

@@ -1,7 +1,9 @@
 import { join } from "node:path";
+import type { Exchange } from "../engine/exchange.ts";
 import type { Reading } from "../engine/reading.ts";
+import { Rewrite } from "../engine/rewrite.ts";
 import { makePrivateFolder } from "../system/paths.ts";
-import { type Bytes, decode } from "../wire/bytes.ts";
+import { type Bytes, decode, owned } from "../wire/bytes.ts";
 import { object } from "../wire/json.ts";
 import type { SendEvent } from "./events.ts";
 
@@ -12,17 +14,20 @@ import type { SendEvent } from "./events.ts";
 export async function dump(
   folder: string,
   event: SendEvent,
-  { dialect, body, envelope }: Reading,
-  scale = 1,
-  sent: Bytes = body,
+  reading: Reading,
+  exchange?: Exchange,
 ): Promise<void> {
+  const { dialect, body, envelope } = reading;
+  using rewritten = exchange?.send.rewrites
+    ? owned(new Rewrite(reading, exchange.send).splice())
+    : undefined;
   const messagesIn = (bytes: Bytes) => object(JSON.parse(decode(bytes)))[dialect.listField];
   const record = {
     ...event,
     fixed_tokens: envelope.tokens,
-    scale,
+    scale: exchange?.situation.budget.scale ?? 1,
     incoming_messages: messagesIn(body),
-    outgoing_messages: messagesIn(sent),
+    outgoing_messages: messagesIn(rewritten?.bytes ?? body),
   };
   const time = new Date(event.t * 1000).toISOString().replace(/[-:.]/g, "");
   const name = `${time}-${Deno.pid}-${String(event.seq).padStart(6, "0")}.json`;

@@ -46,6 +46,19 @@ export interface UsageEvent {
   output: number;
 }
 
+/** How the request ended whose last send was number `send`. There is one for each request. */
+export interface OutcomeEvent {
+  t: number;
+  send: number;
+  sid: string;
+  accepted: boolean;
+  /** The conversation goes on under a new cut. */
+  cliff: boolean;
+  /** The kinds of refusal that a remedy overcame. */
+  recoveries: string[];
+  not_sent: number;
+}
+
 /** Something that the user should know. */
 export interface TroubleEvent {
   t: number;

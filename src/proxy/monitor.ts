@@ -1,26 +1,14 @@
 import { LRUCache } from "lru-cache";
-import type { Usage } from "../dialects/dialect.ts";
+import { type Outcome, PASSTHROUGH_REASONS } from "../engine/conversation.ts";
 import type { Log } from "../system/log.ts";
 import { brief, counted } from "../terminal/format.ts";
-import type { SendEvent, TroubleEvent, UsageEvent } from "./events.ts";
+import type { OutcomeEvent, SendEvent, TroubleEvent, UsageEvent } from "./events.ts";
 import { Feed } from "./feed.ts";
-
-/** Why a request went out uncompacted, and how to say it. */
-export const PASSTHROUGH_REASONS = {
-  unreadable: "the body could not be read",
-  too_complex: "the body has more parts than cliff reads",
-  unknown_encoding: "the body's encoding is unknown",
-  server_history: "the provider holds the history",
-  internal_error: "cliff failed",
-  rewrite_refused: "the provider refused cliff's rewrite but accepted the original",
-} as const;
-
-export type PassthroughReason = keyof typeof PASSTHROUGH_REASONS;
 
 const MOST_SESSIONS = 4096;
 const now = () => Date.now() / 1000;
 
-/** Counts what the proxy does, and tells the log and the watchers. */
+/** Counts outcomes, and tells the log and the watchers. */
 export class Monitor {
   readonly feed = new Feed();
   readonly passthrough: Record<string, number> = {};
@@ -35,75 +23,114 @@ export class Monitor {
   standingOmitted = 0;
   raisedLimit: number | null = null;
   #seq = 0;
-  #sessions = new LRUCache<string, { raised?: boolean; omitted?: number }>({ max: MOST_SESSIONS });
+  /** For each conversation, the things that are worth saying only once and have been said. */
+  #sessions = new LRUCache<string, Set<string>>({ max: MOST_SESSIONS });
 
-  constructor(private readonly log: Log, private readonly shadow: boolean) {}
+  constructor(private readonly log: Log) {}
 
   get sessions(): number {
     return this.#sessions.size;
   }
 
-  /** Notes a send, and gives it its number. */
-  sent(send: Omit<SendEvent, "seq" | "t">, threshold: number): SendEvent {
+  /** Shows a send to the watchers, and gives it its number. It counts nothing. */
+  sent(send: Omit<SendEvent, "seq" | "t">): SendEvent {
     const event = { seq: ++this.#seq, t: now(), ...send };
-    const { sid, model, limit, est_in, est_out } = event;
     this.feed.publish(undefined, event);
-    const session = this.#sessions.get(sid) ?? {};
-    this.#sessions.set(sid, session);
-    if (event.attempt === 1) this.requests++;
-    if (event.kind === "compact") {
-      this.log.info(
-        `${sid} ${model}: ${this.shadow ? "would compact" : "compacted"} ${brief(est_in)} tokens ` +
-          `to ${brief(est_out)}, ${event.total} messages to ${event.out_msgs}`,
-      );
-    }
-    const newlyOmitted = event.standing_omitted - (session.omitted ?? 0);
-    if (newlyOmitted > 0) {
-      session.omitted = event.standing_omitted;
-      this.standingOmitted += newlyOmitted;
-      const pieces = counted(newlyOmitted, "piece");
-      this.trouble(sid, `no room for ${pieces} of standing state; see --standing-max-chars`);
-    }
-    if (limit > threshold) this.raisedLimit = limit;
-    if (limit > threshold && !session.raised) {
-      session.raised = true;
-      this.log.warn(
-        `${sid}: limit raised to ${limit} tokens, because the system prompt, tools, task and ` +
-          `standing state leave too little of the threshold of ${threshold}`,
-      );
-    }
+    if (!this.#sessions.get(event.sid)) this.#sessions.set(event.sid, new Set());
     return event;
   }
 
-  /** Notes a send that the provider accepted. */
-  accepted({ sid, aux, calls, est_in, est_out, limit, reason }: SendEvent): void {
-    if (!aux) this.steps++;
-    this.calls += calls;
-    this.tokensNotSent += est_in - est_out;
-    if (reason || est_out <= limit) return;
-    this.overLimit++;
-    this.trouble(sid, `sent ${est_out} tokens, over the limit of ${limit}: no more can be folded`);
-  }
-
-  used({ seq, sid }: SendEvent, { input, cacheRead, cacheWrite, output }: Usage): void {
-    const tokens = { input, cache_read: cacheRead, cache_write: cacheWrite, output };
-    this.feed.publish("usage", { t: now(), send: seq, sid, ...tokens } satisfies UsageEvent);
-  }
-
-  passedThrough(sid: string, reason: PassthroughReason, detail = ""): void {
-    const times = this.passthrough[reason] = (this.passthrough[reason] ?? 0) + 1;
-    // A client that leaves its history to the server does so on every request.
-    if (reason === "server_history" && times > 1) return;
-    this.trouble(sid, `not compacted: ${PASSTHROUGH_REASONS[reason]}${detail && ` (${detail})`}`);
-  }
-
-  recovered(sid: string, refusal: string): void {
-    this.recoveries[refusal] = (this.recoveries[refusal] ?? 0) + 1;
-    this.trouble(sid, `recovered from a refusal: ${refusal}`);
+  /** Takes in a request that has ended. `last` is its last send. */
+  ended(last: SendEvent, outcome: Outcome): void {
+    const { accepted, sizes } = outcome;
+    const notSent = accepted && sizes ? sizes.asItCame - sizes.sent : 0;
+    this.requests++;
+    this.tokensNotSent += notSent;
+    if (accepted && !last.aux) this.steps++;
+    if (accepted) this.calls += last.calls;
+    this.#publish(last, outcome, notSent);
+    this.#noteCliff(last, outcome);
+    this.#noteLimit(last.sid, outcome);
+    this.#notePassthrough(last.sid, outcome);
+    for (const refusal of outcome.recoveries) {
+      this.recoveries[refusal] = (this.recoveries[refusal] ?? 0) + 1;
+      this.trouble(last.sid, `recovered from a refusal: ${refusal}`);
+    }
   }
 
   trouble(sid: string, message: string): void {
     this.log.warn(sid ? `${sid}: ${message}` : message);
     this.feed.publish("trouble", { t: now(), sid, message } satisfies TroubleEvent);
+  }
+
+  #publish(
+    { seq, sid }: SendEvent,
+    { accepted, cliff, recoveries, usage }: Outcome,
+    not_sent: number,
+  ) {
+    const about = { t: now(), send: seq, sid };
+    this.feed.publish(
+      "outcome",
+      { ...about, accepted, cliff, recoveries, not_sent } satisfies OutcomeEvent,
+    );
+    if (!usage) return;
+    const { input, cacheRead: cache_read, cacheWrite: cache_write, output } = usage;
+    this.feed.publish(
+      "usage",
+      { ...about, input, cache_read, cache_write, output } satisfies UsageEvent,
+    );
+  }
+
+  #noteCliff(
+    { sid, total, out_msgs }: SendEvent,
+    { cliff, mode, model, sizes, omittedState }: Outcome,
+  ) {
+    if (!cliff || !sizes) return;
+    this.cliffs++;
+    this.log.info(
+      `${sid} ${model}: ${mode === "live" ? "compacted" : "would compact"} ${
+        brief(sizes.asItCame)
+      } ` +
+        `tokens to ${brief(sizes.sent)}, ${total} messages to ${out_msgs}`,
+    );
+    if (omittedState === 0) return;
+    this.standingOmitted += omittedState;
+    const pieces = counted(omittedState, "piece");
+    this.trouble(sid, `no room for ${pieces} of standing state; see --standing-max-chars`);
+  }
+
+  #noteLimit(sid: string, { accepted, sizes, passthrough }: Outcome): void {
+    if (!sizes) return;
+    const { sent, limit, threshold } = sizes;
+    if (limit > threshold) this.raisedLimit = limit;
+    if (limit > threshold && this.#isNews(sid, "raised")) {
+      this.log.warn(
+        `${sid}: limit raised to ${limit} tokens, because the system prompt, tools, task and ` +
+          `standing state leave too little of the threshold of ${threshold}`,
+      );
+    }
+    if (!accepted || sent <= limit || passthrough?.reason === "rewrite_refused") return;
+    this.overLimit++;
+    this.trouble(sid, `sent ${sent} tokens, over the limit of ${limit}: no more can be folded`);
+  }
+
+  #notePassthrough(sid: string, { passthrough }: Outcome): void {
+    if (!passthrough) return;
+    const { reason, detail } = passthrough;
+    const times = this.passthrough[reason] = (this.passthrough[reason] ?? 0) + 1;
+    // These two go on for request after request.
+    if (reason === "server_history" && times > 1) return;
+    if (reason === "rewrite_refused" && !this.#isNews(sid, reason)) return;
+    this.trouble(
+      sid,
+      `not compacted: ${PASSTHROUGH_REASONS[reason]}${detail ? ` (${detail})` : ""}`,
+    );
+  }
+
+  #isNews(sid: string, thing: string): boolean {
+    const said = this.#sessions.get(sid);
+    const isNews = !said?.has(thing);
+    said?.add(thing);
+    return isNews;
   }
 }

@@ -1,46 +1,71 @@
+import type { EngineSettings, Outcome } from "../engine/conversation.ts";
 import { Engine } from "../engine/engine.ts";
-import { budgetSettings, ruleSettings } from "../settings/resolve.ts";
+import { ReadingCache } from "../engine/reading_cache.ts";
+import { engineSettings } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
 import { CutStore } from "../store/cuts.ts";
-import { Database, IN_MEMORY } from "../store/database.ts";
-import { storePath } from "../store/location.ts";
+import { Database, IN_MEMORY, storePath } from "../store/database.ts";
 import { ModelBook } from "../store/model_facts.ts";
+import { StateStore } from "../store/states.ts";
 import type { Log } from "../system/log.ts";
 import { Accounts } from "./accounts.ts";
+import type { SendEvent } from "./events.ts";
 import { Monitor } from "./monitor.ts";
 import { Sender } from "./upstream.ts";
 
+/** What a proxy can be given in the place of its usual sources. */
+export interface Sources {
+  /** Epoch milliseconds. */
+  clock?: () => number;
+  /** The settings for a request to a model. Usually they are the same for all. */
+  settingsFor?: (model: string) => EngineSettings;
+}
+
 /** Everything that requests share. It is served on one port, or on one for each upstream. */
 export class Proxy {
+  readonly mode: Outcome["mode"];
+  readonly clock: () => number;
+  readonly settingsFor: (model: string) => EngineSettings;
   readonly database: Database;
   readonly cuts: CutStore;
+  readonly readings: ReadingCache;
   readonly engine: Engine;
   readonly monitor: Monitor;
   readonly accounts: Accounts;
   readonly sender: Sender;
   readonly startedAt = Date.now();
-  #cutsDatabase: Database;
+  #engineDatabase: Database;
 
-  constructor(readonly settings: Settings, readonly log: Log) {
+  constructor(readonly settings: Settings, readonly log: Log, sources: Sources = {}) {
+    const forEveryModel = engineSettings(settings);
+    this.mode = settings.shadow ? "shadow" : "live";
+    this.clock = sources.clock ?? (() => Date.now());
+    this.settingsFor = sources.settingsFor ?? (() => forEveryModel);
     this.database = new Database(storePath(settings.store), log);
     // A shadow's cuts were never sent, so no real proxy may find them.
-    this.#cutsDatabase = settings.shadow ? new Database(IN_MEMORY, log) : this.database;
-    this.cuts = new CutStore(this.#cutsDatabase, settings.storeMaxEntries);
+    const database = this.#engineDatabase = settings.shadow
+      ? new Database(IN_MEMORY, log)
+      : this.database;
+    this.cuts = new CutStore(database, settings.storeMaxEntries);
+    this.readings = new ReadingCache(settings.storeMaxBytes);
     this.engine = new Engine(
-      ruleSettings(settings),
-      budgetSettings(settings),
-      settings.storeMaxBytes,
-      this.cuts,
-      new ModelBook(this.#cutsDatabase),
+      { cuts: this.cuts, states: new StateStore(database) },
+      new ModelBook(database),
     );
-    this.monitor = new Monitor(log, settings.shadow);
-    this.accounts = new Accounts(this.database, settings.shadow);
+    this.monitor = new Monitor(log);
+    this.accounts = new Accounts(this.database);
     this.sender = new Sender(log.warn);
+  }
+
+  /** Hands a request's one outcome to all that counts. */
+  record(last: SendEvent, outcome: Outcome): void {
+    this.monitor.ended(last, outcome);
+    this.accounts.record(outcome);
   }
 
   async close(): Promise<void> {
     this.sender.close();
     await this.accounts.flush();
-    for (const database of new Set([this.database, this.#cutsDatabase])) await database.close();
+    for (const database of new Set([this.database, this.#engineDatabase])) await database.close();
   }
 }

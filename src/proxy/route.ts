@@ -53,15 +53,15 @@ export function route(request: Request, upstreams: Upstreams): Route {
   const name = toChatgpt ? "chatgpt" : provider;
   const base = upstreams[name] ?? DEFAULT_UPSTREAMS[name];
 
-  let path = /^\/messages(?:\/|$)/.test(pathname) ? `/v1${pathname}` : pathname;
+  let path = api?.upstreamPath?.(pathname) ?? pathname;
   if (toChatgpt || endsInVersion(base)) path = path.replace(/^\/v1(?=\/|$)/, "");
   const target = new URL(base);
   const prefix = toChatgpt && isBackendApi ? "" : target.pathname.replace(/\/+$/, "");
   target.pathname = prefix + path;
   target.search = [target.search.slice(1), search.slice(1)].filter(Boolean).join("&");
 
-  const isEndpoint = api && request.method === "POST" &&
-    pathname.replace(/\/$/, "").endsWith(api.endpoint);
+  const below = api?.paths.exec(pathname)?.[1] ?? "/";
+  const isEndpoint = request.method === "POST" && below === "/";
   return {
     provider,
     dialect: isEndpoint ? api : undefined,
@@ -83,7 +83,7 @@ function signsOf(request: Request, pathname: string): Signs {
     pathname,
     api: OPENAI_MESSAGES.test(pathname)
       ? undefined
-      : DIALECTS.find(({ endpoint }) => `${pathname}/`.includes(`${endpoint}/`)),
+      : DIALECTS.find(({ paths }) => paths.test(pathname)),
     client: isAnthropics ? "anthropic" : isOpenais ? "openai" : undefined,
     issuers,
     hasToken: bearerToken(headers) !== undefined,

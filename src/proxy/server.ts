@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import type { Upstreams } from "../settings/table.ts";
-import { LATE, within } from "../system/deadline.ts";
+import { TIMED_OUT, within } from "../system/deadline.ts";
 import { causeOf, UsageError, UserError } from "../system/errors.ts";
 import { originOf, pointsAt } from "./addresses.ts";
 import { controlRoutes } from "./control.ts";
@@ -50,7 +50,7 @@ export function listen(
     origin: originOf(host, server.addr.port),
     async drain(ms) {
       proxy.monitor.feed.close();
-      return await within(ms, server.shutdown()) !== LATE;
+      return await within(ms, server.shutdown()) !== TIMED_OUT;
     },
   };
 }

@@ -1,13 +1,7 @@
-import { createParser } from "eventsource-parser";
 import type { Dialect, Usage } from "../dialects/dialect.ts";
-import { type JsonObject, object, string, tryParse } from "../wire/json.ts";
-
-/** Events that say only that an answer is coming. A refusal can still follow them. */
-const OPENING = ["message_start", "response.created", "response.in_progress"];
-const FAILURE = ["error", "response.failed"];
-const HAS_USAGE = /"usage":\s*\{/;
-/** A single event or JSON body above this is relayed without being read. */
-const MOST_CHARS = 32_000_000;
+import type { Answer } from "../engine/conversation.ts";
+import { type JsonObject, object, tryParse } from "../wire/json.ts";
+import type { EventReader } from "../wire/events.ts";
 
 /** Reads a successful response on the side: its usage, and whether it turns out to be a refusal. */
 export class Tap {
@@ -15,53 +9,50 @@ export class Tap {
   opened = false;
   /** The error, if that came before any output. */
   refusal: unknown;
-  usage: Usage | undefined;
-  #reported: JsonObject = {};
-  #decoder = new TextDecoder();
-  /** Told from the first byte, because the ChatGPT backend may send no content type. */
-  #format: "events" | "json" | "unread" | undefined;
-  #json = "";
-  #charsSinceEvent = 0;
-  #parser = createParser({ onEvent: ({ event, data }) => this.#read(data, event) });
+  /** The first report that had a prompt's size. */
+  promptUsage: Usage | undefined;
+  #firstReport = Promise.withResolvers<void>();
+  #fields: JsonObject = {};
+  #usage: Usage | undefined;
+  #reader: EventReader;
 
-  /** `onPrompt` gets the first prompt size reported; later ones add up a server tool's rounds. */
-  constructor(
-    private readonly dialect: Dialect,
-    private readonly onPrompt: (tokens: number) => void,
-  ) {}
+  constructor(private readonly dialect: Dialect) {
+    this.#reader = dialect.stream.reader((data, name) => this.#read(data, name));
+  }
+
+  /** Resolves if and when there is a `promptUsage`. */
+  get reported(): Promise<void> {
+    return this.#firstReport.promise;
+  }
+
+  /** What the response has shown so far. */
+  answer(status: number): Answer {
+    const accepted = status < 300 && this.refusal === undefined;
+    return { accepted, promptUsage: this.promptUsage, usage: this.#usage };
+  }
 
   feed(chunk: Uint8Array): void {
-    if (this.#format === "unread") return;
-    const text = this.#decoder.decode(chunk, { stream: true });
-    if (text.trim() !== "") this.#format ??= /^\s*[{[]/.test(text) ? "json" : "events";
-    this.#charsSinceEvent += text.length;
-    if (this.#charsSinceEvent > MOST_CHARS) this.#format = "unread";
-    if (this.#format === "json") this.#json += text;
-    else this.#parser.feed(text);
+    this.#reader.feed(chunk);
   }
 
   end(): void {
-    if (this.#format === "json") this.#read(this.#json);
-    this.#json = "";
+    this.#reader.end();
   }
 
-  #read(data: string, event?: string): void {
-    this.#charsSinceEvent = 0;
-    if (this.opened && !HAS_USAGE.test(data)) return;
+  #read(data: string, name?: string): void {
+    const { stream } = this.dialect;
+    if (this.opened && !stream.hasUsage.test(data)) return;
     const payload = object(tryParse(data));
-    const type = string(payload.type ?? event);
-    if (!this.opened && (FAILURE.includes(type) || payload.error)) {
-      // A failed response repeats the request's instructions, which must not be taken for the error.
-      this.refusal = object(payload.response).error ?? payload.error ?? payload;
-    }
-    this.opened ||= !OPENING.includes(type);
+    if (!this.opened) this.refusal = stream.errorIn(payload, name);
+    this.opened ||= !stream.isOpening(payload, name);
 
     for (const [field, value] of Object.entries(object(this.dialect.usageIn(payload)))) {
       // Later reports are cumulative, with null or 0 for what they leave out.
-      if (value || !(field in this.#reported)) this.#reported[field] = value;
+      if (value || !(field in this.#fields)) this.#fields[field] = value;
     }
-    const promptKnown = Boolean(this.usage?.input);
-    this.usage = this.dialect.usage(this.#reported);
-    if (!promptKnown && this.usage?.input) this.onPrompt(this.usage.input);
+    this.#usage = this.dialect.usage(this.#fields);
+    if (this.promptUsage || !this.#usage?.input) return;
+    this.promptUsage = this.#usage;
+    this.#firstReport.resolve();
   }
 }

@@ -1,24 +1,15 @@
 import { History } from "../compaction/history.ts";
-import type { Budget } from "../compaction/limit.ts";
-import { type Restoration, restorations } from "../compaction/pointers.ts";
+import type { Rendered } from "../compaction/summary.ts";
 import type { Usage } from "../dialects/dialect.ts";
-import type { Cost } from "../models/prices.ts";
+import { type Cost, pricesOf } from "../models/prices.ts";
 import { textsOf } from "../transcripts/marks.ts";
 import { type Allowances, Audit, type Sent, type Verdict } from "./audit.ts";
-import { type Policy, restoredTokens, type Shape, WHOLE } from "./policies.ts";
-import { PromptCache } from "./prompt_cache.ts";
-import type { Script, ScriptEntry } from "./script.ts";
+import { type Played, type Player, WHOLE } from "./player.ts";
+import type { Script } from "./script.ts";
 import { emptyTotals, type Totals } from "./totals.ts";
 import { Validity } from "./validity.ts";
 
-/** What is known of a model: how large a request may be, and what it costs. */
-export interface Terms {
-  budget: Budget;
-  price: ((usage: Usage) => Cost) | undefined;
-  isAnthropics: boolean;
-}
-
-/** One conversation under one policy. */
+/** One conversation, as one player sent it. */
 export interface Run extends Totals {
   /** Real tokens in each request. */
   sizes: number[];
@@ -26,106 +17,73 @@ export interface Run extends Totals {
   cuts: { request: number; cut: number; summary?: string }[];
 }
 
-/** Plays a script request by request. `termsFor` is asked about each request's model. */
-export function play(
-  script: Script,
-  policy: Policy,
-  termsFor: (model: string) => Terms,
-  allowances: Allowances,
-): Run {
-  const { cues, fixedTokens, settings } = script;
+/** Noon keeps a night discount from changing the result. */
+const PRICE_TIME = new Date(new Date().setUTCHours(12));
+
+/** Plays a script request by request, and checks and prices what is sent. */
+export async function play(script: Script, player: Player, allowances: Allowances): Promise<Run> {
+  const { steps, fixedTokens, sourceOf } = script;
   const run: Run = { ...emptyTotals(), sizes: [], cuts: [] };
-  const longLived = cues.some(({ usage }) => usage?.cacheWriteLong);
-  const cache = new PromptCache(termsFor(cues.at(-1)?.model ?? "").isAnthropics, longLived);
-  const shapes = [WHOLE];
+  const prices = new Map<string, Awaited<ReturnType<typeof pricesOf>>>();
   let history = new History(fixedTokens);
   let validity = new Validity(history, WHOLE);
   let audit = new Audit(allowances);
 
-  for (const [request, cue] of cues.entries()) {
-    const isRewind = cue.keep < history.head.length + history.length;
+  for (const [request, step] of steps.entries()) {
+    const isRewind = step.keep < history.head.length + history.length;
     if (isRewind) {
-      history = history.opening(cue.keep, fixedTokens);
-      // As in the proxy, the deepest cut that the shorter history still holds.
-      while ((shapes.at(-1)?.madeAt ?? 0) > history.length) shapes.pop();
+      history = history.opening(step.keep, fixedTokens);
       audit = new Audit(allowances);
-      for (const { told } of entriesOf(history)) audit.add(told);
+      for (const entry of [...history.head, ...history.entries]) audit.add(sourceOf(entry));
     }
     const seen = history.length;
-    const known = history.totalTokens;
-    for (const entry of cue.added) {
+    for (const entry of step.added) {
       history.append(entry);
-      audit.add(entry.told);
+      audit.add(sourceOf(entry));
     }
 
-    const terms = termsFor(cue.model);
-    const budget = { ...terms.budget, scale: cue.scale };
-    const before = shapes.at(-1) ?? WHOLE;
-    const change = policy({ history, seen, shape: before, budget, settings });
-    const shape = change ? { ...change, madeAt: history.length } : before;
-    const wasCut = validity.shape !== before;
-    if (change) shapes.push(shape);
-    if (change || isRewind) validity = new Validity(history, shape);
-    const restored = shape.cut ? restorations(history, shape.cut, history.length) : [];
-    if (change || isRewind || restored.some(({ at }) => at >= seen)) {
-      audit.cut(sentUnder(shape, history, restored));
+    const played = await player(history, step);
+    const { kept, restored, usage } = played;
+    const hasChanged = isRewind || kept !== validity.kept;
+    if (hasChanged) validity = new Validity(history, kept);
+    if (hasChanged || restored.some(({ at }) => at >= seen)) {
+      audit.cut(sentIn(played, history, script));
     }
 
-    const real = (estimate: number) => Math.round(estimate * cue.scale);
-    const tokens = real(history.totalTokens - shape.removed + restoredTokens(restored));
-    const extendsARequest = !change && !wasCut;
-    const lastSize = run.sizes.at(-1) ?? 0;
-    const shared = !change && !isRewind ? lastSize : Math.min(
-      lastSize,
-      real(wasCut ? history.headTokens : change?.unchanged ?? known - shape.removed),
-    );
-    const prompt = { ...cue, tokens, shared, extendsARequest, fixed: real(fixedTokens) };
-    const usage = cache.bill(prompt, cue.outputTokens);
-
-    run.sizes.push(tokens);
-    if (change) {
+    run.sizes.push(usage.input);
+    if (played.isCut) {
       if (run.cuts.at(-1)?.request === request - 1) run.backToBack++;
-      run.cuts.push({
-        request,
-        cut: history.head.length + shape.tailStart,
-        summary: shape.summary &&
-          [
-            shape.summary,
-            ...(shape.own ?? []).map(({ role, text }) => `(as a ${role} message)\n${text}`),
-          ].join("\n\n"),
-      });
+      const cut = history.head.length + kept.tailStart;
+      run.cuts.push({ request, cut, summary: played.summary && inFull(played.summary) });
     }
-    tally(run, usage, terms.price?.(usage), audit.verdict);
+    if (!prices.has(step.model)) prices.set(step.model, await pricesOf(step.model, PRICE_TIME));
+    tally(run, usage, prices.get(step.model)?.(usage), audit.verdict);
     if (validity.isInvalid) run.invalid++;
   }
   return { ...run, cliffs: run.cuts.length };
 }
 
-function entriesOf({ head, entries }: History): ScriptEntry[] {
-  return [...head, ...entries] as ScriptEntry[];
+function inFull({ text, own }: Rendered): string {
+  return [text, ...own.map(({ role, text }) => `(as a ${role} message)\n${text}`)].join("\n\n");
 }
 
-/** What would go out under a shape. */
-function sentUnder(
-  shape: Shape,
-  { head, entries }: History,
-  restored: readonly Restoration[],
-): Sent {
-  const { pinned, tailStart, blankedTo = 0, summary, own = [] } = shape;
-  const tail = entries.slice(tailStart) as ScriptEntry[];
+/** The text that would go out. */
+function sentIn({ kept, summary, restored }: Played, history: History, { sourceOf }: Script): Sent {
+  const { pinned, tailStart, blankedTo = 0 } = kept;
+  const tail = history.entries.slice(tailStart).map(sourceOf);
   const blanked = new Set(tail.slice(0, blankedTo).filter(({ results }) => results.count > 0));
-  const kept = [...head, ...pinned.flatMap((at) => entries[at] ?? []), ...tail] as ScriptEntry[];
+  const opening = [...history.head, ...pinned.map((at) => history.entryAt(at))].map(sourceOf);
   return {
-    whole: kept.filter((entry) => !blanked.has(entry)).map(({ told }) => told.message),
+    whole: [...opening, ...tail].filter((source) => !blanked.has(source)).map(({ message }) =>
+      message
+    ),
     other: [
-      summary,
-      ...own.map(({ text }) => text),
+      summary?.text,
+      ...summary?.own.map(({ text }) => text) ?? [],
       ...restored.map(({ original: { at, source } }) =>
-        "text" in source ? source.text : (entries[at] as ScriptEntry).told.message
+        "text" in source ? source.text : sourceOf(history.entryAt(at)).message
       ),
-      ...[...blanked].map(({ told: { message } }) =>
-        message.role === "user" ? textsOf(message) : []
-      ),
+      ...[...blanked].map(({ message }) => message.role === "user" ? textsOf(message) : []),
     ],
   };
 }

@@ -1,10 +1,11 @@
-import { budgetFor } from "../engine/budget.ts";
-import { pricesOf } from "../models/prices.ts";
-import { budgetSettings, ruleSettings, withDefaults } from "../settings/resolve.ts";
+import { defaultThreshold } from "../compaction/limit.ts";
+import { lookUp } from "../models/catalogue.ts";
+import { engineSettings, ruleSettings, withDefaults } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
 import type { Found } from "../transcripts/files.ts";
-import { play, type Run, type Terms } from "./play.ts";
-import { cliff, fullContext, microcompaction, type Policy, slidingWindow } from "./policies.ts";
+import { type Baseline, baselinePlayer, microcompaction, slidingWindow } from "./baselines.ts";
+import { play, type Run } from "./play.ts";
+import { cliffPlayer } from "./player.ts";
 import { type Script, scriptOf, type Shares } from "./script.ts";
 
 export interface ReplayOptions {
@@ -35,61 +36,59 @@ export interface Replayed extends Omit<Found, "transcript"> {
 
 /** Swept when the user gives no list, so that there is something to recommend. */
 const USUAL_THRESHOLDS = [32_000, 64_000, 128_000, 200_000];
-/** Noon keeps a night discount from changing the result. */
-const PRICE_TIME = new Date(new Date().setUTCHours(12));
 
 /** Plays one conversation under every policy and threshold asked for. */
 export async function replay(
   { transcript, ...origin }: Found,
   options: ReplayOptions,
 ): Promise<Replayed> {
-  const settings = withDefaults(options.chosen);
-  const script = scriptOf(transcript, ruleSettings(settings), settings.calibrate);
-  const models = [...new Set(script.cues.map(({ model }) => model))];
-  const termsAt = async (threshold: number | undefined) => {
-    const terms = new Map<string, Terms>();
-    for (const recorded of models) {
-      const model = options.model ?? recorded;
-      const price = await pricesOf(model, PRICE_TIME);
-      const isAnthropics = /claude/i.test(model) ||
-        (!price && transcript.dialect.provider === "anthropic");
-      const budget = await budgetFor({ ...budgetSettings(settings), threshold }, model, 1);
-      terms.set(recorded, { budget, price, isAnthropics });
-    }
-    return (model: string) => terms.get(model) as Terms;
-  };
-  const terms = await termsAt(options.thresholds[0]);
+  const settings = withDefaults({
+    ...options.chosen,
+    threshold: options.thresholds[0],
+    shadow: false,
+  });
+  const scriptFor = (settings: Settings) =>
+    asModel(scriptOf(transcript, ruleSettings(settings), settings.calibrate), options.model);
+  const script = scriptFor(settings);
   // A preset that keeps no standing state is not excused by having no budget for it.
   const { standingMaxChars = withDefaults({}).standingMaxChars } = options.chosen;
   const allowances = { humanMaxChars: settings.humanMaxChars, standingMaxChars };
-  const run = (policy: Policy, of: Script = script, at = terms) =>
-    withoutSummaries(play(of, policy, at, allowances));
+  const runCliff = (changed: Partial<Settings>, of: Script = script) => {
+    const player = cliffPlayer(of, {
+      ...engineSettings({ ...settings, ...changed }),
+      rule: of.settings,
+    });
+    return play(of, player, allowances);
+  };
 
-  const before = run(fullContext);
-  const after = options.keepSummaries ? play(script, cliff, terms, allowances) : run(cliff);
+  const before = await runCliff({ threshold: Infinity });
+  const after = await runCliff({});
   const sweep = new Map<number, Run>();
   const swept = options.thresholds.length > 1
     ? options.thresholds
     : [...USUAL_THRESHOLDS, ...options.thresholds];
   for (const threshold of new Set(swept.toSorted((a, b) => a - b))) {
-    sweep.set(threshold, run(cliff, script, await termsAt(threshold)));
+    sweep.set(threshold, withoutSummaries(await runCliff({ threshold })));
   }
-  const paper = ruleSettings(withDefaults({ preset: "paper", userResults: settings.userResults }));
-  const compared = new Map(
-    options.compare
-      ? [
-        ["full context", before],
-        ["sliding window", run(slidingWindow)],
-        ["microcompaction", run(microcompaction)],
-        ["paper's rule", run(cliff, scriptOf(transcript, paper, settings.calibrate))],
-        ["cliff", after],
-      ]
-      : [],
-  );
 
-  const lastModel = script.cues.at(-1)?.model ?? "";
+  const model = script.steps.at(-1)?.model ?? "";
+  const threshold = settings.threshold ??
+    defaultThreshold((await lookUp(model))?.model.context_window);
+  const compared = new Map<string, Run>();
+  if (options.compare) {
+    const runBaseline = (baseline: Baseline) =>
+      play(script, baselinePlayer(script, baseline, threshold, settings.strict), allowances);
+    const { userResults, calibrate } = settings;
+    const paper = scriptFor(withDefaults({ preset: "paper", userResults, calibrate }));
+    compared.set("full context", before)
+      .set("sliding window", await runBaseline(slidingWindow))
+      .set("microcompaction", await runBaseline(microcompaction))
+      .set("paper's rule", withoutSummaries(await runCliff({}, paper)))
+      .set("cliff", withoutSummaries(after));
+  }
+
   const recorded = { requests: 0, tokens: 0, estimate: 0 };
-  for (const { usage, estimate } of script.cues) {
+  for (const { usage, estimate } of script.steps) {
     if (!usage?.input) continue;
     recorded.requests++;
     recorded.tokens += usage.input;
@@ -97,12 +96,15 @@ export async function replay(
   }
   return {
     ...origin,
-    ...{ before, after, sweep, compared, recorded },
-    model: options.model ?? lastModel,
-    threshold: terms(lastModel).budget.threshold,
-    steps: script.cues.filter(({ replied }) => replied).length,
+    ...{ model, threshold, before, sweep, compared, recorded },
+    after: options.keepSummaries ? after : withoutSummaries(after),
+    steps: script.steps.filter(({ replied }) => replied).length,
     shares: script.shares,
   };
+}
+
+function asModel(script: Script, model: string | undefined): Script {
+  return model ? { ...script, steps: script.steps.map((step) => ({ ...step, model })) } : script;
 }
 
 function withoutSummaries(run: Run): Run {

@@ -1,15 +1,17 @@
 // A transcript made ready to play: each message read by the engine, each request given its scale.
 
-import { CallIndex } from "../compaction/calls.ts";
 import type { Entry } from "../compaction/entry.ts";
+import { History } from "../compaction/history.ts";
 import { scaleFrom } from "../compaction/limit.ts";
+import { Lookback } from "../compaction/lookback.ts";
 import type { Part } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
+import type { Dialect } from "../dialects/dialect.ts";
 import { readMessage } from "../engine/reading.ts";
 import { marksByRole } from "../transcripts/marks.ts";
 import type { Step, Transcript } from "../transcripts/transcript.ts";
-import { encode } from "../wire/bytes.ts";
+import { encode, sha256 } from "../wire/bytes.ts";
 import type { JsonObject } from "../wire/json.ts";
 import { scanValue } from "../wire/spans.ts";
 import type { Told } from "./audit.ts";
@@ -18,16 +20,20 @@ import type { Told } from "./audit.ts";
 export const SHARES = ["system", "human", "thinking", "text", "calls", "results"] as const;
 export type Shares = Record<(typeof SHARES)[number], number>;
 
-/** An entry, with its message and how much of that is tool output. */
-export interface ScriptEntry extends Entry {
-  told: Told;
+/** What a replay needs to know of a message, beside its entry. */
+export interface Source extends Told {
+  /** The hash chain up to and including it. */
+  hash: string;
+  /** How much of it is tool output. */
   results: { count: number; tokens: number };
 }
 
 /** One request of a script. */
-export interface Cue extends Omit<Step, "added" | "scale" | "model"> {
-  added: ScriptEntry[];
+export interface ScriptStep extends Omit<Step, "added" | "scale" | "model" | "time"> {
+  added: Entry[];
   model: string;
+  /** Epoch milliseconds. A recording without times takes none. */
+  time: number;
   /** Real tokens for each estimated one. */
   scale: number;
   /** The whole history's estimate, from what the transcript holds. */
@@ -37,90 +43,100 @@ export interface Cue extends Omit<Step, "added" | "scale" | "model"> {
 }
 
 export interface Script {
+  dialect: Dialect;
   settings: RuleSettings;
-  cues: Cue[];
+  steps: ScriptStep[];
+  sourceOf(entry: Entry | undefined): Source;
   /** Estimated tokens before the messages, including what the transcript leaves out. */
   fixedTokens: number;
   /** Estimated tokens in the conversation, each message counted once. */
   shares: Shares;
 }
 
+const NO_SOURCE: Source = {
+  message: {},
+  marks: [],
+  inHead: true,
+  hash: "",
+  results: { count: 0, tokens: 0 },
+};
+
 /** `calibrate` sizes requests by the usage recorded for them. */
 export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: boolean): Script {
+  const { dialect } = transcript;
   const settings = { ...rule, userResults: rule.userResults || transcript.userResults };
   const shares: Shares = { system: 0, human: 0, thinking: 0, text: 0, calls: 0, results: 0 };
-  let entries: ScriptEntry[] = [];
-  let calls = new CallIndex(entries);
-  const tokensUpTo = [transcript.fixedTokens];
-  let inHead = true;
-  const add = (message: JsonObject): ScriptEntry => {
+  const sources = new Map<Entry | undefined, Source>();
+  const sourceOf = (entry: Entry | undefined) => sources.get(entry) ?? NO_SOURCE;
+  let history = new History(transcript.fixedTokens);
+  let earlier = new Lookback(history);
+  const add = (message: JsonObject): Entry => {
     const bytes = encode(JSON.stringify(message));
-    const { entry, parts } = readMessage(
-      transcript.dialect,
-      bytes,
-      scanValue(bytes, 0),
-      calls,
-      settings,
-    );
-    inHead &&= entry.author !== "model";
+    const read = readMessage(dialect, bytes, scanValue(bytes, 0), earlier, settings);
+    const hash = sha256(sourceOf(history.entryAt(history.length - 1)).hash + read.identity);
+    history.append(read.entry);
+    const inHead = history.length === 0;
+    const isOutput = settings.userResults && !inHead;
     const before = shares.results;
-    const count = apportion(shares, entry, parts, settings.userResults && !inHead);
+    const count = apportion(shares, read.entry, read.message.parts, isOutput);
     const marks = transcript.marks
       ? transcript.marks.get(message) ?? []
-      : marksByRole(message, settings.userResults && !inHead);
-    const scripted = {
-      ...entry,
-      told: { message, marks, inHead },
-      results: { count, tokens: shares.results - before },
-    };
-    tokensUpTo[entries.push(scripted)] = (tokensUpTo[entries.length - 1] ?? 0) + entry.tokens;
-    return scripted;
+      : marksByRole(message, isOutput);
+    const results = { count, tokens: shares.results - before };
+    sources.set(read.entry, { message, marks, inHead, hash, results });
+    return read.entry;
   };
 
-  const cues: Cue[] = [];
-  const finish = (cue: Cue | undefined, following: ScriptEntry[]) => {
-    if (!cue?.replied) return;
+  const steps: ScriptStep[] = [];
+  const finish = (step: ScriptStep | undefined, following: Entry[]) => {
+    if (!step?.replied) return;
     const reply = following.filter(({ author }) => author === "model");
-    cue.outputTokens = cue.usage?.output ?? reply.reduce((sum, { tokens }) => sum + tokens, 0);
+    step.outputTokens = step.usage?.output ?? reply.reduce((sum, { tokens }) => sum + tokens, 0);
   };
-  for (const step of transcript.steps) {
-    if (step.keep < entries.length) calls = new CallIndex(entries = entries.slice(0, step.keep));
+  const startTime = transcript.steps.find(({ time }) => time)?.time ?? 0;
+  // A proxy records the scale that it went by, which it had from the request before.
+  const scales = transcript.steps.map(({ scale }) => scale);
+  for (const [index, step] of transcript.steps.entries()) {
+    if (step.keep < history.head.length + history.length) {
+      history = history.opening(step.keep, transcript.fixedTokens);
+      earlier = new Lookback(history);
+    }
+    const previous = steps.at(-1);
     const added = step.added.map(add);
-    finish(cues.at(-1), added);
-    const model = step.model || (cues.at(-1)?.model ?? "");
-    const estimate = tokensUpTo[entries.length] ?? 0;
-    cues.push({
+    finish(previous, added);
+    steps.push({
       ...step,
       added,
-      model,
-      estimate,
-      scale: calibrate ? step.scale ?? 1 : 1,
+      model: step.model || (previous?.model ?? ""),
+      time: step.time ?? previous?.time ?? startTime,
+      estimate: history.totalTokens,
+      scale: calibrate ? scales[index + 1] ?? scales[index] ?? 1 : 1,
       outputTokens: 0,
     });
   }
-  finish(cues.at(-1), transcript.unsent.map(add));
+  finish(steps.at(-1), transcript.unsent.map(add));
 
-  const fixedTokens = transcript.fixedTokens + (calibrate ? fitToUsage(cues) : 0);
+  const fixedTokens = transcript.fixedTokens + (calibrate ? fitToUsage(steps) : 0);
   shares.system += fixedTokens;
-  return { settings, cues, fixedTokens, shares };
+  return { dialect, settings, steps, sourceOf, fixedTokens, shares };
 }
 
 /**
- * Sets each cue's scale so that its whole history has the size that was recorded, and gives the
+ * Sets each step's scale so that its whole history has the size that was recorded, and gives the
  * estimated tokens that the transcript leaves out, such as the tools. Those show as the part of
  * the first prompt that the growth of later ones does not explain.
  */
-function fitToUsage(cues: readonly Cue[]): number {
-  const reported = cues.filter(({ usage }) => usage?.input);
-  const size = (cue: Cue) => cue.usage?.input ?? 0;
+function fitToUsage(steps: readonly ScriptStep[]): number {
+  const reported = steps.filter(({ usage }) => usage?.input);
+  const size = (step: ScriptStep) => step.usage?.input ?? 0;
   const [first] = reported;
   if (!first) return 0;
   const largest = reported.reduce((a, b) => b.estimate > a.estimate ? b : a);
   const growth = scaleFrom(size(largest) - size(first), largest.estimate - first.estimate) ?? 1;
   const unrecorded = Math.max(0, size(first) / growth - first.estimate);
   let scale = growth;
-  for (const cue of cues) {
-    cue.scale = scale = scaleFrom(size(cue), cue.estimate + unrecorded) ?? scale;
+  for (const step of steps) {
+    step.scale = scale = scaleFrom(size(step), step.estimate + unrecorded) ?? scale;
   }
   return unrecorded;
 }

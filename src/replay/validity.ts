@@ -1,21 +1,21 @@
 import type { History } from "../compaction/history.ts";
-import type { Shape } from "./policies.ts";
+import type { Kept } from "./player.ts";
 
-/** Whether a provider would take what a policy left. Looks at each message once for one shape. */
+/** Whether a provider would take what a player left. Looks at each message once for one cut. */
 export class Validity {
   #checked: number;
   #splitsAStep: boolean;
 
-  constructor(readonly history: History, readonly shape: Shape) {
-    this.#checked = shape.tailStart;
+  constructor(readonly history: History, readonly kept: Kept) {
+    this.#checked = kept.tailStart;
     // Whatever answers a pinned call before the tail must be pinned too.
-    const around = shape.pinned.flatMap((at) => [at, at + 1]);
+    const around = kept.pinned.flatMap((at) => [at, at + 1]);
     this.#splitsAStep = around.some((at) => this.#isParted(at));
   }
 
   /** Whether a result is parted from its call, or the tail starts in the middle of a reply. */
   get isInvalid(): boolean {
-    const { history: { entries }, shape: { tailStart } } = this;
+    const { history: { entries }, kept: { tailStart } } = this;
     if (tailStart === 0) return false;
     for (; this.#checked < entries.length; this.#checked++) {
       this.#splitsAStep ||= this.#isParted(this.#checked);
@@ -30,6 +30,6 @@ export class Validity {
   }
 
   #stays(at: number): boolean {
-    return at >= this.shape.tailStart || this.shape.pinned.includes(at);
+    return at >= this.kept.tailStart || this.kept.pinned.includes(at);
   }
 }

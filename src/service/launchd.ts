@@ -1,4 +1,4 @@
-import { DRAIN_SECONDS } from "../proxy/shutdown.ts";
+import { DRAIN_SECONDS } from "../system/deadline.ts";
 import { comesTrue } from "../system/deadline.ts";
 import { home } from "../system/paths.ts";
 import { output, succeeds } from "../system/processes.ts";

@@ -1,5 +1,6 @@
-import type { RuleSettings } from "../compaction/settings.ts";
-import type { BudgetSettings } from "../engine/budget.ts";
+import { DEFAULT_STANDING_CHARS, type RuleSettings } from "../compaction/settings.ts";
+import { Canonical } from "../dialects/canonical.ts";
+import type { EngineSettings } from "../engine/conversation.ts";
 import {
   flagName,
   PRESETS,
@@ -54,9 +55,16 @@ export function ruleSettings(settings: Settings): RuleSettings {
   };
 }
 
-/** The settings that size a request. */
-export function budgetSettings({ threshold, calibrate, strict }: Settings): BudgetSettings {
-  return { threshold, calibrate, strict };
+/** The settings that the engine reads. */
+export function engineSettings(settings: Settings): EngineSettings {
+  const { threshold, calibrate, strict, shadow } = settings;
+  const rule = ruleSettings(settings);
+  // Later settings are left out at their defaults, so that the first release's cuts are found.
+  const { standingMaxChars, plain, ...first } = rule;
+  const isDefault = standingMaxChars === (plain ? 0 : DEFAULT_STANDING_CHARS);
+  const later = isDefault ? {} : { standingMaxChars };
+  const key = new Canonical({ ...first, threshold, calibrate, strict, ...later }).text;
+  return { rule, threshold, calibrate, strict, shadow, key };
 }
 
 /** The upstreams that the settings choose. */

@@ -1,7 +1,7 @@
 // How the text of a flag or a variable becomes a value.
 
 import { resolve } from "node:path";
-import { dayOf } from "../system/day.ts";
+import { dayOf } from "../store/ledger.ts";
 import { UsageError } from "../system/errors.ts";
 import { home } from "../system/paths.ts";
 import { printable } from "../terminal/printable.ts";

@@ -1,5 +1,5 @@
+import { PASSTHROUGH_REASONS } from "../engine/conversation.ts";
 import { pointsAt } from "../proxy/addresses.ts";
-import { PASSTHROUGH_REASONS } from "../proxy/monitor.ts";
 import type { ProbedStatus } from "../proxy/probe.ts";
 import { counted, duration, whole } from "../terminal/format.ts";
 import { printable } from "../terminal/printable.ts";

@@ -1,5 +1,5 @@
 import type { Decision } from "../compaction/cut.ts";
-import type { Database } from "./database.ts";
+import { type Database, deepestIn, type DepthRange, isLocked } from "./database.ts";
 
 // ["cut", family, depth, hash] → Stored
 // ["used", usedAt, family, depth, hash] → null, the order of eviction
@@ -16,50 +16,60 @@ interface Stored {
   usedAt: number;
 }
 
+/** Deno KV reads ten keys at once. */
+const CUTS_PER_WRITE = 10;
 const COUNT = ["cuts"];
 /** Sums wrap around at 64 bits. */
 const MINUS_ONE = 2n ** 64n - 1n;
 
 /** Decisions on disk. Every change is one transaction, so that processes can share the file. */
 export class CutStore {
+  /** Decisions that have yet to be written. All that are waiting go in one transaction. */
+  #waiting = new Map<string, { key: CutKey; decision: Decision }>();
+
   constructor(private readonly database: Database, private readonly maxEntries: number) {}
 
-  /** The deepest decision at a depth from `from` to `to` whose hash is the history's own there. */
-  deepest(
-    family: string,
-    from: number,
-    to: number,
-    hashAt: (depth: number) => string,
-  ): Promise<Decision | undefined> {
-    return this.database.attempt(async (kv) => {
-      const range = { start: ["cut", family, from], end: ["cut", family, to + 1] };
-      for await (const { key, value } of kv.list<Stored>(range, { reverse: true })) {
-        if (key[3] === hashAt(Number(key[2]))) return completed(value.decision);
-      }
-    });
+  /** The deepest decision in the range whose hash is the history's own there. */
+  async deepest(family: string, range: DepthRange): Promise<Decision | undefined> {
+    const stored = await this.database.read((kv) => deepestIn<Stored>(kv, ["cut", family], range));
+    return stored && completed(stored.decision);
   }
 
   /** Files a decision, or marks it as just used. Resolves once that is durable, or overdue. */
   save(key: CutKey, decision: Decision): Promise<void> {
-    return this.database.write(async (kv) => {
-      while (!await put(kv, key, decision));
-      await this.#evict(kv);
-    });
+    this.#waiting.set(key.join(), { key, decision });
+    this.database.writeSoon(this.#evict);
+    return this.database.write(this.#write);
   }
 
   /** How many decisions are stored. */
   async count(): Promise<number> {
-    return await this.database.attempt(countIn) ?? 0;
+    return await this.database.read(countIn) ?? 0;
   }
 
-  async #evict(kv: Deno.Kv): Promise<void> {
+  #write = async (kv: Deno.Kv): Promise<void> => {
+    const batch = [...this.#waiting.entries().take(CUTS_PER_WRITE)];
+    if (batch.length === 0) return;
+    for (const [name] of batch) this.#waiting.delete(name);
+    try {
+      while (!await put(kv, batch.map(([, cut]) => cut)));
+    } catch (error) {
+      // They are tried again once the lock is free. Any other failure would only come again.
+      if (isLocked(error)) {
+        for (const [name, cut] of batch) this.#waiting.getOrInsert(name, cut);
+      }
+      throw error;
+    }
+  };
+
+  #evict = async (kv: Deno.Kv): Promise<void> => {
     const excess = await countIn(kv) - this.maxEntries;
     if (excess <= 0) return;
     for await (const used of kv.list({ prefix: ["used"] }, { limit: excess })) {
       await kv.atomic().check(used).delete(used.key).delete(["cut", ...used.key.slice(2)])
         .sum(COUNT, MINUS_ONE).commit();
     }
-  }
+  };
 }
 
 /** A cut that the first release stored carries no standing state, and has no fields for it. */
@@ -68,13 +78,20 @@ function completed(decision: Decision): Decision {
   return { ...decision, cut: decision.cut && { ...none, ...decision.cut } };
 }
 
-async function put(kv: Deno.Kv, key: CutKey, decision: Decision): Promise<boolean> {
-  const old = await kv.get<Stored>(["cut", ...key]);
-  const stored: Stored = { decision, usedAt: Date.now() };
-  const change = kv.atomic().check(old);
-  if (old.value) change.delete(["used", old.value.usedAt, ...key]);
-  else change.sum(COUNT, 1n);
-  return (await change.set(old.key, stored).set(["used", stored.usedAt, ...key], null).commit()).ok;
+async function put(kv: Deno.Kv, cuts: { key: CutKey; decision: Decision }[]): Promise<boolean> {
+  const before = await kv.getMany<Stored[]>(cuts.map(({ key }) => ["cut", ...key]));
+  const usedAt = Date.now();
+  const change = kv.atomic().check(...before);
+  for (const [index, { key, decision }] of cuts.entries()) {
+    const old = before[index]?.value;
+    if (old) change.delete(["used", old.usedAt, ...key]);
+    else change.sum(COUNT, 1n);
+    change.set(["cut", ...key], { decision, usedAt } satisfies Stored).set(
+      ["used", usedAt, ...key],
+      null,
+    );
+  }
+  return (await change.commit()).ok;
 }
 
 async function countIn(kv: Deno.Kv): Promise<number> {

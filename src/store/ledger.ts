@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { LATE, within } from "../system/deadline.ts";
+import { TIMED_OUT, within } from "../system/deadline.ts";
 import { causeOf, UserError } from "../system/errors.ts";
-import { type Database, openStore } from "./database.ts";
+import { type Database, isLocked, openStore } from "./database.ts";
 
 // ["usage", day, mode, model] → Tally
 
@@ -54,38 +54,67 @@ export function added(...tallies: Partial<Tally>[]): Tally {
   return total;
 }
 
-/** Adds to a row in one transaction, so that processes can share it. */
-export function addToLedger(
-  database: Database,
-  { day, mode, model, tally }: LedgerRow,
-): Promise<void> {
-  return database.write(async (kv) => {
-    const prefix = ["usage", day, mode];
-    for (let done = false; !done;) {
-      let old = await kv.get<Tally>([...prefix, model]);
-      const isFull = !old.value &&
-        (await Array.fromAsync(kv.list({ prefix }, { limit: MOST_MODELS_A_DAY }))).length ===
-          MOST_MODELS_A_DAY;
-      if (isFull) old = await kv.get<Tally>([...prefix, OTHER_MODELS]);
-      const sum = added(old.value ?? {}, tally);
-      done =
-        (await kv.atomic().check(old).set(old.key, sum, { expireIn: KEPT_FOR_MS }).commit()).ok;
+/** The local day of a moment, as YYYY-MM-DD. */
+export function dayOf(time: Date): string {
+  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+/** Adds to the rows in the background, each in one transaction, so that processes can share them. */
+export class Ledger {
+  #unwritten = new Map<string, LedgerRow>();
+
+  constructor(private readonly database: Database) {}
+
+  add(row: LedgerRow): void {
+    this.#holdBack(row);
+    this.database.writeSoon(this.#write, 0);
+  }
+
+  #holdBack(row: LedgerRow): void {
+    const name = [row.day, row.mode, row.model].join();
+    this.#unwritten.set(name, {
+      ...row,
+      tally: added(this.#unwritten.get(name)?.tally ?? {}, row.tally),
+    });
+  }
+
+  #write = async (kv: Deno.Kv): Promise<void> => {
+    for (const name of [...this.#unwritten.keys()]) {
+      const row = this.#unwritten.get(name);
+      if (!row || !this.#unwritten.delete(name)) continue;
+      try {
+        while (!await addToRow(kv, row));
+      } catch (error) {
+        if (isLocked(error)) this.#holdBack(row);
+        throw error;
+      }
     }
-  });
+  };
+}
+
+async function addToRow(kv: Deno.Kv, { day, mode, model, tally }: LedgerRow): Promise<boolean> {
+  const prefix = ["usage", day, mode];
+  let old = await kv.get<Tally>([...prefix, model]);
+  const others = old.value
+    ? []
+    : await Array.fromAsync(kv.list({ prefix }, { limit: MOST_MODELS_A_DAY }));
+  if (others.length === MOST_MODELS_A_DAY) old = await kv.get<Tally>([...prefix, OTHER_MODELS]);
+  const sum = added(old.value ?? {}, tally);
+  return (await kv.atomic().check(old).set(old.key, sum, { expireIn: KEPT_FOR_MS }).commit()).ok;
 }
 
 /** The rows from day `since` on, oldest first. A store that does not exist has none. */
 export async function readLedger(path: string, since: string): Promise<LedgerRow[]> {
   if (!existsSync(path)) return [];
   const read = async () => {
-    using kv = await openStore(path);
+    using kv = await openStore(path, { isForWriting: false });
     return await Array.fromAsync(kv.list<Tally>({ prefix: ["usage"], start: ["usage", since] }));
   };
   const unusable = (cause: string) => new UserError(`store unusable: ${cause} (${path})`);
   const entries = await within(READ_MS, read()).catch((error) =>
     Promise.reject(unusable(causeOf(error)))
   );
-  if (entries === LATE) throw unusable("another process holds its lock");
+  if (entries === TIMED_OUT) throw unusable("another process holds its lock");
   return entries.map((
     { key: [, day, mode, model], value },
   ) => ({ day, mode, model, tally: added(value) } as LedgerRow));

@@ -29,37 +29,45 @@ const KEPT_FOR_MS = 30 * 24 * 60 * 60 * 1000;
 /** Model facts in memory, read from the store once and written back when they change. */
 export class ModelBook {
   #facts = new LRUCache<string, ModelFacts>({ max: MOST_MODELS });
+  #unwritten = new LRUCache<string, ModelFacts>({ max: MOST_MODELS });
   #loaded: Promise<unknown> | undefined;
 
   constructor(private readonly database?: Database) {}
 
-  /** The facts about a model, without a window that has expired. */
+  /** The facts about a model. Its window may have expired. */
   async get(upstream: string, model: string): Promise<ModelFacts> {
     await this.#load();
-    return current(this.#facts.get(keyOf({ upstream, model })) ?? { upstream, model });
+    return this.#facts.get(keyOf({ upstream, model })) ?? { upstream, model };
   }
 
   /** The facts about every model. */
   async all(): Promise<ModelFacts[]> {
     await this.#load();
-    return [...this.#facts.values()].map(current);
+    return [...this.#facts.values()];
   }
 
   /** Changes some of a model's facts. Another process's changes to the rest are kept. */
-  async update(change: ModelFacts): Promise<void> {
-    this.#facts.set(keyOf(change), { ...this.#facts.get(keyOf(change)), ...change });
-    await this.database?.write(async (kv) => {
+  update(change: ModelFacts): void {
+    const name = keyOf(change);
+    this.#facts.set(name, { ...this.#facts.get(name), ...change });
+    this.#unwritten.set(name, { ...this.#unwritten.get(name), ...change });
+    this.database?.writeSoon(this.#write);
+  }
+
+  #write = async (kv: Deno.Kv): Promise<void> => {
+    for (const [name, change] of [...this.#unwritten]) {
       const key = ["model", change.upstream, change.model];
       for (let done = false; !done;) {
         const old = await kv.get<ModelFacts>(key);
         const write = kv.atomic().set(key, { ...old.value, ...change }, { expireIn: KEPT_FOR_MS });
         done = (await write.check(old).commit()).ok;
       }
-    });
-  }
+      if (this.#unwritten.peek(name) === change) this.#unwritten.delete(name);
+    }
+  };
 
   #load(): Promise<unknown> | undefined {
-    return this.#loaded ??= this.database?.attempt(async (kv) => {
+    return this.#loaded ??= this.database?.read(async (kv) => {
       const stored = kv.list<ModelFacts>({ prefix: ["model"] }, { limit: MOST_MODELS });
       for await (const { value } of stored) {
         this.#facts.set(keyOf(value), { ...value, ...this.#facts.get(keyOf(value)) });
@@ -70,9 +78,4 @@ export class ModelBook {
 
 function keyOf({ upstream, model }: ModelFacts): string {
   return `${upstream} ${model}`;
-}
-
-function current(facts: ModelFacts): ModelFacts {
-  const expired = facts.window !== undefined && facts.window.expiresAt <= Date.now();
-  return expired ? { ...facts, window: undefined } : facts;
 }

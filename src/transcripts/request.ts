@@ -54,7 +54,7 @@ export const debugDump: DocumentFormat = {
 /** Adds the last request of `next` to the conversation that it continues. */
 export function continueThread(thread: Transcript, next: Transcript): void {
   const identity = (message: JsonObject) =>
-    new Canonical(thread.dialect.read(message).identity).text;
+    new Canonical(thread.dialect.identify(message).stable).text;
   const differs = thread.messages.findIndex((message, at) => {
     const other = next.messages[at];
     return !other || identity(other) !== identity(message);

@@ -54,6 +54,10 @@ export class Board {
     }
     const known = this.conversations.get(happening.sid);
     if (happening.type === "trouble" && known) known.troubled = true;
+    if (happening.type === "outcome" && known) {
+      known.cliffs += Number(happening.cliff);
+      known.notSent += happening.not_sent;
+    }
     if (happening.type === "usage" && known) {
       known.input += happening.input;
       known.cacheRead += happening.cache_read;
@@ -69,11 +73,8 @@ export class Board {
         cacheRead: 0,
         troubled: false,
       };
-    if (happening.attempt > 1) row.notSent -= row.last.est_in - row.last.est_out;
     row.last = happening;
     row.troubled = happening.reason !== undefined;
-    row.notSent += happening.est_in - happening.est_out;
-    if (happening.kind === "compact") row.cliffs++;
     const fill = happening.limit > 0 ? happening.est_out / happening.limit : 0;
     if (row.fills.push(fill) > MOST_FILLS) row.fills.shift();
     this.conversations.set(happening.sid, row);
@@ -81,7 +82,7 @@ export class Board {
 }
 
 function noteFor(happening: Happening): Note | undefined {
-  if (happening.type === "usage") return undefined;
+  if (happening.type === "usage" || happening.type === "outcome") return undefined;
   if (happening.type === "link") {
     const { up, target } = happening;
     const text = `${up ? "watching" : "lost"} ${target.label} at ${target.origin}`;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
-import type { SendEvent, TroubleEvent, UsageEvent } from "../proxy/events.ts";
+import type { OutcomeEvent, SendEvent, TroubleEvent, UsageEvent } from "../proxy/events.ts";
 import { HttpClients } from "../proxy/http_client.ts";
 import type { Target } from "../status/runs.ts";
 import { object, tryParse } from "../wire/json.ts";
@@ -8,12 +8,13 @@ import { object, tryParse } from "../wire/json.ts";
 /** Something to show: an event from a proxy, or the watcher's own gain or loss of one. */
 export type Happening =
   | { type: "send" } & SendEvent
+  | { type: "outcome" } & OutcomeEvent
   | { type: "usage" } & UsageEvent
   | { type: "trouble" } & TroubleEvent
   | { type: "link"; t: number; up: boolean; target: Target };
 
 const RESCAN_MS = 500;
-const NAMED_EVENTS = ["usage", "trouble"];
+const NAMED_EVENTS = ["outcome", "usage", "trouble"];
 
 /** Follows every proxy that `find` gives, as they come and go, for as long as the process lives. */
 export async function follow(

@@ -36,6 +36,11 @@ export function release(bytes: Bytes | undefined): void {
   if (bytes && !bytes.buffer.detached) bytes.buffer.transfer(0);
 }
 
+/** Bytes that are released when the block that is `using` them ends. */
+export function owned(bytes: Bytes): { bytes: Bytes } & Disposable {
+  return { bytes, [Symbol.dispose]: () => release(bytes) };
+}
+
 /** SHA-256 in hex. */
 export const sha256 = (data: string | Uint8Array): string =>
   createHash("sha256").update(data).digest("hex");

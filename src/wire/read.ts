@@ -1,4 +1,4 @@
-import { Pace } from "../system/pace.ts";
+import { TimeSlice } from "../system/time_slice.ts";
 import { type Bytes, concat, release } from "./bytes.ts";
 
 /** A body over the size allowed. */
@@ -19,7 +19,7 @@ export async function readBody(request: Request, maxBytes: number): Promise<Byte
   if (declared > maxBytes) throw new TooLargeError(maxBytes);
   const whole = declared > 0 ? new Uint8Array(declared) : undefined;
   const chunks: Bytes[] = [];
-  const pace = new Pace();
+  const slice = new TimeSlice();
   let size = 0;
   for await (const chunk of request.body ?? []) {
     if (size + chunk.length > maxBytes) throw new TooLargeError(maxBytes);
@@ -27,7 +27,7 @@ export async function readBody(request: Request, maxBytes: number): Promise<Byte
     else chunks.push(chunk);
     size += chunk.length;
     if (whole) release(chunk);
-    if (pace.due) await pace.rest();
+    if (slice.isUsedUp) await slice.rest();
   }
   return whole?.subarray(0, size) ?? concat(chunks);
 }

@@ -81,13 +81,19 @@ Deno.test("when cliff itself fails, a request goes under its last cut, or else a
   const talk = long("chat");
   const before = await rig.forward(talk);
   const { engine } = rig.proxy;
-  const open = engine.open.bind(engine);
+  const begin = engine.begin.bind(engine);
   const fail = () => {
     throw new Error("a bug");
   };
-  engine.open = async (...args) => Object.assign(await open(...args), { cliff: fail });
+  // Only a new cliff reads this setting.
+  const broken = (settings) => ({
+    ...settings,
+    rule: Object.defineProperty({ ...settings.rule }, "keepRecent", { get: fail }),
+  });
+  engine.begin = (request, ...rest) =>
+    begin({ ...request, settings: broken(request.settings) }, ...rest);
   assert.ok(extendsHistory((await rig.forward(talk.steps(20))).messages, before.messages));
-  engine.open = fail;
+  engine.begin = fail;
   assert.equal((await rig.forward(talk)).text, JSON.stringify(talk.body()));
   assert.deepEqual((await rig.status()).passthrough, { internal_error: 2 });
 });

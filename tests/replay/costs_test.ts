@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { calcPrice } from "@pydantic/genai-prices";
 import { pricesOf } from "../../src/models/prices.ts";
+import { bill, cacheRulesOf } from "../../src/models/prompt_cache.ts";
+import { baselinePlayer } from "../../src/replay/baselines.ts";
 import { play } from "../../src/replay/play.ts";
-import { cliff, WHOLE } from "../../src/replay/policies.ts";
-import { PromptCache } from "../../src/replay/prompt_cache.ts";
+import { cliffPlayer } from "../../src/replay/player.ts";
 import { scriptOf } from "../../src/replay/script.ts";
-import { ruleSettings, withDefaults } from "../../src/settings/resolve.ts";
+import { engineSettings, ruleSettings, withDefaults } from "../../src/settings/resolve.ts";
 import { parseRecording } from "../../src/transcripts/mod.ts";
 import { TRANSCRIPTS } from "../support/transcripts.ts";
 
@@ -35,7 +36,7 @@ Deno.test("costs are the price library's, with tiers and both kinds of cache wri
 });
 
 Deno.test("each provider's cache follows its own rules", () => {
-  const readOf = (cache, change) => {
+  const readOf = (rules, change) => {
     const first = {
       model: "m",
       tokens: 9000,
@@ -44,33 +45,39 @@ Deno.test("each provider's cache follows its own rules", () => {
       fixed: 2000,
       time: 1,
     };
-    cache.bill(first, 0);
-    return cache.bill({ ...first, tokens: 10_000, shared: 9000, ...change }, 0).cacheRead;
+    return bill(rules, first, { ...first, tokens: 10_000, shared: 9000, ...change }, 0).cacheRead;
   };
   const changes = [{}, { extendsARequest: false, shared: 3000 }, { time: 6 * 60_000 }, {
     model: "n",
   }, { shared: 900 }];
-  const reads = (...kind) => changes.map((change) => readOf(new PromptCache(...kind), change));
-  assert.deepEqual(reads(true, false), [9000, 2000, 0, 0, 0]);
-  assert.deepEqual(reads(true, true), [9000, 2000, 9000, 0, 0]);
-  assert.deepEqual(reads(false, false), [8960, 2944, 8960, 0, 0]);
+  const reads = (...kind) => changes.map((change) => readOf(cacheRulesOf("m", ...kind), change));
+  assert.deepEqual(reads("anthropic", false), [9000, 2000, 0, 0, 0]);
+  assert.deepEqual(reads("anthropic", true), [9000, 2000, 9000, 0, 0]);
+  assert.deepEqual(reads("openai", false), [8960, 2944, 8960, 0, 0]);
 });
 
-const terms = () => ({ budget: { threshold: 8000, strict: false, scale: 1 }, isAnthropics: true });
 const transcript = () =>
   parseRecording(new TextEncoder().encode(TRANSCRIPTS["Claude Code"](20))).transcripts[0];
 const scripted = (it) => scriptOf(it, ruleSettings(withDefaults({})), true);
 
-Deno.test("a policy that parts a result from its call is counted invalid", () => {
-  const careless = ({ history }) => history.length === 10 ? { ...WHOLE, tailStart: 3 } : undefined;
-  assert.equal(play(scripted(transcript()), careless, terms, withDefaults({})).invalid, 15);
+Deno.test("a policy that parts a result from its call is counted invalid", async () => {
+  const careless = (history, current) =>
+    history.length === 10 ? { ...current, tailStart: 3 } : undefined;
+  const script = scripted(transcript());
+  const run = await play(script, baselinePlayer(script, careless, 8000), withDefaults({}));
+  assert.equal(run.invalid, 15);
 });
 
-Deno.test("after a rewind, the cut in force is the one that the shorter history had", () => {
+Deno.test("after a rewind, the cut in force is the one that the shorter history had", async () => {
   const rewound = transcript();
   rewound.rewind(rewound.steps[10].keep + rewound.steps[10].added.length);
   rewound.request();
-  const { sizes, cuts, invalid } = play(scripted(rewound), cliff, terms, withDefaults({}));
+  const [script, settings] = [scripted(rewound), withDefaults({ threshold: 8000 })];
+  const { sizes, cuts, invalid } = await play(
+    script,
+    cliffPlayer(script, engineSettings(settings)),
+    settings,
+  );
   assert.ok(cuts[0].request <= 10 && cuts.at(-1).request > 10);
   assert.deepEqual([sizes.at(-1), invalid], [sizes[10], 0]);
 });

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { calcPrice } from "@pydantic/genai-prices";
 import { Database } from "../../src/store/database.ts";
-import { added, addToLedger, readLedger } from "../../src/store/ledger.ts";
-import { dayOf } from "../../src/system/day.ts";
+import { added, dayOf, Ledger, readLedger } from "../../src/store/ledger.ts";
 import { SILENT } from "../../src/system/log.ts";
 import { eventually, scratch, startRig } from "../support/cliff.ts";
 import { APIS, Conversation, filler } from "../support/conversation.ts";
@@ -93,10 +92,11 @@ Deno.test("--since takes a date or a time ago, and the ledger is bounded", async
   await using box = scratch();
   assert.match(await stats(box), /No requests/);
   const database = new Database(`${box.home}/store`, SILENT);
+  const ledger = new Ledger(database);
   const add = (day, model) =>
-    addToLedger(database, { day, mode: "live", model, tally: added({ requests: 1 }) });
-  await add("2020-02-01", "old");
-  for (let n = 0; n < 100; n++) await add(dayOf(new Date()), `model ${n}`);
+    ledger.add({ day, mode: "live", model, tally: added({ requests: 1 }) });
+  add("2020-02-01", "old");
+  for (let n = 0; n < 100; n++) add(dayOf(new Date()), `model ${n}`);
   await database.close();
   assert.equal((await readLedger(database.path, "2021-01-01")).length, 65);
   const requestsSince = async (since) =>

@@ -108,8 +108,8 @@ Deno.test("a store in format 1 opens whole, and its cut costs one cliff and keep
     threshold: 6000,
   });
   // The fixture's upstream is a name, since the stand-in's port changes with every run.
-  const open = cliff.proxy.engine.open.bind(cliff.proxy.engine);
-  cliff.proxy.engine.open = (reading) => open(reading, "http://fixture");
+  const begin = cliff.proxy.engine.begin.bind(cliff.proxy.engine);
+  cliff.proxy.engine.begin = (request, _upstream, now) => begin(request, "http://fixture", now);
 
   const talk = new Conversation("chat").steps(12);
   await cliff.send(talk);

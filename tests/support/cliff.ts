@@ -55,7 +55,7 @@ export function clientOf(url) {
 }
 
 /** A proxy in this process, with both upstreams at `upstream`. */
-export function startProxy(upstream, chosen = {}) {
+export function startProxy(upstream, chosen = {}, sources = {}) {
   const settings = withDefaults({
     store: ":memory:",
     anthropicUpstream: upstream,
@@ -64,7 +64,7 @@ export function startProxy(upstream, chosen = {}) {
     ...chosen,
   });
   const log = [];
-  const proxy = new Proxy(settings, createLog((line) => log.push(line), true));
+  const proxy = new Proxy(settings, createLog((line) => log.push(line), true), sources);
   const listener = listen(proxy, upstreamsIn(settings), "127.0.0.1", 0);
   return {
     ...clientOf(listener.origin),
@@ -78,9 +78,9 @@ export function startProxy(upstream, chosen = {}) {
 }
 
 /** A stand-in provider with a proxy in front of it. */
-export function startRig(settings, providerOptions) {
+export function startRig(settings, providerOptions, sources) {
   const provider = startProvider(providerOptions);
-  const cliff = startProxy(provider.url, settings);
+  const cliff = startProxy(provider.url, settings, sources);
   return {
     ...cliff,
     provider,

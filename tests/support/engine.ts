@@ -4,35 +4,39 @@ import { anthropic } from "../../src/dialects/anthropic.ts";
 import { chat } from "../../src/dialects/chat.ts";
 import { responses } from "../../src/dialects/responses.ts";
 import { Engine } from "../../src/engine/engine.ts";
-import { budgetSettings, ruleSettings, withDefaults } from "../../src/settings/resolve.ts";
+import { read } from "../../src/engine/reading.ts";
+import { ReadingCache } from "../../src/engine/reading_cache.ts";
+import { Rewrite } from "../../src/engine/rewrite.ts";
+import { engineSettings, withDefaults } from "../../src/settings/resolve.ts";
 import { summaryIn } from "./conversation.ts";
 import { LIST_FIELD, violation } from "./rules.ts";
 
-const DIALECTS = { anthropic, chat, responses };
+export const DIALECTS = { anthropic, chat, responses };
 
 /** A function that gives what would be forwarded for a conversation. It throws on an invalid one. */
-export function forwarder(chosen) {
+export function forwarder(chosen, dialects = DIALECTS) {
   const settings = withDefaults(chosen);
-  const engine = new Engine(
-    ruleSettings(settings),
-    budgetSettings(settings),
-    settings.storeMaxBytes,
-  );
+  const forEveryModel = engineSettings(settings);
+  const engine = new Engine();
+  const cache = new ReadingCache(settings.storeMaxBytes);
   return async (conversation, incoming = JSON.stringify(conversation.body())) => {
     const { api } = conversation;
-    const reading = await engine.read(DIALECTS[api], new TextEncoder().encode(incoming));
-    const exchange = await engine.open(reading, "http://provider");
-    const outgoing = await exchange.decide();
-    if (exchange.fault) throw exchange.fault;
-    await exchange.commit(outgoing);
-    const text = outgoing.body ? new TextDecoder().decode(outgoing.body) : incoming;
+    const posted = { dialect: dialects[api], path: "", body: new TextEncoder().encode(incoming) };
+    const reading = await read(posted, () => forEveryModel, cache);
+    const open = await engine.begin(reading, "http://provider", 0);
+    const { send, fault } = open.exchange;
+    if (fault) throw fault;
+    await engine.commit(open);
+    const text = send.asItCame
+      ? incoming
+      : new TextDecoder().decode(new Rewrite(reading, send).splice());
     const body = JSON.parse(text);
     const problem = violation(api, body);
     if (problem) throw new Error(`invalid request: ${problem}`);
     const messages = body[LIST_FIELD[api]];
     return {
-      ...outgoing,
-      cut: outgoing.decision.cut,
+      ...send,
+      cut: send.decision.cut,
       text,
       messages,
       summary: summaryIn(messages),

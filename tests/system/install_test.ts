@@ -9,7 +9,7 @@ import { startProvider } from "../support/provider.ts";
 const BUILD = { PATH: `${dirname(Deno.execPath())}:/usr/bin:/bin`, HTTPS_PROXY: NOWHERE };
 
 // Deno fetches its bundler on first use, which those builds could not.
-await output([Deno.execPath(), "bundle", "--quiet", `${ROOT}src/system/day.ts`]);
+await output([Deno.execPath(), "bundle", "--quiet", `${ROOT}src/store/ledger.ts`]);
 
 async function ok(box, command, options) {
   const { code, stdout, stderr } = await box.exec(command, options);

@@ -1,5 +1,5 @@
 import type { Refusal } from "../engine/refusal.ts";
-import { LATE, within } from "../system/deadline.ts";
+import { TIMED_OUT, within } from "../system/deadline.ts";
 import { type Bytes, concat, decode } from "../wire/bytes.ts";
 import { canDecode, codingsOf, decodeBody, decodeStream } from "../wire/encoding.ts";
 import { tryParse } from "../wire/json.ts";
@@ -11,7 +11,7 @@ const HOLD_ERROR_MS = 10_000;
 const MOST_HELD_BYTES = 4 * 1024 * 1024;
 
 /** A provider's response on its way to the client. Until it is relayed it can still be discarded. */
-export class Answer {
+export class Reply {
   #reader: ReadableStreamDefaultReader<Bytes> | undefined;
   #held: Bytes[] = [];
   /** A read that is under way or has ended the body, and that the client has yet to see. */
@@ -27,15 +27,15 @@ export class Answer {
   }
 
   /** `tap` reads the body if the response is a success. */
-  static async to(response: Response, tap?: Tap): Promise<Answer> {
+  static async to(response: Response, tap?: Tap): Promise<Reply> {
     const { ok, body, headers } = response;
     const codings = codingsOf(headers);
     if (!ok || !body || !tap || !canDecode(codings)) {
-      return new Answer(response, endToEnd(headers), body);
+      return new Reply(response, endToEnd(headers), body);
     }
     // A server that compresses although asked not to is decoded once, for the tap and the client.
     const stale = codings.length > 0 ? ["content-encoding", "content-length"] : [];
-    return new Answer(
+    return new Reply(
       response,
       endToEnd(headers, ...stale),
       await decodeStream(body, codings),
@@ -102,7 +102,7 @@ export class Answer {
     for (let bytes = 0; !enough() && bytes < MOST_HELD_BYTES;) {
       this.#next = this.#read();
       const chunk = await within(deadline - performance.now(), this.#next).catch(() => undefined);
-      if (chunk === LATE || !chunk) return;
+      if (chunk === TIMED_OUT || !chunk) return;
       this.#next = undefined;
       this.#held.push(chunk);
       bytes += chunk.length;

@@ -3,12 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 /** A rest takes about 2 ms, so a shorter slice would cost over an eighth of the time. */
 const SLICE_MS = 16;
 
-/** Keeps a long computation from holding up other connections: `if (pace.due) await pace.rest()`. */
-export class Pace {
+/** Keeps a long computation from holding up other connections: `if (slice.isUsedUp) await slice.rest()`. */
+export class TimeSlice {
   #since = performance.now();
 
   /** Whether this slice of work has had its time. */
-  get due(): boolean {
+  get isUsedUp(): boolean {
     return performance.now() - this.#since > SLICE_MS;
   }
 

@@ -1,0 +1,120 @@
+// What the state machine in exchange.ts is given, and what it gives back.
+
+import { type Calibration, type Decision, UNCUT } from "../compaction/cut.ts";
+import type { History } from "../compaction/history.ts";
+import type { RuleSettings } from "../compaction/settings.ts";
+import type { Dialect, Usage } from "../dialects/dialect.ts";
+import type { CacheContents } from "../models/prompt_cache.ts";
+import type { LearnedWindow, ModelFacts } from "../store/model_facts.ts";
+import type { Meaning } from "./refusal.ts";
+import type { Summary } from "./summaries.ts";
+
+/** All that is known of a conversation between two requests. It holds no text. */
+export interface ConversationState {
+  /** Messages after the head in its last request, or -1 if it has never been seen. */
+  depth: number;
+  decision: Decision;
+  calibration?: Calibration;
+  /** What its last answered request left in the provider's cache, and when. */
+  cache?: CacheContents & { depth: number; isLongLived?: boolean };
+}
+
+export const NEVER_SEEN: ConversationState = { depth: -1, decision: UNCUT };
+
+/** One request, however it arrived. */
+export interface ModelRequest {
+  dialect: Dialect;
+  model: string;
+  settings: EngineSettings;
+  history: History;
+  /** The most tokens that it lets the model write. */
+  outputAllowance: number | undefined;
+  /** The hash chain over the head and the `depth` messages after it. */
+  hashAt(depth: number): string;
+  /** The JSON of the message at a position. */
+  bytesAt(at: number): Uint8Array;
+}
+
+/** The settings for one request. */
+export interface EngineSettings {
+  rule: RuleSettings;
+  /** Undefined leaves it to the model's window. */
+  threshold: number | undefined;
+  calibrate: boolean;
+  strict: boolean;
+  /** Decide as usual, but send each request as it came. */
+  shadow: boolean;
+  /** Equal for settings that give the same entries and the same cuts. */
+  key: string;
+}
+
+/** One way to send a request. Sizes are estimated tokens, unless they say otherwise. */
+export interface Send {
+  decision: Decision;
+  summary: Summary | undefined;
+  /** The decision changes the request. */
+  rewrites: boolean;
+  /** The client's own bytes go out: the decision changes nothing, or is only a shadow's. */
+  asItCame: boolean;
+  /** Under the decision; or as it came, if the provider has refused the decision's rewrite. */
+  estimate: number;
+  /** In real tokens. */
+  limit: number;
+  fits: boolean;
+  /** Cliffs made for this request: more than one only for a history not seen before. */
+  cliffs: number;
+  /** To be learned if this send is accepted. */
+  window?: LearnedWindow;
+}
+
+/** How the last send ended. */
+export interface Answer {
+  accepted: boolean;
+  /** The provider's first report, which is of this prompt. Later ones add a server tool's rounds. */
+  promptUsage?: Usage;
+  usage?: Usage;
+}
+
+/** Why a request went out uncompacted, and how to say it. */
+export const PASSTHROUGH_REASONS = {
+  unreadable: "the body could not be read",
+  too_complex: "the body has more parts than cliff reads",
+  unknown_encoding: "the body's encoding is unknown",
+  server_history: "the provider holds the history",
+  internal_error: "cliff failed",
+  rewrite_refused: "the provider refused cliff's rewrite but accepted the original",
+} as const;
+
+export type PassthroughReason = keyof typeof PASSTHROUGH_REASONS;
+
+/** The one record of what happened to a request. Everything that counts reads this. */
+export interface Outcome {
+  /** Epoch milliseconds. */
+  time: number;
+  model: string;
+  /** In "shadow" mode the cliff and the sizes are what would have been. */
+  mode: "live" | "shadow";
+  accepted: boolean;
+  /** The conversation goes on under a new cut. */
+  cliff: boolean;
+  /** The kinds of refusal that a remedy overcame. */
+  recoveries: Meaning[];
+  passthrough?: { reason: PassthroughReason; detail?: string };
+  /** Calibrated tokens. A request that could not be looked into has none. */
+  sizes?: { asItCame: number; sent: number; limit: number; threshold: number };
+  /** Pieces of standing state that its cliff was the first to leave out. */
+  omittedState: number;
+  usage?: Usage;
+  /** Estimated: the usage without cliff, or in shadow mode with it. */
+  otherUsage?: Usage;
+  /** Real tokens that it repeated from the request before, unless a cliff came between. */
+  repeated?: number;
+}
+
+/** What an answer leaves behind. */
+export interface Conclusion {
+  state: ConversationState;
+  /** The facts about the model that have changed. */
+  learned: Partial<ModelFacts>;
+  outcome: Outcome;
+}

@@ -1,0 +1,143 @@
+// The one model of a provider's prompt cache. `replay` and `demo` bill by it, and the proxy uses it
+// to tell what a request that it did not send would have cost. Sizes are real tokens.
+
+import type { Provider, Usage } from "../dialects/dialect.ts";
+
+/** How one provider's cache behaves. */
+export interface CacheRules {
+  /** It matches any prefix. Otherwise it hits only where the client put a marker. */
+  matchesAnyPrefix: boolean;
+  lifetimeMs: number;
+  /** Writes are in the tier that lasts an hour, at a higher price. */
+  isLongLived: boolean;
+}
+
+/** What a conversation's last request left in the cache. */
+export interface CacheContents {
+  model: string;
+  /** Epoch milliseconds. */
+  time: number;
+  /** How many requests in a row should have been read from it, and were not. */
+  misses: number;
+}
+
+/** One request, as a prompt cache sees it. */
+export interface Prompt {
+  model: string;
+  time: number;
+  tokens: number;
+  /** Tokens at its start that an earlier request began with too. */
+  shared: number;
+  /** Whether that is the whole of the earlier request. */
+  extendsARequest: boolean;
+  /** Tokens of the system prompt and tools. */
+  fixed: number;
+}
+
+const SHORTEST_CACHED = 1024;
+const OPENAI_BLOCK = 128;
+const MINUTE_MS = 60_000;
+
+/**
+ * Anthropic's cache hits at the markers that clients put after the system prompt and on the last
+ * message, and lasts five minutes or an hour. Other providers are given OpenAI's rules.
+ */
+export function cacheRulesOf(model: string, provider: Provider, isLongLived: boolean): CacheRules {
+  const isAnthropics = /claude/i.test(model) || provider === "anthropic";
+  const minutes = isAnthropics && !isLongLived ? 5 : 60;
+  return { matchesAnyPrefix: !isAnthropics, lifetimeMs: minutes * MINUTE_MS, isLongLived };
+}
+
+/** Whether the cache still has the last request, as far as the model and the clock can tell. */
+export function isWarm(
+  rules: CacheRules,
+  contents: CacheContents | undefined,
+  { model, time }: Pick<Prompt, "model" | "time">,
+): boolean {
+  return contents?.model === model && time - contents.time <= rules.lifetimeMs;
+}
+
+/** The usage that a provider with these rules would report. */
+export function bill(
+  rules: CacheRules,
+  contents: CacheContents | undefined,
+  prompt: Prompt,
+  output: number,
+): Usage {
+  const cacheRead = isWarm(rules, contents, prompt) ? readWhenWarm(rules, prompt) : 0;
+  const cacheWrite = prompt.tokens >= SHORTEST_CACHED ? prompt.tokens - cacheRead : 0;
+  const cacheWriteLong = rules.isLongLived ? cacheWrite : 0;
+  return { input: prompt.tokens, cacheRead, cacheWrite, cacheWriteLong, output };
+}
+
+function readWhenWarm(
+  rules: CacheRules,
+  { tokens, shared, fixed, extendsARequest }: Prompt,
+): number {
+  const atAMarker = extendsARequest ? shared : Math.min(shared, fixed);
+  const reusable = rules.matchesAnyPrefix ? shared - shared % OPENAI_BLOCK : atAMarker;
+  return reusable >= SHORTEST_CACHED ? Math.min(tokens, reusable) : 0;
+}
+
+/** A request that was sent, and what the provider reported for it. */
+export interface Billed {
+  prompt: Prompt;
+  usage: Usage;
+  /** Tokens of the system prompt, the tools and the head, which no cliff changes. */
+  head: number;
+}
+
+/** What is in the cache once a request has been answered. */
+export function contentsAfter(before: CacheContents | undefined, billed: Billed): CacheContents {
+  const { model, time, extendsARequest, shared } = billed.prompt;
+  const misses = before?.misses ?? 0;
+  const isATest = before !== undefined && extendsARequest && shared >= SHORTEST_CACHED;
+  return { model, time, misses: !isATest ? misses : readPastTheHead(billed) ? 0 : misses + 1 };
+}
+
+/**
+ * The usage of `other`, had it been sent in the place of the request that was billed. It would have
+ * missed the cache whenever that one missed for a reason other than a cliff.
+ */
+export function usageInstead(
+  rules: CacheRules,
+  contents: CacheContents | undefined,
+  billed: Billed,
+  other: Prompt,
+): Usage {
+  const { prompt, usage } = billed;
+  const unread = usage.input - usage.cacheRead;
+  let cacheRead = Math.min(usage.cacheRead, other.shared);
+  if (foundItWarm(rules, contents, billed)) {
+    const lacksTheSameEnd = prompt.extendsARequest && other.extendsARequest;
+    cacheRead = lacksTheSameEnd ? Math.max(0, other.tokens - unread) : readWhenWarm(rules, other);
+  }
+  // Providers differ in whether they charge for writes, so the real request sets the shares.
+  const share = (tokens: number) => unread > 0 ? (other.tokens - cacheRead) * tokens / unread : 0;
+  return {
+    input: other.tokens,
+    cacheRead,
+    cacheWrite: share(usage.cacheWrite),
+    cacheWriteLong: share(usage.cacheWriteLong),
+    output: usage.output,
+  };
+}
+
+/** A cliff misses in any case, so there it takes the clock and the requests before to tell. */
+function foundItWarm(
+  rules: CacheRules,
+  contents: CacheContents | undefined,
+  billed: Billed,
+): boolean {
+  const { prompt, usage } = billed;
+  if (prompt.extendsARequest) return readPastTheHead(billed);
+  const misses = contents?.misses ?? 0;
+  if (misses > 1 || (contents && !isWarm(rules, contents, prompt))) return false;
+  return usage.cacheRead > 0 || (misses === 0 && readWhenWarm(rules, prompt) === 0);
+}
+
+/** Other conversations keep a shared head in the cache, and its size is only an estimate. */
+function readPastTheHead({ prompt, usage, head }: Billed): boolean {
+  return usage.cacheRead > 0 &&
+    usage.cacheRead >= (Math.min(head, prompt.shared) + prompt.shared) / 2;
+}
