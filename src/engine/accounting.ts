@@ -1,38 +1,40 @@
 // Puts a request to the model of the prompt cache: what it left there, and what the other would have cost.
 
 import type { Usage } from "../dialects/dialect.ts";
-import { cacheRulesOf, contentsAfter, type Prompt, usageInstead } from "../models/prompt_cache.ts";
+import {
+  type CacheContents,
+  cacheRulesOf,
+  contentsAfter,
+  type Prompt,
+  usageInstead,
+} from "../models/prompt_cache.ts";
 import type { Answer, ConversationState, Outcome, Send } from "./conversation.ts";
 import type { Situation } from "./situation.ts";
 
+const MOST_MODELS = 4;
+
 /** The request as it came and as `send` would have it, at `scale` real tokens for each estimated. */
 export function promptsOf(
-  { state, request, history, now }: Situation,
-  send: Send,
+  { request, history, now, lastCached }: Situation,
+  { decision, estimate, cliffs }: Send,
   scale: number,
 ): { whole: Prompt; rewritten: Prompt } {
-  const real = (estimate: number) => Math.round(estimate * scale);
+  const real = (tokens: number) => Math.round(tokens * scale);
   // A conversation that was never seen has made its earlier requests elsewhere.
-  const lastEnd = state.depth >= 0 ? state.depth : history.replyStarts.at(-1);
-  const added = lastEnd === undefined
-    ? history.totalTokens
-    : history.tokens(lastEnd, history.length);
-  const common = { model: request.model, time: now, fixed: real(history.fixedTokens) };
-  const extended = (tokens: number): Prompt => ({
-    ...common,
+  const lastEnd = lastCached?.depth ?? history.replyStarts.at(-1);
+  const added = lastEnd === undefined ? Infinity : history.tokens(lastEnd, history.length);
+  const promptOf = (tokens: number, extendsARequest: boolean): Prompt => ({
+    model: request.model,
+    time: now,
     tokens: real(tokens),
-    shared: real(Math.max(0, tokens - added)),
-    extendsARequest: true,
+    shared: real(extendsARequest ? Math.max(0, tokens - added) : history.headTokens),
+    extendsARequest,
+    fixed: real(history.fixedTokens),
   });
-  const whole = extended(history.totalTokens);
-  if (send.decision === state.decision) return { whole, rewritten: extended(send.estimate) };
-  if (send.estimate === history.totalTokens && !state.decision.cut) {
-    return { whole, rewritten: whole };
-  }
-  const shared = real(history.headTokens);
+  const hasChangedSince = cliffs > 0 || decision.madeAt > (lastEnd ?? 0);
   return {
-    whole,
-    rewritten: { ...common, tokens: real(send.estimate), shared, extendsARequest: false },
+    whole: promptOf(history.totalTokens, true),
+    rewritten: promptOf(estimate, !hasChangedSince),
   };
 }
 
@@ -41,28 +43,29 @@ export function accountFor(
   situation: Situation,
   send: Send,
   { accepted, promptUsage, usage = promptUsage }: Answer,
-): Pick<Outcome, "otherUsage" | "repeated"> & Pick<ConversationState, "cache"> {
-  const { state, request: { model, dialect, settings }, history, now } = situation;
-  if (!accepted) return { cache: state.cache };
-  const depth = history.length;
-  if (!promptUsage || !usage) {
-    return { cache: { misses: 0, ...state.cache, model, time: now, depth } };
-  }
+): Pick<Outcome, "otherUsage" | "repeated"> & Pick<ConversationState, "cached"> {
+  const { state, request: { model, dialect, settings }, history, now, lastCached } = situation;
+  if (!accepted) return { cached: state.cached };
+  const wasLongLived = lastCached?.isLongLived ?? false;
+  const isLongLived = promptUsage?.cacheWrite ? promptUsage.cacheWriteLong > 0 : wasLongLived;
+  const cachedWith = (contents: CacheContents) =>
+    [
+      { ...contents, isLongLived, depth: history.length },
+      ...state.cached.filter((other) => other.model !== model),
+    ].slice(0, MOST_MODELS);
+  if (!promptUsage || !usage) return { cached: cachedWith({ model, time: now, misses: 0 }) };
+
   const scale = promptUsage.input / ((send.asItCame ? history.totalTokens : send.estimate) || 1);
   const { whole, rewritten } = promptsOf(situation, send, scale);
   const [prompt, other] = settings.shadow ? [whole, rewritten] : [rewritten, whole];
   const billed = { prompt, usage: promptUsage, head: history.headTokens * scale };
-  const isLongLived = promptUsage.cacheWrite > 0
-    ? promptUsage.cacheWriteLong > 0
-    : state.cache?.isLongLived ?? false;
-  const rules = cacheRulesOf(model, dialect.provider, state.cache?.isLongLived ?? isLongLived);
-  const instead = other.tokens === prompt.tokens
-    ? promptUsage
-    : usageInstead(rules, state.cache, billed, other);
+  const rules = cacheRulesOf(model, dialect.provider, wasLongLived);
+  const instead = send.rewrites ? usageInstead(rules, lastCached, billed, other) : promptUsage;
+  const isSteady = prompt.extendsARequest && (lastCached?.model ?? model) === model;
   return {
-    cache: { ...contentsAfter(state.cache, billed), isLongLived, depth },
+    cached: cachedWith(contentsAfter(lastCached, billed)),
     otherUsage: withLaterRounds(instead, promptUsage, usage),
-    repeated: prompt.extendsARequest ? prompt.shared : undefined,
+    repeated: isSteady ? prompt.shared : undefined,
   };
 }
 

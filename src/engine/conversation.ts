@@ -15,11 +15,17 @@ export interface ConversationState {
   depth: number;
   decision: Decision;
   calibration?: Calibration;
-  /** What its last answered request left in the provider's cache, and when. */
-  cache?: CacheContents & { depth: number; isLongLived?: boolean };
+  /** Its last answered request to each model, newest first. Each model has a cache of its own. */
+  cached: readonly CachedRequest[];
 }
 
-export const NEVER_SEEN: ConversationState = { depth: -1, decision: UNCUT };
+/** What a request left in the provider's cache, and when. */
+export interface CachedRequest extends CacheContents {
+  depth: number;
+  isLongLived: boolean;
+}
+
+export const NEVER_SEEN: ConversationState = { depth: -1, decision: UNCUT, cached: [] };
 
 /** One request, however it arrived. */
 export interface ModelRequest {

@@ -57,8 +57,8 @@ export class Exchange {
   get overBudget(): string | undefined {
     const { state, request, history, budget: { strict, scale, threshold } } = this.situation;
     // A report can show afterwards that a request was too large. Its retry is still the same request.
-    const wasAccepted = state.depth === history.length && state.cache?.model === request.model &&
-      state.cache.depth === history.length;
+    const [last] = state.cached;
+    const wasAccepted = last?.model === request.model && last.depth === history.length;
     if (!strict || request.settings.shadow || wasAccepted) return undefined;
     const { decision, estimate } = this.first;
     const cutSize = this.situation.rule(decision).size(decision.cut, history.length);
@@ -107,13 +107,13 @@ export class Exchange {
     const reported = answer.promptUsage?.input;
     const scale = reported === undefined ? undefined : scaleFrom(reported, sentTokens);
     const isCliff = standing.cliffs > 0;
-    const { cache, ...costs } = accountFor(situation, standing, answer);
+    const { cached, ...costs } = accountFor(situation, standing, answer);
     return {
       state: {
         depth: history.length,
         decision: standing.decision,
         calibration: scale === undefined ? state.calibration : { model, scale },
-        cache,
+        cached,
       },
       learned: answer.accepted ? this.#lessons(reported, scale) : {},
       outcome: { ...this.#outcome(standing, isCliff, answer), ...costs },

@@ -4,7 +4,7 @@ import { type Budget, defaultThreshold } from "../compaction/limit.ts";
 import { Rule } from "../compaction/rule.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
-import type { ConversationState, ModelRequest, Send } from "./conversation.ts";
+import type { CachedRequest, ConversationState, ModelRequest, Send } from "./conversation.ts";
 import { thinkingBytes } from "./edits.ts";
 import type { Summaries } from "./summaries.ts";
 
@@ -49,6 +49,12 @@ export class Situation {
       strict,
       scale,
     };
+  }
+
+  /** The conversation's last request to this model, or else to any. */
+  get lastCached(): CachedRequest | undefined {
+    const { cached } = this.state;
+    return cached.find(({ model }) => model === this.request.model) ?? cached[0];
   }
 
   /** The rule for this request, with the trims of `decision` in force. */

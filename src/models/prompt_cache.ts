@@ -91,7 +91,7 @@ export interface Billed {
 export function contentsAfter(before: CacheContents | undefined, billed: Billed): CacheContents {
   const { model, time, extendsARequest, shared } = billed.prompt;
   const misses = before?.misses ?? 0;
-  const isATest = before !== undefined && extendsARequest && shared >= SHORTEST_CACHED;
+  const isATest = before?.model === model && extendsARequest && shared >= SHORTEST_CACHED;
   return { model, time, misses: !isATest ? misses : readPastTheHead(billed) ? 0 : misses + 1 };
 }
 

@@ -24,7 +24,7 @@ export class Feed {
   publish(name: string | undefined, data: object): void {
     this.#backlog.push({ name, data });
     if (!name) this.#sends++;
-    while (this.#sends > BACKLOG || this.#backlog.length > 4 * BACKLOG) {
+    while (this.#sends > BACKLOG || this.#backlog.length > 6 * BACKLOG) {
       if (!this.#backlog.shift()?.name) this.#sends--;
       this.#dropped++;
     }

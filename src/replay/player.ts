@@ -56,7 +56,7 @@ export function cliffPlayer(script: Script, settings: EngineSettings): Player {
     const open = await engine.begin(requestOf(script, settings, history, model), UPSTREAM, time);
     const { situation, send } = open.exchange;
     const { rewritten } = promptsOf(situation, send, scale);
-    const usage = bill(rules, situation.state.cache, rewritten, step.outputTokens);
+    const usage = bill(rules, situation.lastCached, rewritten, step.outputTokens);
     const outcome = await engine.learn(open, { accepted: true, promptUsage: usage, usage });
     const { cut } = send.decision;
     return {

@@ -79,7 +79,7 @@ export function statsAsText(rows: readonly LedgerRow[]): string {
   });
   const method =
     "Tokens are as reported, and input includes the cached ones. Cost is those at list prices. " +
-    "Figures marked ~ are estimates, priced with a warm cache.";
+    "Figures marked ~ are estimates, which miss the cache where the real request did.";
   const warnings = cacheWarnings(rows).map((warning) =>
     style.yellow(paragraph(`Warning: ${warning}`))
   );

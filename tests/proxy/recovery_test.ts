@@ -9,6 +9,7 @@ import {
   mentions,
   summaryIn,
 } from "../support/conversation.ts";
+import { Board } from "../../src/watch/board.ts";
 import { errorBody, startProvider } from "../support/provider.ts";
 import { sse } from "../support/replies.ts";
 
@@ -296,4 +297,96 @@ Deno.test("an image stays where cutting the text is enough", async () => {
   const result = [{ type: "text", text: filler(200_000) }, ATTACHMENTS.anthropic("AAAA")[0]];
   const { text } = await rig.forward(new Conversation("anthropic").step({ calls: [{ result }] }));
   assert.match(text, /characters omitted.*"type":"image"/);
+});
+
+Deno.test("the original is sent first time until the next cliff is due, also after a restart", async () => {
+  const intercept = ({ messages }) => summaryIn(messages) ? refuse("no") : undefined;
+  await using provider = startProvider({ intercept });
+  await using box = scratch();
+  const settings = { threshold: 8000, store: `${box.home}/store` };
+  const talk = new Conversation("chat").steps(13);
+  const sends = [];
+  for (let restarts = 0; restarts < 2; restarts++) {
+    await using cliff = startProxy(provider.url, settings);
+    for (let n = 0; n < 7; n++) {
+      const before = provider.requests.length;
+      assert.equal((await cliff.send(talk.step())).status, 200);
+      sends.push(provider.requests.length - before);
+    }
+  }
+  assert.match(sends.join(""), /^21{7,}21*$/);
+});
+
+Deno.test("an overflow ends the sending of originals", async () => {
+  await using rig = startRig({ threshold: 8000 }, {
+    intercept: ({ messages }) => summaryIn(messages) ? refuse("no") : undefined,
+  });
+  const talk = new Conversation("chat").steps(14);
+  const { tokens } = await rig.forward(talk);
+  Object.assign(rig.provider.options, { intercept: undefined, window: tokens + 100 });
+  const first = await rig.forward(talk.step());
+  assert.ok(summaryIn(first.messages));
+  assert.ok(extendsHistory((await rig.forward(talk.step())).messages, first.messages));
+  assert.equal(rig.provider.refused().length, 1);
+});
+
+Deno.test("after remedies, status, watch, the log and the ledger give the same numbers", async () => {
+  await using rig = startRig({ threshold: 12_000 }, { alternateRoles: true, window: 9000 });
+  const talk = new Conversation("chat").steps(38);
+  for (let n = 0; n < 30; n++) await rig.forward(talk.step());
+  rig.provider.options.intercept = () => refuse("prompt is too long");
+  await rig.send(talk.step({ calls: [{ result: "ok" }] }));
+
+  const status = await rig.status();
+  await rig.proxy.accounts.flush();
+  const ledger = rig.proxy.accounts.total;
+  const board = new Board();
+  for (const event of await rig.events(rig.provider.requests.length)) {
+    board.add({ ...event, type: "send" });
+  }
+  for (const event of await rig.events(31, "outcome")) board.add({ ...event, type: "outcome" });
+  const [row] = board.conversations.values();
+  const summaries = new Set(
+    rig.provider.requests.filter(({ bill }) => bill).map(({ messages }) => summaryIn(messages)),
+  );
+  const logged = rig.log.filter((line) => line.includes(": compacted")).length;
+  assert.deepEqual(
+    [status.cliffs, row.cliffs, ledger.cliffs, logged],
+    Array(4).fill(summaries.size),
+  );
+  assert.deepEqual([status.requests, ledger.requests, row.notSent], [
+    31,
+    31,
+    status.tokens_not_sent,
+  ]);
+  assert.deepEqual([status.recoveries, ledger.recoveries], [{ "overflow": 1, "role-order": 1 }, 2]);
+});
+
+Deno.test("a learned window is unlearned when the provider accepts more", async () => {
+  await using rig = startRig({}, { window: 10_000 });
+  await rig.forward(new Conversation("chat").steps(30));
+  rig.provider.options.window = undefined;
+  await rig.forward(new Conversation("chat", { task: filler(60_000) }));
+  assert.deepEqual((await rig.status()).learned_windows, []);
+  assert.ok(
+    !summaryIn((await rig.forward(new Conversation("chat", { task: "b" }).steps(30))).messages),
+  );
+});
+
+Deno.test("if thinking from after the cliff is stale too, that goes as well", async () => {
+  await using rig = startRig({ threshold: 8000 }, {
+    bindThinking: true,
+    reply: () => ({ thinking: "hm" }),
+  });
+  const talk = new Conversation("anthropic");
+  const next = async (extra) =>
+    talk.step(JSON.parse((await rig.send(talk, extra)).text).content[0]);
+  while (rig.provider.refused().length === 0) await next();
+  await next();
+  assert.match(rig.provider.last().text, /"signature"/);
+  await next({ system: "another prefix" });
+  assert.equal(rig.provider.refused().length, 2);
+  assert.ok(
+    summaryIn(rig.provider.last().messages) && !rig.provider.last().text.includes('"signature"'),
+  );
 });

@@ -3,7 +3,7 @@ import { calcPrice } from "@pydantic/genai-prices";
 import { Database } from "../../src/store/database.ts";
 import { added, dayOf, Ledger, readLedger } from "../../src/store/ledger.ts";
 import { SILENT } from "../../src/system/log.ts";
-import { eventually, scratch, startRig } from "../support/cliff.ts";
+import { scratch, startRig } from "../support/cliff.ts";
 import { APIS, Conversation, filler } from "../support/conversation.ts";
 
 const MODELS = { anthropic: "claude-sonnet-4-5", chat: "gpt-5.6", responses: "gpt-5.6" };
@@ -57,18 +57,60 @@ for (const api of APIS) {
   });
 }
 
-Deno.test("a loss is shown as a loss, and low cache reads get a warning", async () => {
-  await using box = scratch();
-  await using rig = startRig({ threshold: 12_000, store: `${box.home}/store` });
-  const talk = new Conversation("anthropic", { model: MODELS.anthropic });
-  for (let n = 0; n < 30; n++) {
-    await rig.forward(talk.step(), { system: filler(99, `the time is ${n}`) });
+const MINUTE = 60_000;
+/** Ways to miss the cache: the provider's options, and what is odd about request `n`. */
+const MISSES = {
+  "no caching at all": { cacheMs: 0 },
+  "a pause before every third request": { pause: (n) => n % 3 === 0 },
+  "a pause before every request": { pause: () => true },
+  "a time in the system prompt": { system: (n) => `the time is ${n}` },
+  "a system prompt that changes now and then": { system: (n) => `day ${Math.floor(n / 7)}` },
+  "a change of model now and then": { other: (n) => Math.floor(n / 4) % 2 === 1 },
+};
+
+for (const api of ["anthropic", "responses"]) {
+  for (const [name, { cacheMs = 5 * MINUTE, pause, system, other }] of Object.entries(MISSES)) {
+    Deno.test(`${api}: with ${name}, the saving is within 5 points of the real one`, async () => {
+      const billOf = async (settings) => {
+        let time = Date.now();
+        const clock = () => time;
+        await using rig = startRig(settings, { cacheMs, clock }, { clock });
+        const talk = new Conversation(api);
+        let cost = 0;
+        for (let n = 0; n < 45; n++) {
+          time += pause?.(n) ? 90 * MINUTE : 1000;
+          const model = other?.(n) ? "claude-haiku-4-5" : MODELS[api];
+          const prompt = filler(6000, system?.(n));
+          const extra = { model, [api === "anthropic" ? "system" : "instructions"]: prompt };
+          cost += billed([(await rig.forward(talk.step(), extra)).bill], model).cost;
+        }
+        await rig.proxy.accounts.flush();
+        return { cost, ledger: rig.proxy.accounts.total };
+      };
+      const [live, without] = [await billOf({ threshold: 8000 }), await billOf({ threshold: 1e6 })];
+      const [real, estimated] = [
+        live.cost / without.cost,
+        live.ledger.cost / live.ledger.otherCost,
+      ];
+      assert.ok(
+        live.ledger.cliffs >= 3 && Math.abs(real - estimated) < 0.05,
+        `${real} ${estimated}`,
+      );
+    });
   }
-  await eventually(async () => /\b30\b/.test(await stats(box)));
-  assert.match(
-    await stats(box),
-    / loss\n[^]*estimated loss of \$[^]*Cache reads are low for claude/,
-  );
+}
+
+Deno.test("a loss is shown as a loss", async () => {
+  await using box = scratch();
+  const fields = { system: filler(100) };
+  await converse(box, "anthropic", { threshold: 3000 }, { turns: 8, fields });
+  assert.match(await stats(box), / loss\n[^]*estimated loss of \$/);
+});
+
+Deno.test("low cache reads get a warning, and are no loss", async () => {
+  await using box = scratch();
+  await converse(box, "anthropic", {}, { provider: { cacheMs: 0 } });
+  assert.match(await stats(box), /estimated saving of \$[^]*Cache reads are low for claude/);
 });
 
 Deno.test("recoveries, missing usage and unknown prices are counted as such", async () => {

@@ -69,7 +69,7 @@ Deno.test("a store that cannot be created, or is from a newer format, is left al
   await using box = scratch();
   const newer = `${box.home}/newer`;
   using kv = await Deno.openKv(newer);
-  await kv.set(["format"], 2);
+  await kv.set(["format"], 3);
   for (const store of [`${box.write("file", "")}/store`, box.home, newer]) {
     await assertWorksFromMemory(
       await box.serve(provider.url, ["--threshold", "6k", "--store", store]),
@@ -121,4 +121,29 @@ Deno.test("a store in format 1 opens whole, and its cut costs one cliff and keep
   assert.deepEqual((await cliff.events(2)).map(({ kind }) => kind), ["compact", "match"]);
   const { store_entries, store_problem } = await cliff.status();
   assert.deepEqual([store_entries, store_problem], [1, null]);
+  using kv = await Deno.openKv(`${box.home}/store`);
+  assert.equal((await kv.get(["format"])).value, 2);
+});
+
+Deno.test("a store in format 2 opens whole, with each conversation's own calibration", async () => {
+  await using box = scratch();
+  const store = box.write(
+    "store",
+    Deno.readFileSync(new URL("fixtures/format_2.db", import.meta.url)),
+  );
+  await using provider = startProvider();
+  await using cliff = startProxy(provider.url, { store, threshold: 32_000 });
+  const begin = cliff.proxy.engine.begin.bind(cliff.proxy.engine);
+  cliff.proxy.engine.begin = (request, _upstream, now) => begin(request, "http://fixture", now);
+
+  // It was last reported at the estimate, and then another conversation at twice that.
+  await cliff.send(new Conversation("chat").steps(36));
+  const [{ kind, est_in }] = await cliff.events(1);
+  assert.ok(kind === "pass" && Math.abs(est_in / provider.last().tokens - 1) < 0.05);
+  await cliff.send(new Conversation("chat", { task: "another" }).steps(41));
+  assert.ok(summaryIn(provider.last().messages));
+  assert.match(
+    (await box.cliff(["stats", "--store", store, "--since", "2026-01-01"])).stdout,
+    /test-model +\d/,
+  );
 });

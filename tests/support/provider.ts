@@ -29,11 +29,12 @@ export const errorBody = (message, code = null) => ({
  * - `scale`: real tokens for every four characters
  * - `window`: the longest prompt accepted; with `overflowInStream` a 200 stream says so
  * - `bindThinking`, `alternateRoles`: the stricter rules of some models
+ * - `clock()`, `cacheMs`: the time, and how long a prompt stays in the cache after its last use
  * - `forget`: keep no requests, for long runs
  */
 export function startProvider(options = {}) {
   const requests = [];
-  const cache = new Set();
+  const cache = new Map();
   let count = 0;
   const server = Deno.serve(
     { hostname: "127.0.0.1", port: options.port ?? 0, onListen() {}, ...options.tls },
@@ -49,7 +50,7 @@ export function startProvider(options = {}) {
       const { api, body, messages } = request;
       const reply = options.reply?.(request) ?? { text: "done" };
       if (reply.thinking && api === "anthropic") reply.signature = sign(body, messages);
-      request.bill = bill(request, reply, options.forget ? new Set() : cache);
+      request.bill = bill(request, reply, options.forget ? new Map() : cache, options);
       const { whole, events } = render(api, reply, body, `s${++count}`, request.bill);
       const headers = { "content-type": "text/event-stream" };
       return body.stream ? new Response(sse(events), { headers }) : Response.json(whole);
@@ -114,15 +115,20 @@ function refuse(request, options) {
 }
 
 /** The longest prefix of messages seen before is read from the cache, and the rest is written to it. */
-function bill({ api, body, messages, tokens }, reply, cache) {
+function bill(
+  { api, body, messages, tokens },
+  reply,
+  cache,
+  { clock = Date.now, cacheMs = Infinity },
+) {
   let prefix = digest(meaning([body.model, body.system, body.tools, body.instructions]));
   let unread = 0;
   const list = Array.isArray(messages) ? messages : [];
   const sizes = list.map((message) => JSON.stringify(message).length);
   for (const [at, message] of list.entries()) {
     prefix = digest(prefix + meaning(message));
-    if (!cache.has(prefix)) unread += sizes[at];
-    cache.add(prefix);
+    if (!(clock() - cache.get(prefix) < cacheMs)) unread += sizes[at];
+    cache.set(prefix, clock());
   }
   const total = sizes.reduce((a, b) => a + b, 0);
   const fresh = unread === total

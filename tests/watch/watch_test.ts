@@ -56,7 +56,9 @@ Deno.test("the screen fits every size of terminal, and shows each conversation's
   for (let n = 0; n < 20; n++) await rig.forward(talk.step());
   const board = new Board();
   for (const event of await rig.events(20)) board.add({ ...event, type: "send" });
-  for (const event of await rig.events(20, "usage")) board.add({ ...event, type: "usage" });
+  for (const type of ["outcome", "usage"]) {
+    for (const event of await rig.events(20, type)) board.add({ ...event, type });
+  }
   for (let columns = 1; columns <= 170; columns += 3) {
     for (const rows of [1, 6, 24]) {
       const lines = view(board, columns, rows);
