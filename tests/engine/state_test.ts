@@ -19,9 +19,9 @@ for (const api of APIS) {
     for (let n = 0; n < 20; n++) {
       for (const it of [talk, fork]) {
         parsed = 0;
-        await forward(it.step());
-        // The last few may be read again, since cache markers move among them.
-        assert.ok(parsed >= 2 && parsed <= 6, `${parsed} messages were parsed`);
+        await forward(it.step({ calls: [{ result: filler(17_000) }] }));
+        // The message that has lost its cache marker is read again.
+        assert.ok(parsed >= 2 && parsed <= 3, `${parsed} messages were parsed`);
       }
     }
   });
