@@ -1,19 +1,131 @@
-import type { PriceCalculation } from "@pydantic/genai-prices";
+// What is known of a model before any request is made: its windows, and whose prices apply to it.
+
+import type { ModelPrice, PriceCalculation } from "@pydantic/genai-prices";
 import { LRUCache } from "lru-cache";
+import { asksForAWindow, lineageOf, plainName } from "./names.ts";
 
 /** A model that the offline price list knows. */
 export type Listing = Pick<PriceCalculation, "model" | "provider" | "model_price">;
 
-const listings = new LRUCache<string, { listing?: Listing }>({ max: 512 });
+/** Prices for the cache, against plain input. */
+export interface CacheRatios {
+  cacheRead: number;
+  cacheWrite: number;
+  cacheWriteLong: number;
+}
 
-/** The model's entry in the price list, which is loaded on first use because that takes 45 ms. */
+/** What the timing of cliffs needs to know of a model. Windows are in tokens. */
+export interface ModelDescription {
+  /** The most that the provider accepts, if the price list has this very model. */
+  listedWindow: number | undefined;
+  /** The window that the model's usual client works with, and compacts by. */
+  workingWindow: number | undefined;
+  ratios: CacheRatios;
+}
+
+/** The listing that prices a model. */
+export interface PriceSource {
+  listing: Listing;
+  /** The list lacks the model, and this is the newest of its family. */
+  isRelative: boolean;
+}
+
+/** Anthropic's usual prices for the cache. */
+export const USUAL_RATIOS: CacheRatios = { cacheRead: 0.1, cacheWrite: 1.25, cacheWriteLong: 2 };
+
+/** Where a client works with less than the provider accepts, by the model's plain name. */
+const CLIENT_WINDOWS = [
+  // Claude Code compacts these at about 160k, unless the user has asked for the long window.
+  { models: /^claude-(sonnet|opus)-4-6$/, window: 200_000 },
+  // Codex stays under the size at which prices double, and compacts at 90% of that.
+  { models: /^gpt-[56]([.-]|$)/, window: 272_000 },
+];
+
+/** Those whose own lists are searched for a family. Resellers' lists name the same models. */
+const MAKERS = ["anthropic", "openai", "google", "x-ai", "deepseek", "moonshotai", "mistral"];
+
+interface Known {
+  source: PriceSource | undefined;
+  description: ModelDescription;
+}
+
+const known = new LRUCache<string, Known>({ max: 512 });
+
+/** A model's windows and cache prices. One that nothing is known of has the usual ratios. */
+export async function describeModel(model: string): Promise<ModelDescription> {
+  return (known.get(model) ?? await learn(model)).description;
+}
+
+/** Where a model's prices come from; undefined if the list has neither it nor its family. */
+export async function priceSourceOf(model: string): Promise<PriceSource | undefined> {
+  return (known.get(model) ?? await learn(model)).source;
+}
+
+/** The model's own entry in the price list. */
 export async function lookUp(model: string): Promise<Listing | undefined> {
-  const cached = listings.get(model);
-  if (cached) return cached.listing;
-  const { calcPrice } = await import("@pydantic/genai-prices");
-  // Gateways put the maker in front: "anthropic/claude-sonnet-4.5".
-  const listing = calcPrice({}, model) ?? calcPrice({}, model.replace(/.*\//, "")) ??
-    calcPrice({}, model, { providerId: "openrouter" }) ?? undefined;
-  listings.set(model, { listing });
-  return listing;
+  const source = await priceSourceOf(model);
+  return source?.isRelative ? undefined : source?.listing;
+}
+
+type PriceList = typeof import("@pydantic/genai-prices");
+
+async function learn(model: string): Promise<Known> {
+  // Loaded on first use, because that takes 45 ms.
+  const list = await import("@pydantic/genai-prices");
+  const own = ownListing(list, model);
+  const listing = own ?? newestRelative(list, model);
+  const listedWindow = own?.model.context_window;
+  const learnt = {
+    source: listing && { listing, isRelative: !own },
+    description: {
+      listedWindow,
+      workingWindow: workingWindowOf(model, listedWindow),
+      ratios: listing ? ratiosOf(listing.model_price) : USUAL_RATIOS,
+    },
+  };
+  known.set(model, learnt);
+  return learnt;
+}
+
+function ownListing({ calcPrice }: PriceList, model: string): Listing | undefined {
+  return calcPrice({}, model) ?? calcPrice({}, model.replace(/.*\//, "")) ??
+    calcPrice({}, plainName(model)) ?? calcPrice({}, model, { providerId: "openrouter" }) ??
+    undefined;
+}
+
+function newestRelative(
+  { calcPrice, findProvider }: PriceList,
+  model: string,
+): Listing | undefined {
+  const family = lineageOf(model)?.family;
+  if (!family) return undefined;
+  for (const providerId of MAKERS) {
+    const relatives = (findProvider({ providerId })?.models ?? []).flatMap(({ id }) => {
+      const lineage = lineageOf(id);
+      return lineage?.family === family ? [{ id, version: lineage.version }] : [];
+    });
+    const [newest] = relatives.toSorted((a, b) => b.version - a.version);
+    if (newest) return calcPrice({}, newest.id, { providerId }) ?? undefined;
+  }
+  return undefined;
+}
+
+function workingWindowOf(model: string, listedWindow: number | undefined): number | undefined {
+  if (asksForAWindow(model)) return listedWindow;
+  const name = plainName(model);
+  const window = CLIENT_WINDOWS.find(({ models }) => models.test(name))?.window;
+  return window === undefined ? listedWindow : Math.min(window, listedWindow ?? window);
+}
+
+/** Tiers by length multiply every price of the prompt alike, so the first tier stands for all. */
+function ratiosOf(prices: ModelPrice): CacheRatios {
+  const [plain, read, write, writeLong] = ["input", "cache_read", "cache_write", "cache_write_1h"]
+    .map((kind) => prices[`${kind}_mtok`])
+    .map((price) => typeof price === "object" ? price.base : price);
+  if (!plain || read === undefined) return USUAL_RATIOS;
+  return {
+    cacheRead: read / plain,
+    cacheWrite: (write ?? plain) / plain,
+    cacheWriteLong: (writeLong ?? write ?? plain) / plain,
+  };
 }

@@ -1,6 +1,8 @@
 import type { ModelPrice } from "@pydantic/genai-prices";
 import type { Usage } from "../dialects/dialect.ts";
-import { lookUp } from "./catalogue.ts";
+import { priceSourceOf, USUAL_RATIOS } from "./catalogue.ts";
+
+export { USUAL_RATIOS };
 
 /** US dollars. */
 export interface Cost {
@@ -13,7 +15,7 @@ export async function pricesOf(
   model: string,
   timestamp: Date,
 ): Promise<((usage: Usage) => Cost) | undefined> {
-  const listing = await lookUp(model);
+  const listing = (await priceSourceOf(model))?.listing;
   if (!listing) return undefined;
   const { calcPrice } = await import("@pydantic/genai-prices");
   const { provider, model: { id } } = listing;
@@ -40,8 +42,12 @@ function costAt(
   return { input: prompt / 1e6, output: output * (rate("output") ?? 0) / 1e6 };
 }
 
-/** Anthropic's usual prices for the cache, against plain input. */
-export const USUAL_RATIOS = { cacheRead: 0.1, cacheWrite: 1.25, cacheWriteLong: 2 };
+/** What to tell whoever is shown a model's cost, if the prices are not the model's own. */
+export async function priceNote(model: string): Promise<string | undefined> {
+  const source = await priceSourceOf(model);
+  if (!source?.isRelative) return undefined;
+  return `${model} is not in the price list, so it is priced as ${source.listing.model.id}.`;
+}
 
 /** A prompt's cost at the usual ratios, in tokens of plain input. */
 export function inPlainTokens({ input, cacheRead, cacheWrite, cacheWriteLong }: Usage): number {
