@@ -28,6 +28,7 @@ import {
   type Tool,
   words,
 } from "./client.ts";
+import { printsFiles, readsFile, searchesFile } from "./file_uses.ts";
 
 /** For a note that may still matter but sets no state: it is carried while there is room. */
 const WORTH_KEEPING: Meaning = { is: "unknown" };
@@ -290,6 +291,7 @@ const BACKGROUND_AGENT = /^(?:Async agent launched|The agent is working in the b
 const TOOLS: Tool[] = [
   {
     name: "Read",
+    reads: readsFile("file_path", "offset", "limit", "pages"),
     // It numbers the lines of a text file, but gives a notebook's cells as they are.
     framed: (text, range) =>
       !/\.(?:ipynb|pdf)(?:, |$)/i.test(range) &&
@@ -311,6 +313,7 @@ const TOOLS: Tool[] = [
   { name: "NotebookEdit", subject: argument("notebook_path"), called: editsSubject },
   {
     name: /Bash|PowerShell/,
+    reads: printsFiles,
     subject: argument("command"),
     answered: (text, command) => launched("shell", BACKGROUND_SHELL, text, command),
   },
@@ -391,6 +394,7 @@ const TOOLS: Tool[] = [
   { name: /EnterWorktree|ExitWorktree|ToolSearch|ScheduleWakeup|CronDelete/, framed: true },
   {
     name: /Glob|Grep|LSP?|WebFetch|WebSearch|(?:List|Read)McpResources?(?:Dir)?Tool/,
+    reads: searchesFile,
     subject: argument("pattern", "url", "query", "uri", "path", "filePath"),
   },
   {

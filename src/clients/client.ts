@@ -55,6 +55,11 @@ export interface Tool {
   asks?: boolean;
   /** The file, command or skill that a call is about. A call in free text is `{ text }`. */
   subject?: (input: JsonObject) => string;
+  /** The files whose text its result shows. Without a `range` it shows all of one. */
+  reads?: (
+    input: JsonObject,
+    subject: string,
+  ) => { paths: string[]; range?: string; changes?: boolean };
   /** What a call does, once its result shows no error. */
   called?: (input: JsonObject, subject: string) => Meanings;
   /**

@@ -21,6 +21,7 @@ import {
   type Tool,
   words,
 } from "./client.ts";
+import { readsFile } from "./file_uses.ts";
 
 const EDITS =
   /^(?:write_to_file|replace_in_file|apply_diff|insert_content|search_and_replace|search_replace|edit_file|new_rule)$/;
@@ -62,6 +63,7 @@ const BLOCKS: readonly NoteKind[] = [
 const TOOLS: readonly Tool[] = [
   {
     name: /read_file|list_files|list_code_definition_names/,
+    reads: readsFile("path", "start_line", "end_line", "offset", "limit"),
     subject: (input) => string(input.path) || objects(input.files).map(argument("path")).join(", "),
     answered: readAnswered,
   },

@@ -23,6 +23,7 @@ import {
   type Tool,
   words,
 } from "./client.ts";
+import { printsFiles } from "./file_uses.ts";
 import { patchedFiles, patchTool } from "./patch.ts";
 import { skillAt, skillIfRead } from "./skill_file.ts";
 
@@ -177,6 +178,7 @@ const TOOLS: readonly Tool[] = [
     name: "exec",
     takes: "text",
     failed: /^Script failed/,
+    reads: printsFiles,
     subject: (input) => scriptSubject(string(input.text)),
     called: (input) => scriptEffects(string(input.text)),
     answered: scriptAnswered,
@@ -190,6 +192,7 @@ const TOOLS: readonly Tool[] = [
   {
     name: /exec_command|shell_command|shell|container\.exec/,
     subject: command,
+    reads: printsFiles,
     called: (input) => patchedFiles(command(input)).map(changed),
     answered(text, subject) {
       const id = /^Process running with session ID (\d{1,12})$/m.exec(header(text))?.[1];

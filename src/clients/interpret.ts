@@ -155,6 +155,11 @@ class PartReader {
 
     const isReplaced = quoted.length > 0 || following.some(({ kind }) => kind === "pointer");
     const shown = meanings.find((it) => it.is === "shown")?.text ?? (isReplaced ? "" : text);
+    const fileUse = isReplaced || use.hasFailed(result)
+      ? undefined
+      : use.fileUse(meanings, text.length);
+    const callDistance = this.#ownCalls.has(id) ? 0 : this.earlier.call(id)?.distance;
+    if (fileUse && callDistance !== undefined) following.push({ ...fileUse, id, callDistance });
     const isShort = shown.length <= 2 * this.settings.resultMaxChars;
     return [{
       ...result,
@@ -165,9 +170,10 @@ class PartReader {
     }, ...following];
   }
 
-  #meaningsOfOutput({ text, ...result }: Result, use: ToolUse): Meaning[] {
+  #meaningsOfOutput(result: Result, use: ToolUse): Meaning[] {
+    const { text } = result;
     const { tool, name, subject, effects = [] } = use;
-    const error = result.error || tool?.failed?.test(text);
+    const error = use.hasFailed(result);
     const readAnswer = tool?.asks && this.settings.plain ? undefined : tool?.answered;
     const answered = error ? [] : notes.listOf(readAnswer?.(text, subject));
     const isAnswer = tool?.asks && !readAnswer && !error && text !== "";

@@ -19,6 +19,7 @@ import {
   started,
   words,
 } from "./client.ts";
+import { printsFiles, readsFile } from "./file_uses.ts";
 import { patchTool } from "./patch.ts";
 
 const RULES = "Instructions from: ";
@@ -100,7 +101,13 @@ export const opencode: Client = {
   ],
   tools: [
     // It numbers a file's lines, and closes them with a tag.
-    { name: "read", takes: "filePath", framed: true, subject: argument("filePath") },
+    {
+      name: "read",
+      takes: "filePath",
+      framed: true,
+      subject: argument("filePath"),
+      reads: readsFile("filePath", "offset", "limit"),
+    },
     {
       name: /edit|multiedit|write/,
       takes: "filePath",
@@ -110,7 +117,7 @@ export const opencode: Client = {
         /^(?:Edit applied successfully|Wrote file successfully|$)/.test(text) ? changed(path) : [],
     },
     patchTool(/apply_patch|patch/, "patchText"),
-    { name: "bash", subject: argument("command") },
+    { name: "bash", subject: argument("command"), reads: printsFiles },
     { name: /grep|glob|list/, subject: argument("pattern", "path") },
     { name: /webfetch|websearch|codesearch/, subject: argument("url", "query") },
     {

@@ -10,6 +10,7 @@ import {
   report,
   words,
 } from "./client.ts";
+import { readsFile } from "./file_uses.ts";
 import { skillAt, skillIfRead } from "./skill_file.ts";
 
 export const pi: Client = {
@@ -47,6 +48,7 @@ export const pi: Client = {
     // Not framed: the result is the file as it is.
     {
       name: "read",
+      reads: readsFile("path", "offset", "limit"),
       takes: "path",
       subject: argument("path"),
       answered: (text, path) => skillIfRead(path, text),

@@ -1,8 +1,8 @@
 // Reads a call: which client's tool it is, what it is about, and the line that a summary shows.
 
-import type { Call } from "../compaction/message.ts";
+import type { Call, FileUse, Result } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
-import { clip } from "../compaction/text.ts";
+import { CHARS_PER_TOKEN, clip } from "../compaction/text.ts";
 import { isObject, type JsonObject, object, string } from "../wire/json.ts";
 import type { Client, Meaning, Tool } from "./client.ts";
 import { CLIENTS } from "./mod.ts";
@@ -13,6 +13,10 @@ const LOCATING_ARGUMENT = /path|^file(?:_?name)?$|^(?:command|cmd)s?$|^(?:patter
 /** The patch format of OpenAI's models, which several clients take. */
 const PATCHED_FILE = /(?<=\*\*\* )(?:Add|Update|Delete) File: [^\n\\"`]+/g;
 const SUBJECT_CHARS = 4000;
+const MOST_PATHS = 16;
+/** Source code as a JSON string is at most about this much longer. */
+const ESCAPING = 1.12;
+const LABELS_CHARS = 60;
 
 /** What must be known of a call to read its result. It keeps none of the call's long arguments. */
 export class ToolUse {
@@ -20,6 +24,11 @@ export class ToolUse {
   readonly tool?: Tool;
   readonly subject: string;
   readonly effects?: readonly Meaning[];
+  readonly reads?: ReturnType<NonNullable<Tool["reads"]>>;
+  /** About how long its arguments are. */
+  readonly inputChars: number;
+  /** If it changes a file, it gives that all its content. */
+  readonly writesWhole: boolean;
 
   constructor(readonly name: string, input: JsonObject = {}) {
     const { client, tool } = ROWS.find(({ tool }) => isRowFor(tool, name, input)) ?? {};
@@ -27,7 +36,34 @@ export class ToolUse {
     this.tool = tool;
     const subject = tool?.subject?.(input) ?? string(locatingArguments(input)[0]?.[1]);
     this.subject = clip(subject, SUBJECT_CHARS);
+    this.reads = tool?.reads?.(input, this.subject);
+    this.inputChars = tool ? charsIn(input) : 0;
+    this.writesWhole = typeof input.content === "string";
     if (tool?.called) this.effects = listOf(tool.called(input, this.subject));
+  }
+
+  hasFailed({ error, text }: Result): boolean {
+    return error === true || this.tool?.failed?.test(text) === true;
+  }
+
+  /** What the call did to files, given what its result means and how long that is. */
+  fileUse(
+    meanings: readonly Meaning[],
+    chars: number,
+  ): Omit<FileUse, "id" | "callDistance"> | undefined {
+    const edited = meanings.flatMap((it) =>
+      it.is === "item" && it.change.list === "files" ? [it.change.id] : []
+    );
+    const paths = (edited.length > 0 ? edited : this.reads?.paths ?? []).filter(Boolean).slice(
+      0,
+      MOST_PATHS,
+    );
+    if (paths.length === 0) return undefined;
+    const changes = edited.length > 0 || this.reads?.changes === true;
+    const part = edited.length > 0 && !this.writesWhole ? "a part" : this.reads?.range;
+    const shownChars = this.inputChars + (changes ? 0 : chars);
+    const tokens = (shownChars * ESCAPING + LABELS_CHARS) / CHARS_PER_TOKEN;
+    return { kind: "file", paths, changes, range: part, chars, tokens };
   }
 
   /** Whether only the client can have put a note after this output. */
@@ -43,6 +79,14 @@ export function readCall(call: Call, { cmdMaxChars }: RuleSettings): Call {
   const use = new ToolUse(name, typeof input === "string" ? { text: input } : object(input));
   const question = use.tool?.asks ? signature(call, 0) : undefined;
   return { ...call, use, question, signature: signature(call, cmdMaxChars) };
+}
+
+function charsIn(value: unknown): number {
+  if (typeof value !== "object" || value === null) return String(value).length;
+  return Object.entries(value).reduce(
+    (sum, [key, inner]) => sum + key.length + 3 + charsIn(inner),
+    0,
+  );
 }
 
 function isRowFor(tool: Tool, name: string, input: JsonObject): boolean {

@@ -1,6 +1,9 @@
 /** The last shrinking step that a cliff needed: none, capped prose, a shorter tail, dropped lines. */
 export type Rung = 0 | 1 | 2 | 3;
 
+/** Why a cliff was made. */
+export type Reason = "size" | "cold cache" | "paid" | "overflow";
+
 /**
  * One cliff: `head + pinned + summary + tail`. It holds no text; with the original messages it is
  * enough to render the same summary again. Positions count from the end of the head.
@@ -20,11 +23,14 @@ export interface Cut {
   /** Estimated tokens that standing state may take, and that it does. */
   standingRoom: number;
   standingTokens: number;
+  /** Estimated tokens that the working set may take, and that it does. */
+  workingRoom: number;
+  workingTokens: number;
   /** How many pieces of standing state did not fit. */
   omittedState: number;
   /** How many of the summary's oldest other lines are left out. */
   droppedLines: number;
-  /** Without the standing state, which counts towards the base. */
+  /** Without the working set, and the standing state, which counts towards the base. */
   summaryTokens: number;
 }
 
@@ -53,6 +59,8 @@ export interface Decision {
   /** Where the request that made it ended. */
   madeAt: number;
   cut?: Cut;
+  /** Why and when the last cliff was made, in epoch milliseconds. */
+  cliff?: { reason: Reason; time: number };
   /** Of the summary's text, to notice when a new version would render it differently. */
   digest?: string;
   remedies: Remedies;

@@ -1,6 +1,6 @@
 import type { Lookback } from "./lookback.ts";
 import { type Excerpt, excerpt } from "./excerpt.ts";
-import type { Author, Call, ListChange, Message, Part, Pointer } from "./message.ts";
+import type { Author, Call, FileUse, ListChange, Message, Part, Pointer } from "./message.ts";
 import type { RuleSettings } from "./settings.ts";
 import { CHARS_PER_TOKEN } from "./text.ts";
 
@@ -20,6 +20,7 @@ export interface Entry {
   /** It has an image or a document. */
   readonly hasAttachments: boolean;
   readonly listChanges: readonly ListChange[];
+  readonly fileUses: readonly FileUse[];
   readonly originals: readonly Original[];
   readonly references: readonly Reference[];
 }
@@ -59,6 +60,7 @@ export function entryOf(
   const calls = new Map<string, KnownCall>();
   const answers = [];
   const listChanges = [];
+  const fileUses = [];
   const originals: Original[] = [];
   const references = [];
   for (const part of message.parts) {
@@ -69,6 +71,7 @@ export function entryOf(
 
     if (part.kind === "attachment") tokens += part.tokens - part.encodedChars / CHARS_PER_TOKEN;
     if (part.kind === "item") listChanges.push(part);
+    if (part.kind === "file") fileUses.push(part);
     if (part.kind === "call") calls.set(part.id, { id: part.id, name: part.name, use: part.use });
     if (part.kind === "result" && part.id !== "" && !calls.has(part.id)) {
       const distance = earlier.call(part.id)?.distance;
@@ -92,6 +95,7 @@ export function entryOf(
     standalone: message.standalone ?? false,
     hasAttachments: message.parts.some((part) => part.kind === "attachment" && part.tokens > 0),
     listChanges: packed(listChanges),
+    fileUses: packed(fileUses),
     originals: packed(originals),
     references: packed(references),
   };

@@ -30,6 +30,7 @@ export function excerpt(part: Part, settings: RuleSettings): Excerpt | undefined
       return part.text.trim() === "" && !part.sealed ? undefined : note(part, settings);
     case "pointer":
     case "item":
+    case "file":
       return undefined;
     default:
       return part.text.trim() === "" ? undefined : prose(part, settings);

@@ -1,6 +1,6 @@
 import type { Entry, Reference } from "./entry.ts";
 import type { Excerpt } from "./excerpt.ts";
-import type { ListChange } from "./message.ts";
+import type { FileUse, ListChange } from "./message.ts";
 
 /** An excerpt and the position of its message. */
 export interface Placed {
@@ -32,6 +32,7 @@ export class History {
   /** Excerpts with a fate: standing state, reports and unknown notes. */
   notes: Placed[] = [];
   listChanges: { at: number; change: ListChange }[] = [];
+  fileUses: { at: number; use: FileUse }[] = [];
   pointers: { at: number; reference: Reference }[] = [];
   /** Results that stand in a later reply than their call. */
   lateResults: { at: number; call: number }[] = [];
@@ -94,6 +95,7 @@ export class History {
     copy.instructions = upToLast(this.instructions, isKept);
     copy.notes = upToLast(this.notes, isKept);
     copy.listChanges = upToLast(this.listChanges, isKept);
+    copy.fileUses = upToLast(this.fileUses, isKept);
     copy.pointers = upToLast(this.pointers, isKept);
     copy.lateResults = upToLast(this.lateResults, isKept);
     for (const change of upToLast(this.stateChanges, isKept)) copy.#change(change);
@@ -119,6 +121,7 @@ export class History {
       if (excerpt.fate) this.notes.push({ at, excerpt });
     }
     for (const change of entry.listChanges) this.listChanges.push({ at, change });
+    for (const use of entry.fileUses) this.fileUses.push({ at, use });
     for (const reference of entry.references) this.pointers.push({ at, reference });
     for (const kind of entry.lasting) this.#change({ at, kind, lasts: true });
     for (const answer of entry.answers) this.#link(at, answer);

@@ -5,6 +5,8 @@ export interface Budget {
   window?: number;
   /** The model's window in the price list, which a gateway may have lengthened. */
   listedWindow?: number;
+  /** The most room that a cut may spend, apart from the working set, however high the limit. */
+  cutRoom?: number;
   /** Never raise the limit above the threshold. */
   strict: boolean;
   /** Real tokens for each estimated one. */

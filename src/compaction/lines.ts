@@ -6,7 +6,8 @@ import { clip, length, textTokens } from "./text.ts";
 const BREAK = String.raw`\n\v\f\r\x85\u2028\u2029`;
 const INVISIBLE = String.raw`[\t\p{Zs}\p{Cf}]*`;
 const LABEL = "user|human|system|developer|assistant|thinking|call|tool|client|plan|report|" +
-  String.raw`unverified|task list|still running|files changed|omitted|these are excerpts|` +
+  String
+    .raw`unverified|task list|still running|files changed|omitted|these are excerpts|the files being|` +
   String.raw`[\p{L}\d][^\][]{0,80} omitted`;
 /** A line that would read as the start of another excerpt. */
 const FORGED_LABEL = new RegExp(String.raw`[${BREAK}]${INVISIBLE}\[ ?(?:${LABEL})\b`, "iu");

@@ -112,7 +112,23 @@ export interface ListChange {
   removesAll?: boolean;
 }
 
-export type Part = Call | Result | Attachment | Prose | Note | Pointer | ListChange;
+/** A call that showed or changed files. It stands with its result. */
+export interface FileUse {
+  kind: "file";
+  /** The call's id, and how many messages before the result it is. */
+  id: string;
+  callDistance: number;
+  paths: readonly string[];
+  changes: boolean;
+  /** Stands for the part that it covers; undefined for all of one file. */
+  range: string | undefined;
+  /** The length of the result's own output. */
+  chars: number;
+  /** Estimated tokens of the call, and for a read of its output too. */
+  tokens: number;
+}
+
+export type Part = Call | Result | Attachment | Prose | Note | Pointer | ListChange | FileUse;
 
 export interface Message {
   /** Undefined for an unknown kind of item, which stays with the one before it. */

@@ -10,7 +10,7 @@ import { type CarriedState, newestFolded, sizeOf } from "./standing.ts";
 import { CHARS_PER_TOKEN, clip, clipMiddle, textTokens } from "./text.ts";
 
 /** All of a cut that decides what its summary says. */
-export type Selection = Omit<Cut, "droppedLines" | "summaryTokens">;
+export type Selection = Omit<Cut, "droppedLines" | "summaryTokens" | "workingTokens">;
 
 /** What one summary holds on to. */
 export interface WorkRecord {

@@ -8,12 +8,15 @@ import type { RuleSettings } from "./settings.ts";
 import { carriedState } from "./standing.ts";
 import { Draft } from "./summary.ts";
 import { CHARS_PER_TOKEN } from "./text.ts";
+import { tokensOf, workingSet } from "./working_set.ts";
 
 /** Shares of the room: what a cliff aims for, what human text may take, the least a summary gets. */
 const TARGET_SHARE = 3 / 5;
 const PAPER_TARGET_SHARE = 3 / 4;
 const HUMAN_SHARE = 1 / 2;
 const FLOOR_SHARE = 1 / 4;
+/** The most of the room that the working set takes. */
+const WORKING_SHARE = 1 / 4;
 /** What the markers for standing state that gives way may take. */
 const SQUEEZE_SLACK = 1 / 4;
 /** Adding up a message's size is this share of a visit. */
@@ -39,7 +42,7 @@ export class Rule {
   /** The size of a request that ends at `end` and goes out under `cut`. */
   size(cut: Cut | undefined, end: number): number {
     if (!cut) return this.history.headTokens + this.#tokens(0, end);
-    return this.#base(cut) + cut.summaryTokens + this.#tailTokens(cut, end);
+    return this.#base(cut) + cut.summaryTokens + cut.workingTokens + this.#tailTokens(cut, end);
   }
 
   /** The pointers that `cut` would leave pointing at nothing in a request that ends at `end`. */
@@ -49,7 +52,7 @@ export class Rule {
 
   /** The limit under `cut`, in real tokens. */
   limit(cut: Cut | undefined): number {
-    return limitFor(this.budget, cut ? this.#base(cut) : this.history.headTokens);
+    return limitFor(this.budget, this.base(cut));
   }
 
   /** Whether a request that ends at `end` is within the limit under `cut`. */
@@ -59,7 +62,8 @@ export class Rule {
 
   /** Whether the budget now leaves less room than `cut` was chosen for. */
   hasLessRoomThanAt(cut: Cut): boolean {
-    return this.limit(cut) / this.budget.scale - this.#base(cut) < cut.room - 1;
+    const room = this.limit(cut) / this.budget.scale - this.#base(cut);
+    return room < Math.max(cut.room, cut.workingRoom / WORKING_SHARE) - 1;
   }
 
   /** Whether a result from `start` up to `end` answers a call that `cut` folded away. */
@@ -85,9 +89,11 @@ export class Rule {
     if (!draft) return undefined;
     const cut = withoutOldestLines(draft, floorShare);
     const excess = this.size(cut, end) - ceilingOf(this.budget);
-    if (excess <= 0 || cut.standingTokens === 0) return cut;
-    // Standing state gives way last, to a live turn that would otherwise be refused.
-    const most = cut.standingTokens - excess - SQUEEZE_SLACK * cut.room;
+    const isOverTheLimit = !this.fits(cut, end) && cut.workingTokens > 0;
+    if (!isOverTheLimit && (excess <= 0 || cut.standingTokens === 0)) return cut;
+    // The working set gives way to a large live turn. Standing state does only to avoid a refusal.
+    const stillOver = excess - cut.workingTokens;
+    const most = cut.standingTokens - (stillOver > 0 ? stillOver + SQUEEZE_SLACK * cut.room : 0);
     const squeezed = this.#draft(previous, end, cut.tailStart, draft.cut.rung, Math.max(0, most));
     return withoutOldestLines(squeezed, 0);
   }
@@ -117,7 +123,11 @@ export class Rule {
     };
     const state = carriedState(history, inForce, extent, settings);
     const base = unfoldable + state.tokens;
-    const room = limitFor(budget, base) / budget.scale - base;
+    const wholeRoom = limitFor(budget, base) / budget.scale - base;
+    const room = Math.min(wholeRoom, (budget.cutRoom ?? Infinity) / budget.scale);
+    const workingRoom = most < Infinity
+      ? 0
+      : Math.min(settings.workingSet / budget.scale, wholeRoom * WORKING_SHARE);
     const reach = countBelow(history.turnStarts, tailStart) - settings.reachBackTurns;
     const selection = {
       ...extent,
@@ -125,6 +135,7 @@ export class Rule {
       spanStart: Math.min(previous?.tailStart ?? 0, history.turnStarts[reach] ?? 0),
       rung,
       room,
+      workingRoom,
       humanChars: Math.floor(Math.max(LEAST_HUMAN_CHARS, room * HUMAN_SHARE * CHARS_PER_TOKEN)),
       standingTokens: state.tokens,
       omittedState: state.omitted,
@@ -132,9 +143,21 @@ export class Rule {
     const carried = pinned.length + inForce.lasting.size + state.kept.length + state.leftOut.length;
     this.effort += carried + end - selection.spanStart;
     const summary = new Draft(history, inForce, state, selection, settings);
-    const cut: Cut = { ...selection, droppedLines: 0, summaryTokens: summary.tokens() };
-    const target = room * (settings.plain ? PAPER_TARGET_SHARE : TARGET_SHARE);
+    const workingTokens = tokensOf(workingSet(history, selection));
+    const cut: Cut = {
+      ...selection,
+      workingTokens,
+      droppedLines: 0,
+      summaryTokens: summary.tokens(),
+    };
+    const share = settings.plain ? PAPER_TARGET_SHARE : TARGET_SHARE;
+    const target = Math.min(room * share, wholeRoom * share - workingTokens);
     return { cut, summary, allowance: target - this.#tailTokens(cut, end) };
+  }
+
+  /** What no cut would remove of a request under `cut`. */
+  base(cut: Cut | undefined): number {
+    return cut ? this.#base(cut) : this.history.headTokens;
   }
 
   #base({ pinned, standingTokens }: Pick<Cut, "pinned" | "standingTokens">): number {

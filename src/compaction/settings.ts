@@ -13,6 +13,8 @@ export interface RuleSettings {
   carryMaxChars: number;
   /** Standing state carried from before the tail; 0 carries none. */
   standingMaxChars: number;
+  /** Real tokens of the files being worked on that a cliff keeps; 0 keeps none. */
+  workingSet: number;
   /** The paper's summary: the span's excerpts and nothing else. */
   plain: boolean;
   /** Tools whose results cannot be fetched again. */
@@ -24,3 +26,4 @@ export interface RuleSettings {
 }
 
 export const DEFAULT_STANDING_CHARS = 100_000;
+export const DEFAULT_WORKING_SET = 16_000;

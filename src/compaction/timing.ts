@@ -1,11 +1,17 @@
 // When to cut. Where to cut is the rule's business.
 
-import type { Cut } from "./cut.ts";
+import type { Cut, Reason } from "./cut.ts";
 import { countBelow } from "./history.ts";
 import type { Rule } from "./rule.ts";
 
-/** A policy: the cut to follow `cut` in a request that ends at `end`, if it is time for one. */
-export type Timing = (rule: Rule, cut: Cut | undefined, end: number) => Cut | undefined;
+/** A new cut, and why it is time for one. */
+export interface Cliff {
+  cut: Cut;
+  reason: Reason;
+}
+
+/** A policy: the cliff to follow `cut` in a request that ends at `end`, if it is time for one. */
+export type Timing = (rule: Rule, cut: Cut | undefined, end: number) => Cliff | undefined;
 
 /**
  * A history that can hardly be folded, such as one whose every result is late, would be gone
@@ -21,7 +27,9 @@ export const bySize: Timing = (rule, cut, end) => {
   if (cut?.end === end && !rule.hasLessRoomThanAt(cut)) return undefined;
   const next = rule.choose(cut, end);
   // A cliff costs the cache, so one that saves nothing is not made.
-  return next && rule.size(next, end) < rule.size(cut, end) ? next : undefined;
+  return next && rule.size(next, end) < rule.size(cut, end)
+    ? { cut: next, reason: "size" }
+    : undefined;
 };
 
 /**
@@ -34,14 +42,21 @@ export function* cliffs(
   rule: Rule,
   cut: Cut | undefined,
   seen: number,
-): Generator<Cut> {
+): Generator<Cliff> {
   const { replyStarts, length } = rule.history;
   let checkedTo = seen;
   for (const end of [...replyStarts.slice(countBelow(replyStarts, seen + 1)), length]) {
     if (end < length && rule.effort > FREE_EFFORT + EFFORT_PER_MESSAGE * end) continue;
-    const isForced = cut && rule.orphansAResult(cut, checkedTo, end);
-    const next = isForced ? rule.choose(cut, end) : timing(rule, cut, end);
+    // A result that has outlived its call needs that call back, whatever the timing.
+    const mended: Cut | undefined = cut && rule.orphansAResult(cut, checkedTo, end)
+      ? rule.choose(cut, end)
+      : undefined;
+    const cliff: Cliff | undefined = mended
+      ? { cut: mended, reason: "size" }
+      : timing(rule, cut, end);
     checkedTo = end;
-    if (next) yield cut = next;
+    if (!cliff) continue;
+    cut = cliff.cut;
+    yield cliff;
   }
 }

@@ -1,14 +1,16 @@
 // Puts a request to the model of the prompt cache: what it left there, and what the other would have cost.
 
+import { rereads, tokensOf } from "../compaction/working_set.ts";
 import type { Usage } from "../dialects/dialect.ts";
+import { type CacheHabits, habitsAfter } from "../models/cache_lifetime.ts";
 import {
   type CacheContents,
-  cacheRulesOf,
   contentsAfter,
   type Prompt,
+  sightingOf,
   usageInstead,
 } from "../models/prompt_cache.ts";
-import type { Answer, ConversationState, Outcome, Send } from "./conversation.ts";
+import type { Answer, ConversationState, Outcome, Send, Toll } from "./conversation.ts";
 import type { Situation } from "./situation.ts";
 
 const MOST_MODELS = 4;
@@ -43,9 +45,12 @@ export function accountFor(
   situation: Situation,
   send: Send,
   { accepted, promptUsage, usage = promptUsage }: Answer,
-): Pick<Outcome, "otherUsage" | "repeated"> & Pick<ConversationState, "cached"> {
-  const { state, request: { model, dialect, settings }, history, now, lastCached } = situation;
-  if (!accepted) return { cached: state.cached };
+): Pick<Outcome, "otherUsage" | "repeated"> & Pick<ConversationState, "cached"> & {
+  habits: CacheHabits;
+} {
+  const { state, request: { model, settings }, history, now, lastCached, known: { habits } } =
+    situation;
+  if (!accepted) return { cached: state.cached, habits };
   const wasLongLived = lastCached?.isLongLived ?? false;
   const isLongLived = promptUsage?.cacheWrite ? promptUsage.cacheWriteLong > 0 : wasLongLived;
   const cachedWith = (contents: CacheContents) =>
@@ -53,17 +58,20 @@ export function accountFor(
       { ...contents, isLongLived, depth: history.length },
       ...state.cached.filter((other) => other.model !== model),
     ].slice(0, MOST_MODELS);
-  if (!promptUsage || !usage) return { cached: cachedWith({ model, time: now, misses: 0 }) };
+  if (!promptUsage || !usage) {
+    return { cached: cachedWith({ model, time: now, misses: 0 }), habits };
+  }
 
   const scale = promptUsage.input / ((send.asItCame ? history.totalTokens : send.estimate) || 1);
   const { whole, rewritten } = promptsOf(situation, send, scale);
   const [prompt, other] = settings.shadow ? [whole, rewritten] : [rewritten, whole];
   const billed = { prompt, usage: promptUsage, head: history.headTokens * scale };
-  const rules = cacheRulesOf(model, dialect.provider, wasLongLived);
+  const rules = situation.cacheRules;
   const instead = send.rewrites ? usageInstead(rules, lastCached, billed, other) : promptUsage;
   const isSteady = prompt.extendsARequest && (lastCached?.model ?? model) === model;
   return {
     cached: cachedWith(contentsAfter(lastCached, billed)),
+    habits: habitsAfter(habits, promptUsage.cacheRead > 0, sightingOf(rules, lastCached, billed)),
     otherUsage: withLaterRounds(instead, promptUsage, usage),
     repeated: isSteady ? prompt.shared : undefined,
   };
@@ -78,5 +86,36 @@ function withLaterRounds(other: Usage, first: Usage, last: Usage): Usage {
     cacheWrite: plus("cacheWrite"),
     cacheWriteLong: plus("cacheWriteLong"),
     output: last.output,
+  };
+}
+
+/** What the model asked for in its last step because the cut that it had then lacked it. */
+export function rereadsIn({ state, history, request, budget }: Situation): Outcome["rereads"] {
+  const { cut, remedies } = state.decision;
+  if (!cut || remedies.original || request.settings.shadow) return undefined;
+  const again = rereads(history, cut, state.depth);
+  const calls = history.entries.slice(state.depth).reduce(
+    (sum, { calls }) => sum + calls.length,
+    0,
+  );
+  return {
+    count: again.length,
+    tokens: Math.round(tokensOf(again) * budget.scale),
+    share: again.length / Math.max(1, calls, again.length),
+    carried: state.toll?.rereadTokens ?? 0,
+  };
+}
+
+/** The conversation's toll, with one more request in it. */
+export function tollAfter(
+  toll: Toll | undefined,
+  isCliff: boolean,
+  again: Outcome["rereads"],
+): Toll | undefined {
+  if (!isCliff && !again?.count) return toll;
+  return {
+    cliffs: Math.max(1, (toll?.cliffs ?? 0) + Number(isCliff)),
+    rereads: (toll?.rereads ?? 0) + (again?.count ?? 0),
+    rereadTokens: (toll?.rereadTokens ?? 0) + (again?.tokens ?? 0),
   };
 }

@@ -1,9 +1,10 @@
 // What the state machine in exchange.ts is given, and what it gives back.
 
-import { type Calibration, type Decision, UNCUT } from "../compaction/cut.ts";
+import { type Calibration, type Decision, type Reason, UNCUT } from "../compaction/cut.ts";
 import type { History } from "../compaction/history.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import type { Dialect, Usage } from "../dialects/dialect.ts";
+import type { CacheHabits } from "../models/cache_lifetime.ts";
 import type { CacheContents } from "../models/prompt_cache.ts";
 import type { LearnedWindow, ModelFacts } from "../store/model_facts.ts";
 import type { Meaning } from "./refusal.ts";
@@ -17,6 +18,16 @@ export interface ConversationState {
   calibration?: Calibration;
   /** Its last answered request to each model, newest first. Each model has a cache of its own. */
   cached: readonly CachedRequest[];
+  /** Absent until its first cliff. */
+  toll?: Toll;
+}
+
+/** What a conversation's cliffs have cost it. */
+export interface Toll {
+  cliffs: number;
+  /** Reads of something that a cliff had dropped, and their real tokens. */
+  rereads: number;
+  rereadTokens: number;
 }
 
 /** What a request left in the provider's cache, and when. */
@@ -46,6 +57,7 @@ export interface EngineSettings {
   rule: RuleSettings;
   /** Undefined leaves it to the model's window. */
   threshold: number | undefined;
+  timing: "auto" | "size";
   calibrate: boolean;
   strict: boolean;
   /** Decide as usual, but send each request as it came. */
@@ -103,6 +115,18 @@ export interface Outcome {
   accepted: boolean;
   /** The conversation goes on under a new cut. */
   cliff: boolean;
+  /** Why, if it does. */
+  reason?: Reason;
+  /** Set once a cliff has dropped anything. */
+  rereads?: {
+    /** Reads in this request of something that a cliff dropped, and their real tokens. */
+    count: number;
+    tokens: number;
+    /** Their share of this step's calls. So much of the request would not have been made. */
+    share: number;
+    /** Real tokens of earlier re-reads, which the uncut history would not hold. */
+    carried: number;
+  };
   /** The kinds of refusal that a remedy overcame. */
   recoveries: Meaning[];
   passthrough?: { reason: PassthroughReason; detail?: string };
@@ -122,5 +146,7 @@ export interface Conclusion {
   state: ConversationState;
   /** The facts about the model that have changed. */
   learned: Partial<ModelFacts>;
+  /** The upstream's habits, with this request in them. */
+  habits: CacheHabits;
   outcome: Outcome;
 }

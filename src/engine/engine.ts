@@ -1,5 +1,6 @@
-import { lookUp } from "../models/catalogue.ts";
-import { ModelBook } from "../store/model_facts.ts";
+import { NO_HABITS } from "../models/cache_lifetime.ts";
+import { describeModel } from "../models/catalogue.ts";
+import { EVERY_MODEL, ModelBook } from "../store/model_facts.ts";
 import { TimeSlice } from "../system/time_slice.ts";
 import type { Answer, ConversationState, ModelRequest, Outcome } from "./conversation.ts";
 import { Exchange } from "./exchange.ts";
@@ -20,7 +21,11 @@ export class Engine {
   #summaries = new Summaries();
 
   /** Without stores it remembers for as long as it lives. */
-  constructor(stores?: Stores, readonly models: ModelBook = new ModelBook()) {
+  constructor(
+    stores?: Stores,
+    readonly models: ModelBook = new ModelBook(),
+    private readonly describe = describeModel,
+  ) {
     this.#memory = new Memory(stores);
   }
 
@@ -31,8 +36,9 @@ export class Engine {
     const print = { scope, history, hashAt };
     const state = await this.#memory.recall(print);
     const facts = await this.models.get(upstream, model);
-    const listedWindow = (await lookUp(model))?.model.context_window;
-    const situation = new Situation(state, request, { facts, listedWindow }, now, this.#summaries);
+    const { habits = NO_HABITS } = await this.models.get(upstream, EVERY_MODEL);
+    const known = { ...await this.describe(model), facts, habits };
+    const situation = new Situation(state, request, known, now, this.#summaries);
 
     const deciding = Exchange.begin(situation);
     const slice = new TimeSlice();
@@ -49,8 +55,9 @@ export class Engine {
 
   /** Remembers what an answer has shown so far. A remedy that worked is durable once this resolves. */
   async learn(open: OpenExchange, answer: Answer): Promise<Outcome> {
-    const { state, learned, outcome } = open.exchange.answered(answer);
-    const { upstream, model } = open.exchange.situation.facts;
+    const { state, learned, habits, outcome } = open.exchange.answered(answer);
+    const { facts: { upstream, model }, known } = open.exchange.situation;
+    if (habits !== known.habits) this.models.update({ upstream, model: EVERY_MODEL, habits });
     if (Object.keys(learned).length > 0) this.models.update({ upstream, model, ...learned });
     await this.#remember(open, state);
     return outcome;

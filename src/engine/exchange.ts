@@ -4,11 +4,12 @@
 //   refused(refusal)            → the next send, or none
 //   answered(answer)            → the new state, and the outcome
 
+import type { Reason } from "../compaction/cut.ts";
 import { scaleFrom } from "../compaction/limit.ts";
-import { bySize, cliffs } from "../compaction/timing.ts";
+import { cliffs } from "../compaction/timing.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
 import { causeOf } from "../system/errors.ts";
-import { accountFor } from "./accounting.ts";
+import { accountFor, rereadsIn, tollAfter } from "./accounting.ts";
 import type { Answer, Conclusion, ConversationState, Outcome, Send } from "./conversation.ts";
 import { classify, type Meaning, type Refusal } from "./refusal.ts";
 import { remedyFor, theOriginal } from "./remedies.ts";
@@ -107,17 +108,28 @@ export class Exchange {
     const reported = answer.promptUsage?.input;
     const scale = reported === undefined ? undefined : scaleFrom(reported, sentTokens);
     const isCliff = standing.cliffs > 0;
-    const { cached, ...costs } = accountFor(situation, standing, answer);
+    const { cached, habits, ...costs } = accountFor(situation, standing, answer);
+    const rereads = answer.accepted ? rereadsIn(situation) : undefined;
     return {
+      habits,
       state: {
+        toll: tollAfter(state.toll, isCliff, rereads),
         depth: history.length,
         decision: standing.decision,
         calibration: scale === undefined ? state.calibration : { model, scale },
         cached,
       },
       learned: answer.accepted ? this.#lessons(reported, scale) : {},
-      outcome: { ...this.#outcome(standing, isCliff, answer), ...costs },
+      outcome: { ...this.#outcome(standing, isCliff, answer), ...costs, rereads },
     };
+  }
+
+  /** Why a send makes a cliff. A trim is one too, with no new cut. */
+  reasonFor(send: Send): Reason | undefined {
+    if (send.cliffs === 0) return undefined;
+    return send !== this.first && this.#remedied.has("overflow")
+      ? "overflow"
+      : send.decision.cliff?.reason;
   }
 
   #lessons(reported = 0, scale: number | undefined): Partial<ModelFacts> {
@@ -139,6 +151,7 @@ export class Exchange {
       mode: request.settings.shadow ? "shadow" : "live",
       accepted,
       cliff,
+      reason: cliff ? this.reasonFor(standing) : undefined,
       recoveries: accepted && !remedies.original ? [...this.#remedied] : [],
       passthrough: this.fault !== undefined
         ? { reason: "internal_error", detail: causeOf(this.fault) }
@@ -165,7 +178,7 @@ function* firstSend(situation: Situation): Generator<void, Send> {
   const [from, seen] = isOutdated ? [undefined, 0] : [last.cut, depth];
   let newest;
   let count = 0;
-  for (newest of cliffs(bySize, situation.rule(last), from, seen)) {
+  for (newest of cliffs(situation.timing, situation.rule(last), from, seen)) {
     count++;
     yield;
   }

@@ -1,8 +1,13 @@
-import type { Cut, Decision } from "../compaction/cut.ts";
+import { auto, DEEP_CUT_ROOM } from "../compaction/auto_timing.ts";
+import type { Decision } from "../compaction/cut.ts";
 import type { History } from "../compaction/history.ts";
 import { type Budget, defaultThreshold } from "../compaction/limit.ts";
 import { Rule } from "../compaction/rule.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
+import { bySize, type Cliff, type Timing } from "../compaction/timing.ts";
+import { type CacheHabits, lifetimeOf } from "../models/cache_lifetime.ts";
+import type { ModelDescription } from "../models/catalogue.ts";
+import { type CacheRules, cacheRulesOf, isWarm } from "../models/prompt_cache.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
 import type { CachedRequest, ConversationState, ModelRequest, Send } from "./conversation.ts";
 import { thinkingBytes } from "./edits.ts";
@@ -10,12 +15,15 @@ import type { Summaries } from "./summaries.ts";
 
 /** The estimate is never exact, so a cliff comes a little before a stated window. */
 export const WINDOW_MARGIN = 0.92;
+/** With more re-reads than this for each cliff, `auto` waits longer in proportion, up to a point. */
+const USUAL_REREADS = 3;
+const MOST_PATIENCE = 4;
 
 /** What is known of the model that a request names. */
-export interface KnownModel {
+export interface KnownModel extends ModelDescription {
   facts: ModelFacts;
-  /** Its window in the price list. */
-  listedWindow: number | undefined;
+  /** Its upstream's. */
+  habits: CacheHabits;
 }
 
 /** A request with all that bears on it. Nothing here changes: it only weighs ways to send it. */
@@ -23,16 +31,20 @@ export class Situation {
   readonly history: History;
   readonly facts: ModelFacts;
   readonly budget: Budget;
+  readonly isTimedByCost: boolean;
 
   /** `now` is in epoch milliseconds. */
   constructor(
     readonly state: ConversationState,
     readonly request: ModelRequest,
-    { facts, listedWindow }: KnownModel,
+    readonly known: KnownModel,
     readonly now: number,
     private readonly summaries: Summaries,
   ) {
-    const { threshold, calibrate, strict } = request.settings;
+    const { facts, habits, listedWindow, workingWindow } = known;
+    const { threshold, timing, calibrate, strict } = request.settings;
+    // With no report of a read there is no telling what a cliff would save or cost.
+    this.isTimedByCost = timing === "auto" && habits.reportsReads;
     const window = facts.window && facts.window.expiresAt > now ? facts.window : undefined;
     const ownScale = state.calibration?.model === request.model
       ? state.calibration.scale
@@ -43,9 +55,10 @@ export class Situation {
     this.history = request.history;
     this.facts = { ...facts, window };
     this.budget = {
-      threshold: threshold ?? defaultThreshold(window?.stated ? window.tokens : listedWindow),
+      threshold: threshold ?? defaultThreshold(window?.stated ? window.tokens : workingWindow),
       window: safeWindow && Math.floor(safeWindow),
       listedWindow,
+      cutRoom: this.isTimedByCost ? DEEP_CUT_ROOM() : undefined,
       strict,
       scale,
     };
@@ -55,6 +68,31 @@ export class Situation {
   get lastCached(): CachedRequest | undefined {
     const { cached } = this.state;
     return cached.find(({ model }) => model === this.request.model) ?? cached[0];
+  }
+
+  /** The rules of the provider's cache, with the lifetime that the upstream has shown. */
+  get cacheRules(): CacheRules {
+    const { model, dialect } = this.request;
+    const usual = cacheRulesOf(model, dialect.provider, this.lastCached?.isLongLived ?? false);
+    return {
+      ...usual,
+      lifetimeMs: lifetimeOf(this.known.habits, usual.isLongLived, usual.lifetimeMs),
+    };
+  }
+
+  /** When to cut. A conversation that was never seen counts as warm, and a retry as paid for. */
+  get timing(): Timing {
+    const { state, request: { model }, known: { ratios }, lastCached, now } = this;
+    if (!this.isTimedByCost || !lastCached) return bySize;
+    const writePrice = lastCached.isLongLived ? ratios.cacheWriteLong : ratios.cacheWrite;
+    const { cliffs = 1, rereads = 0 } = state.toll ?? {};
+    const patience = Math.min(MOST_PATIENCE, Math.max(1, rereads / cliffs / USUAL_REREADS));
+    return auto({
+      isCold: !isWarm(this.cacheRules, lastCached, { model, time: now }),
+      readPrice: lastCached.misses > 1 ? writePrice : ratios.cacheRead,
+      writePrice,
+      patience: state.depth === this.history.length ? Infinity : patience,
+    });
   }
 
   /** The rule for this request, with the trims of `decision` in force. */
@@ -83,12 +121,13 @@ export class Situation {
   }
 
   /** The decision for a cliff at this request. The conversation's remedies carry over to it. */
-  cliff({ remedies }: Decision, cut: Cut): Decision {
+  cliff({ remedies }: Decision, { cut, reason }: Cliff): Decision {
     const madeAt = this.history.length;
     return {
       madeAt,
       cut,
-      digest: this.summaries.render(this.history, cut, this.request.settings.rule).digest,
+      cliff: { reason, time: this.now },
+      digest: this.summaries.render(this.request, cut).digest,
       calibration: this.state.calibration,
       remedies: {
         joined: remedies.joined,
@@ -105,6 +144,6 @@ export class Situation {
   }
 
   summaryOf(decision: Decision): Send["summary"] {
-    return this.summaries.of(this.history, decision, this.request.settings.rule);
+    return this.summaries.of(this.request, decision);
   }
 }

@@ -1,10 +1,11 @@
 import { LRUCache } from "lru-cache";
 import type { Cut, Decision } from "../compaction/cut.ts";
-import type { History } from "../compaction/history.ts";
-import type { RuleSettings } from "../compaction/settings.ts";
 import { type OwnMessage, type Rendered, renderSummary } from "../compaction/summary.ts";
+import { workingSet } from "../compaction/working_set.ts";
 import type { Dialect, Marker } from "../dialects/dialect.ts";
 import { type Bytes, encode, sha256 } from "../wire/bytes.ts";
+import type { ModelRequest } from "./conversation.ts";
+import { workingLines } from "./working_text.ts";
 
 const MOST_CHARS = 8_000_000;
 
@@ -39,18 +40,17 @@ export class Summaries {
     sizeCalculation: ({ text, own }) => own.reduce((sum, it) => sum + it.text.length, text.length),
   });
 
-  render(history: History, cut: Cut, settings: RuleSettings): Summary {
-    const summary = new Summary(renderSummary(history, cut, settings));
+  render(request: ModelRequest, cut: Cut): Summary {
+    const { history, settings } = request;
+    const { text, own } = renderSummary(history, cut, settings.rule);
+    const files = workingLines(request, workingSet(history, cut));
+    const summary = new Summary({ text: [text, ...files].join("\n").toWellFormed(), own });
     this.#byDigest.set(summary.digest, summary);
     return summary;
   }
 
   /** The summary of a decision that has a cut. */
-  of(
-    history: History,
-    { cut, digest = "" }: Decision,
-    settings: RuleSettings,
-  ): Summary | undefined {
-    return cut && (this.#byDigest.get(digest) ?? this.render(history, cut, settings));
+  of(request: ModelRequest, { cut, digest = "" }: Decision): Summary | undefined {
+    return cut && (this.#byDigest.get(digest) ?? this.render(request, cut));
   }
 }

@@ -2,6 +2,7 @@
 // to tell what a request that it did not send would have cost. Sizes are real tokens.
 
 import type { Provider, Usage } from "../dialects/dialect.ts";
+import type { Sighting } from "./cache_lifetime.ts";
 
 /** How one provider's cache behaves. */
 export interface CacheRules {
@@ -40,11 +41,11 @@ const MINUTE_MS = 60_000;
 
 /**
  * Anthropic's cache hits at the markers that clients put after the system prompt and on the last
- * message, and lasts five minutes or an hour. Other providers are given OpenAI's rules.
+ * message, and lasts five minutes or an hour. Other providers are given OpenAI's rules: any prefix, for ten minutes.
  */
 export function cacheRulesOf(model: string, provider: Provider, isLongLived: boolean): CacheRules {
   const isAnthropics = /claude/i.test(model) || provider === "anthropic";
-  const minutes = isAnthropics && !isLongLived ? 5 : 60;
+  const minutes = isLongLived ? 60 : isAnthropics ? 5 : 10;
   return { matchesAnyPrefix: !isAnthropics, lifetimeMs: minutes * MINUTE_MS, isLongLived };
 }
 
@@ -93,6 +94,25 @@ export function contentsAfter(before: CacheContents | undefined, billed: Billed)
   const misses = before?.misses ?? 0;
   const isATest = before?.model === model && extendsARequest && shared >= SHORTEST_CACHED;
   return { model, time, misses: !isATest ? misses : readPastTheHead(billed) ? 0 : misses + 1 };
+}
+
+/** What a request shows of how long the cache lasts, if anything. */
+export function sightingOf(
+  { isLongLived, matchesAnyPrefix }: CacheRules,
+  before: CacheContents | undefined,
+  billed: Billed,
+): Sighting | undefined {
+  const { prompt, usage, head } = billed;
+  // After a miss the history may be changing, and then a pause is not the cause of the next.
+  if (before?.model !== prompt.model || before.misses > 1 || prompt.shared < SHORTEST_CACHED) {
+    return undefined;
+  }
+  const pause = { pauseMs: prompt.time - before.time, isLongLived };
+  if (prompt.extendsARequest) return { ...pause, wasRead: readPastTheHead(billed) };
+  // A cliff can read no more than its head. If it did, the cache was not cold after all.
+  return matchesAnyPrefix && usage.cacheRead >= head - OPENAI_BLOCK
+    ? { ...pause, wasRead: true }
+    : undefined;
 }
 
 /**

@@ -58,9 +58,10 @@ export function describeRequest(
 /** The exchange's present send, which has `messages`. Sizes are calibrated, like the limit. */
 export function describeSend(
   request: Description,
-  { situation, send, attempt }: Exchange,
+  exchange: Exchange,
   messages = request.total,
 ): Description {
+  const { situation, send, attempt } = exchange;
   const { history, budget: { scale } } = situation;
   const { cut, digest = "" }: Partial<Decision> = send.rewrites ? send.decision : {};
   const est_in = Math.floor(history.totalTokens * scale);
@@ -77,6 +78,7 @@ export function describeSend(
       : Math.floor(history.tokens(lastReply, history.length) * scale),
     calls: history.entries.slice(lastReply).reduce((sum, { calls }) => sum + calls.length, 0),
     steps: send.cliffs,
+    cliff_reason: exchange.reasonFor(send),
     rung: cut?.rung ?? 0,
     fp: digest.slice(0, 8),
     standing_omitted: cut?.omittedState ?? 0,

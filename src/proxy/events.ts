@@ -1,5 +1,7 @@
 // What the control routes report. None of it holds conversation text.
 
+import type { Reason } from "../compaction/cut.ts";
+
 /** One send to a provider. */
 export interface SendEvent {
   seq: number;
@@ -24,6 +26,8 @@ export interface SendEvent {
   calls: number;
   /** Cliffs made for this send. */
   steps: number;
+  /** Why, if it makes any. */
+  cliff_reason?: Reason;
   rung: number;
   fp: string;
   /** Pieces of standing state that its cut had no room for. */
@@ -54,6 +58,7 @@ export interface OutcomeEvent {
   accepted: boolean;
   /** The conversation goes on under a new cut. */
   cliff: boolean;
+  cliff_reason?: Reason;
   /** The kinds of refusal that a remedy overcame. */
   recoveries: string[];
   not_sent: number;
@@ -76,6 +81,8 @@ export interface Status {
   threshold_tokens: number;
   /** The threshold is lowered to half the window of smaller models. */
   threshold_by_model: boolean;
+  timing: "auto" | "size";
+  working_set: number;
   keep_recent: number;
   store_entries: number;
   store_bytes: number;
@@ -87,6 +94,7 @@ export interface Status {
   uptime_s: number;
   requests: number;
   cliffs: number;
+  cliffs_by_reason: Partial<Record<Reason, number>>;
   tokens_not_sent: number;
   over_limit: number;
   /** Pieces of standing state that a cliff had no room for, each counted once. */

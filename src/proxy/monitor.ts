@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { type Outcome, PASSTHROUGH_REASONS } from "../engine/conversation.ts";
 import type { Log } from "../system/log.ts";
 import { brief, counted } from "../terminal/format.ts";
-import type { OutcomeEvent, SendEvent, TroubleEvent, UsageEvent } from "./events.ts";
+import type { OutcomeEvent, SendEvent, Status, TroubleEvent, UsageEvent } from "./events.ts";
 import { Feed } from "./feed.ts";
 
 const MOST_SESSIONS = 4096;
@@ -13,6 +13,7 @@ export class Monitor {
   readonly feed = new Feed();
   readonly passthrough: Record<string, number> = {};
   readonly recoveries: Record<string, number> = {};
+  readonly cliffsByReason: Status["cliffs_by_reason"] = {};
   requests = 0;
   /** Model replies and their tool calls, leaving out side calls and refusals. */
   steps = 0;
@@ -65,13 +66,20 @@ export class Monitor {
 
   #publish(
     { seq, sid }: SendEvent,
-    { accepted, cliff, recoveries, usage }: Outcome,
+    { accepted, cliff, reason, recoveries, usage }: Outcome,
     not_sent: number,
   ) {
     const about = { t: now(), send: seq, sid };
     this.feed.publish(
       "outcome",
-      { ...about, accepted, cliff, recoveries, not_sent } satisfies OutcomeEvent,
+      {
+        ...about,
+        accepted,
+        cliff,
+        cliff_reason: reason,
+        recoveries,
+        not_sent,
+      } satisfies OutcomeEvent,
     );
     if (!usage) return;
     const { input, cacheRead: cache_read, cacheWrite: cache_write, output } = usage;
@@ -83,15 +91,16 @@ export class Monitor {
 
   #noteCliff(
     { sid, total, out_msgs }: SendEvent,
-    { cliff, mode, model, sizes, omittedState }: Outcome,
+    { reason, mode, model, sizes, omittedState }: Outcome,
   ) {
-    if (!cliff || !sizes) return;
+    if (!reason || !sizes) return;
     this.cliffs++;
+    this.cliffsByReason[reason] = (this.cliffsByReason[reason] ?? 0) + 1;
     this.log.info(
       `${sid} ${model}: ${mode === "live" ? "compacted" : "would compact"} ${
         brief(sizes.asItCame)
       } ` +
-        `tokens to ${brief(sizes.sent)}, ${total} messages to ${out_msgs}`,
+        `tokens to ${brief(sizes.sent)}, ${total} messages to ${out_msgs} (${reason})`,
     );
     if (omittedState === 0) return;
     this.standingOmitted += omittedState;

@@ -1,4 +1,4 @@
-import { DEFAULT_STANDING_CHARS, type RuleSettings } from "../compaction/settings.ts";
+import type { RuleSettings } from "../compaction/settings.ts";
 import { Canonical } from "../dialects/canonical.ts";
 import type { EngineSettings } from "../engine/conversation.ts";
 import {
@@ -37,7 +37,8 @@ export function withDefaults(chosen: Partial<Settings>): Settings {
 
 /** The settings that the rule reads. */
 export function ruleSettings(settings: Settings): RuleSettings {
-  const carriesNothing = settings.carryMaxChars === 0 && settings.standingMaxChars === 0;
+  const carriesNothing =
+    settings.carryMaxChars + settings.standingMaxChars + settings.workingSet === 0;
   return {
     keepRecent: settings.keepRecent,
     thoughtMaxChars: settings.thoughtMaxChars,
@@ -48,6 +49,7 @@ export function ruleSettings(settings: Settings): RuleSettings {
     humanMaxChars: settings.humanMaxChars,
     carryMaxChars: settings.carryMaxChars,
     standingMaxChars: settings.standingMaxChars,
+    workingSet: settings.workingSet,
     plain: settings.preset === "paper" && carriesNothing,
     keepResults: settings.keepResults,
     userResults: settings.userResults,
@@ -59,12 +61,18 @@ export function ruleSettings(settings: Settings): RuleSettings {
 export function engineSettings(settings: Settings): EngineSettings {
   const { threshold, calibrate, strict, shadow } = settings;
   const rule = ruleSettings(settings);
-  // Later settings are left out at their defaults, so that the first release's cuts are found.
-  const { standingMaxChars, plain, ...first } = rule;
-  const isDefault = standingMaxChars === (plain ? 0 : DEFAULT_STANDING_CHARS);
-  const later = isDefault ? {} : { standingMaxChars };
+  const isFixed = threshold !== undefined || strict || !calibrate || settings.preset === "paper";
+  const timing = settings.timing ?? (isFixed ? "size" : "auto");
+  // Later settings are left out at their defaults, so that the first release's cuts are found. A
+  // cut is as good under one timing as under the other.
+  const { standingMaxChars, workingSet, plain: _followsFromTheRest, ...first } = rule;
+  const usual = withDefaults({ preset: settings.preset });
+  const later = {
+    ...(standingMaxChars !== usual.standingMaxChars && { standingMaxChars }),
+    ...(workingSet !== usual.workingSet && { workingSet }),
+  };
   const key = new Canonical({ ...first, threshold, calibrate, strict, ...later }).text;
-  return { rule, threshold, calibrate, strict, shadow, key };
+  return { rule, threshold, timing, calibrate, strict, shadow, key };
 }
 
 /** The upstreams that the settings choose. */

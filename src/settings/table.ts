@@ -1,6 +1,6 @@
 // Every setting: its flag, its variable, its default and its help.
 
-import { DEFAULT_STANDING_CHARS } from "../compaction/settings.ts";
+import { DEFAULT_STANDING_CHARS, DEFAULT_WORKING_SET } from "../compaction/settings.ts";
 import { IN_MEMORY } from "../store/database.ts";
 import * as values from "./values.ts";
 
@@ -51,6 +51,11 @@ const storePath: values.ValueType<string> = {
 export const SETTINGS = {
   threshold: setting("rule", "--threshold <tokens>", "CLIFF_THRESHOLD_TOKENS", count(1), undefined,
     "compact a request that would be larger", "200k, or half the model's window if that is less"),
+  timing: setting("rule", "--timing <policy>", "CLIFF_TIMING", oneOf("auto", "size"), undefined,
+    "auto also cuts below the threshold when that pays; size only at it",
+    "auto; size with --threshold, --strict, --no-calibrate or --preset paper"),
+  workingSet: setting("rule", "--working-set <tokens>", "CLIFF_WORKING_SET", count(), DEFAULT_WORKING_SET,
+    "how much of the files being worked on a cliff keeps; 0 is none"),
   keepRecent: setting("rule", "--keep-recent <turns>", "CLIFF_KEEP_RECENT", count(), 3,
     "turns kept whole at a cliff; 0 acts as 1"),
   thoughtMaxChars: setting("rule", "--thought-max-chars <n>", "CLIFF_THOUGHT_MAX_CHARS", count(), 0,
@@ -118,6 +123,7 @@ export const PRESETS: Record<NonNullable<Settings["preset"]>, Partial<Settings>>
     thinkingMaxChars: 300,
     carryMaxChars: 0,
     standingMaxChars: 0,
+    workingSet: 0,
     keepResults: [],
   },
 };

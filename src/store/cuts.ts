@@ -72,9 +72,16 @@ export class CutStore {
   };
 }
 
-/** A cut that the first release stored carries no standing state, and has no fields for it. */
+/** A cut that the first release stored carries no standing state or working set, and has no fields for them. */
 function completed(decision: Decision): Decision {
-  const none = { room: 0, standingRoom: 0, standingTokens: 0, omittedState: 0 };
+  const none = {
+    room: 0,
+    standingRoom: 0,
+    standingTokens: 0,
+    omittedState: 0,
+    workingRoom: 0,
+    workingTokens: 0,
+  };
   return { ...decision, cut: decision.cut && { ...none, ...decision.cut } };
 }
 

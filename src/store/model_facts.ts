@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import type { CacheHabits } from "../models/cache_lifetime.ts";
 import type { Database } from "./database.ts";
 
 // ["model", upstream, model] → ModelFacts
@@ -21,7 +22,12 @@ export interface ModelFacts {
   /** Real tokens for each estimated one, at the last report. */
   scale?: number;
   window?: LearnedWindow;
+  /** Only under `EVERY_MODEL`. */
+  habits?: CacheHabits;
 }
+
+/** The name under which facts about an upstream as a whole are filed. */
+export const EVERY_MODEL = "*";
 
 const MOST_MODELS = 512;
 const KEPT_FOR_MS = 30 * 24 * 60 * 60 * 1000;

@@ -15,6 +15,7 @@ const entry = fc.record({
     { maxLength: 2 },
   ),
   listChanges: fc.subarray([{ list: "files", id: "a" }]),
+  fileUses: fc.subarray([{ paths: ["a"] }]),
   references: fc.subarray([{ lastSeen: 1 }]),
   lasting: fc.subarray(["mode"]),
 });

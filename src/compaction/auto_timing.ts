@@ -1,0 +1,70 @@
+// `--timing auto`: cut when the cache is cold anyway, or when the cut has paid for itself.
+
+import type { Cut, Reason } from "./cut.ts";
+import { countBelow, type History } from "./history.ts";
+import type { Rule } from "./rule.ts";
+import { bySize, type Timing } from "./timing.ts";
+
+/** What the cache and the prices are like at this request. */
+export interface Economy {
+  isCold: boolean;
+  /** What a repeated token costs, and a token that is written afresh, against plain input. */
+  readPrice: number;
+  writePrice: number;
+  /** 1, or more for a conversation whose cliffs have been costing it re-reads. */
+  patience: number;
+}
+
+const T = (globalThis as unknown as { T?: Record<string, number> }).T ?? {};
+/** Real tokens of room that a cut spends on its summary and tail, however high the limit. */
+export const DEEP_CUT_ROOM = () => T.room ?? 24_000;
+/** Real tokens beyond its base under which a conversation is never cut early. */
+const LEAST_BEYOND_BASE = 20_000;
+/** Real tokens that an early cut must save. */
+const LEAST_SAVING = () => T.save ?? 10_000;
+/** How many times over the reads must have paid for a cliff's write, by the moment. */
+const PAYBACK = () => ({ userHasSpoken: T.k1 ?? 2, atWork: T.k2 ?? 6, amidEdits: T.k3 ?? 12 });
+/** An edit this few steps ago is part of a run. */
+const RUN_OF_EDITS_STEPS = 3;
+
+/** Cuts early at the present request if that pays, and otherwise by size. */
+export function auto(economy: Economy): Timing {
+  return (rule, cut, end) => {
+    const isPresent = end === rule.history.length && cut?.end !== end;
+    const reason = isPresent && rule.fits(cut, end) ? reasonToCut(rule, cut, economy) : undefined;
+    if (!reason) return bySize(rule, cut, end);
+    const next = rule.choose(cut, end);
+    const saving = next ? (rule.size(cut, end) - rule.size(next, end)) * rule.budget.scale : 0;
+    return next && saving >= LEAST_SAVING() ? { cut: next, reason } : undefined;
+  };
+}
+
+function reasonToCut(rule: Rule, cut: Cut | undefined, economy: Economy): Reason | undefined {
+  const { history, settings, budget: { scale } } = rule;
+  const base = rule.base(cut);
+  if ((rule.size(cut, history.length) - base) * scale < LEAST_BEYOND_BASE) return undefined;
+  if (economy.isCold) return "cold cache";
+
+  // The system prompt and the tools stay in the cache. All else that a cut keeps is written again.
+  const rewritten = base - history.fixedTokens +
+    (settings.workingSet + DEEP_CUT_ROOM() / 2) / scale;
+  const cost = rewritten * economy.writePrice;
+  const paid = repeatedSince(history, cut?.end ?? 0) * economy.readPrice;
+  return paid >= cost * PAYBACK()[momentIn(history)] * economy.patience ? "paid" : undefined;
+}
+
+/** The estimated tokens after position `start` that the requests since then have repeated. */
+function repeatedSince(history: History, start: number): number {
+  const { replyStarts } = history;
+  return replyStarts.slice(countBelow(replyStarts, start))
+    .reduce((sum, end) => sum + history.tokens(start, end), 0);
+}
+
+function momentIn(
+  { replyStarts, instructions, fileUses }: History,
+): keyof ReturnType<typeof PAYBACK> {
+  const lastReply = replyStarts.at(-1) ?? 0;
+  if ((instructions.at(-1)?.at ?? -1) > lastReply) return "userHasSpoken";
+  const lately = fileUses.slice(countBelow(fileUses, replyStarts.at(-RUN_OF_EDITS_STEPS) ?? 0));
+  return lately.some(({ use }) => use.changes) ? "amidEdits" : "atWork";
+}
