@@ -1,7 +1,7 @@
 // A file's name is any bytes, and decoding one that is not UTF-8 gives the name of another file.
 
 import { Buffer, isUtf8 } from "node:buffer";
-import { causeOf, UserError } from "../system/errors.ts";
+import { output } from "../system/processes.ts";
 
 /** Bytes, one to a character, so that they can be split, joined and used as keys. */
 export type ByteString = string;
@@ -28,24 +28,11 @@ export function foldersAbove(name: ByteString): ByteString[] {
  * Runs a program to its end, with bytes in and out. It is out of reach of Ctrl-C, which must leave
  * it time to save. A failure is an error that quotes it as `called`.
  */
-export async function exchangeBytes(
+export function exchangeBytes(
   program: string,
   options: Deno.CommandOptions,
   input: ByteString,
   called: string,
 ): Promise<ByteString> {
-  let child;
-  try {
-    const pipes = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
-    child = new Deno.Command(program, { ...options, ...pipes, detached: true }).spawn();
-  } catch (error) {
-    throw new UserError(`cannot run ${program}: ${causeOf(error)}`);
-  }
-  // If it exits without reading, its own message says more than a broken pipe does.
-  const feeding = new Blob([Buffer.from(input, "latin1")]).stream().pipeTo(child.stdin)
-    .catch(() => {});
-  const [{ success, code, stdout, stderr }] = await Promise.all([child.output(), feeding]);
-  if (success) return Buffer.from(stdout).toString("latin1");
-  const complaint = Buffer.from(stderr).toString().trim() || `exit ${code}`;
-  throw new UserError(`\`${called}\` failed: ${complaint}`);
+  return output([program], { ...options, detached: true }, { input, called, encoding: "latin1" });
 }

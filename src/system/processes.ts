@@ -1,11 +1,19 @@
-import { decode } from "../wire/bytes.ts";
+import { Buffer } from "node:buffer";
 import { causeOf, UserError } from "./errors.ts";
+
+interface OutputOptions {
+  input?: string;
+  /** How an error names the command. */
+  called?: string;
+  /** Of the input and the output. Under `latin1` a character is a byte, so none is lost. */
+  encoding?: "utf8" | "latin1";
+}
 
 /** Runs a program to its end and gives its output. A failure is an error that quotes it. */
 export async function output(
   [program = "", ...args]: readonly string[],
   options: Deno.CommandOptions = {},
-  { input = "", called = [program, ...args].join(" ") }: { input?: string; called?: string } = {},
+  { input = "", called = [program, ...args].join(" "), encoding = "utf8" }: OutputOptions = {},
 ): Promise<string> {
   let child;
   try {
@@ -15,10 +23,12 @@ export async function output(
     throw new UserError(`cannot run ${program}: ${causeOf(error)}`);
   }
   // If it exits without reading, its own message says more than a broken pipe does.
-  const feeding = new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+  const feeding = new Blob([Buffer.from(input, encoding)]).stream().pipeTo(child.stdin)
+    .catch(() => {});
   const [{ success, code, stdout, stderr }] = await Promise.all([child.output(), feeding]);
-  if (success) return decode(stdout);
-  throw new UserError(`\`${called}\` failed: ${decode(stderr).trim() || `exit ${code}`}`);
+  if (success) return Buffer.from(stdout).toString(encoding);
+  const complaint = Buffer.from(stderr).toString().trim() || `exit ${code}`;
+  throw new UserError(`\`${called}\` failed: ${complaint}`);
 }
 
 /** Whether a program exists and exits 0. */
@@ -32,7 +42,7 @@ export function succeeds(
 /** A live process's arguments as one text; empty if it has ended, even if it is not yet reaped. */
 export async function commandLineOf(pid: number): Promise<string> {
   const text = Deno.build.os === "linux"
-    ? Deno.readFile(`/proc/${pid}/cmdline`).then(decode)
+    ? Deno.readTextFile(`/proc/${pid}/cmdline`)
     : output(["/bin/ps", "-ww", "-o", "args=", "-p", String(pid)]);
   return (await text.catch(() => "")).replaceAll("\0", " ");
 }
