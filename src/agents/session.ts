@@ -2,10 +2,10 @@ import { join } from "node:path";
 import type { Provider } from "../dialects/dialect.ts";
 import type { Network } from "../proxy/network.ts";
 import type { Proxy } from "../proxy/proxy.ts";
+import { announce } from "../proxy/runs.ts";
 import { listen, type Listener } from "../proxy/server.ts";
 import { upstreamsIn } from "../settings/resolve.ts";
 import type { Upstreams } from "../settings/table.ts";
-import { announce } from "../status/runs.ts";
 import { adopt, type Adoption, overriding, USUAL_PATH } from "./adopt.ts";
 import { routeCommand, type RoutedCommand } from "./mod.ts";
 

@@ -1,4 +1,3 @@
-import type { Lookback } from "./lookback.ts";
 import { type Excerpt, excerpt } from "./excerpt.ts";
 import type { Author, Call, FileUse, ListChange, Message, Part, Pointer } from "./message.ts";
 import type { RuleSettings } from "./settings.ts";
@@ -44,6 +43,19 @@ export interface Reference {
   lastSeen: number;
 }
 
+/** Something in an earlier message, and how many messages back that stands from the next one. */
+export interface Earlier<T> {
+  distance: number;
+  found: T;
+}
+
+/** What a new entry may ask of the messages before it. */
+export interface EarlierMessages {
+  readonly lastAuthor: Author | undefined;
+  call(id: string): Earlier<KnownCall> | undefined;
+  original(topic: string): Earlier<Original> | undefined;
+}
+
 const NONE: readonly never[] = [];
 /** Entries are held by the hundred thousand, and a list grown by `push` keeps spare room. */
 const packed = <T>(list: readonly T[]): readonly T[] => list.length === 0 ? NONE : list.slice();
@@ -52,7 +64,7 @@ const packed = <T>(list: readonly T[]): readonly T[] => list.length === 0 ? NONE
 export function entryOf(
   message: Message,
   jsonChars: number,
-  earlier: Lookback,
+  earlier: EarlierMessages,
   settings: RuleSettings,
 ): Entry {
   let tokens = jsonChars / CHARS_PER_TOKEN;
@@ -109,7 +121,7 @@ function originalIn(part: Part, shown: Excerpt | undefined): Original | undefine
   return { topic: part.topic, distance: 0, source: { resultId: part.id, chars: part.text.length } };
 }
 
-function resolved(pointer: Pointer, earlier: Lookback): Reference | undefined {
+function resolved(pointer: Pointer, earlier: EarlierMessages): Reference | undefined {
   const latest = earlier.original(pointer.topic);
   if (!latest) return undefined;
   const { distance: lastSeen, found } = latest;

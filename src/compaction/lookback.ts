@@ -1,18 +1,12 @@
-import type { KnownCall, Original } from "./entry.ts";
+import type { Earlier, EarlierMessages, KnownCall, Original } from "./entry.ts";
 import type { History } from "./history.ts";
 import type { Author } from "./message.ts";
-
-/** Something in an earlier message, and how many messages back that stands from the next one. */
-export interface Earlier<T> {
-  distance: number;
-  found: T;
-}
 
 /**
  * Finds what a new message refers back to: a result's call, or a pointer's original. Both are
  * nearly always close by, so older entries are indexed only on a miss, and none twice.
  */
-export class Lookback {
+export class Lookback implements EarlierMessages {
   #calls = new Map<string, { at: number; found: KnownCall }>();
   #originals = new Map<string, { at: number; found: Original }>();
   /** Entries from `#from` up to `#to` are indexed. */

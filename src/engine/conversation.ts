@@ -8,7 +8,7 @@ import type { CacheHabits } from "../models/cache_lifetime.ts";
 import type { CacheContents } from "../models/prompt_cache.ts";
 import type { LearnedWindow, ModelFacts } from "../store/model_facts.ts";
 import type { Meaning } from "./refusal.ts";
-import type { Summary } from "./summaries.ts";
+import type { Summary } from "./summary.ts";
 
 /** All that is known of a conversation between two requests. It holds no text. */
 export interface ConversationState {

@@ -8,7 +8,7 @@ import { type Bytes, concat, encode } from "../wire/bytes.ts";
 import type { Send } from "./conversation.ts";
 import { edited, restored, trimmed, withStaleThinking } from "./edits.ts";
 import type { Reading } from "./reading.ts";
-import type { Summary } from "./summaries.ts";
+import type { Summary } from "./summary.ts";
 
 const COMMA = encode(",");
 

@@ -1,9 +1,9 @@
 import { originOf } from "../proxy/addresses.ts";
+import { liveRuns, type Target } from "../proxy/runs.ts";
 import { Instance } from "../service/instance.ts";
 import { withDefaults } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
 import { UserError } from "../system/errors.ts";
-import { liveRuns, type Target } from "./runs.ts";
 
 /** A proxy, with its service if it has one. */
 export interface KnownTarget extends Target {

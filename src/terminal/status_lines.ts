@@ -1,4 +1,3 @@
-import { encode } from "../wire/bytes.ts";
 import { printable } from "./printable.ts";
 
 /** Progress on standard error: lines that are redrawn in place in a terminal, and absent elsewhere. */
@@ -13,7 +12,7 @@ export class StatusLines {
     const erase = this.#shown.length > 0 ? `\x1b[${this.#shown.length}F\x1b[J` : "";
     this.#shown = lines.slice(0, (rows || 24) - 1);
     const text = this.#shown.map((line) => `${printable(line, (columns || 80) - 1)}\n`).join("");
-    Deno.stderr.writeSync(encode(erase + text));
+    Deno.stderr.writeSync(new TextEncoder().encode(erase + text));
   }
 
   /** Prints a line that stays, above them. */

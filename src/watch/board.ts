@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { SendEvent } from "../proxy/events.ts";
-import type { Target } from "../status/runs.ts";
+import type { Target } from "../proxy/runs.ts";
 import { brief } from "../terminal/format.ts";
 import { printable } from "../terminal/printable.ts";
 import type { Happening } from "./follow.ts";

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
 import type { OutcomeEvent, SendEvent, TroubleEvent, UsageEvent } from "../proxy/events.ts";
 import { HttpClients } from "../proxy/http_client.ts";
-import type { Target } from "../status/runs.ts";
+import type { Target } from "../proxy/runs.ts";
 import { object, tryParse } from "../wire/json.ts";
 
 /** Something to show: an event from a proxy, or the watcher's own gain or loss of one. */

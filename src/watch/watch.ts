@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { probe } from "../proxy/probe.ts";
-import type { Target } from "../status/runs.ts";
+import type { Target } from "../proxy/runs.ts";
 import { UserError } from "../system/errors.ts";
 import { screenSize } from "../terminal/style.ts";
 import { Board } from "./board.ts";
