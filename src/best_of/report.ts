@@ -25,6 +25,10 @@ function costOf({ proxy }: Attempt): number | undefined {
   return requests > unreported + unpriced ? cost : undefined;
 }
 
+function priceNotesOf(attempts: readonly Attempt[]): string[] {
+  return [...new Set(attempts.flatMap(({ proxy }) => [...proxy.accounts.priceNotes]))];
+}
+
 /** Where an attempt stands. */
 export function progressLine(attempt: Attempt): string {
   const { number, seconds, proxy: { monitor, accounts } } = attempt;
@@ -57,7 +61,9 @@ export function resultAsText({ attempts, ranking, folder, applied }: Result): st
       applied ? "It has been applied to your working tree." : `Its patch: ${winner.change?.patch}`,
     ]
     : ["No attempt is usable."];
-  const lines = [...verdict, `Patches and logs: ${folder}`].map((line) => printable(line));
+  const lines = [...priceNotesOf(attempts), ...verdict, `Patches and logs: ${folder}`].map((line) =>
+    printable(line)
+  );
   return [
     table(["attempt", "outcome", "change", "steps", "cost", "score"], rows, [0, 1, 2]),
     "",
@@ -71,6 +77,7 @@ export function resultAsJson({ attempts, ranking, folder, applied }: Result): ob
     winner: best?.item.number ?? null,
     reason: best ? reason : null,
     ...{ selector, note, applied, folder },
+    price_notes: priceNotesOf(attempts),
     attempts: attempts.map((it) => ({
       attempt: it.number,
       outcome: it.state,

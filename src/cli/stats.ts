@@ -18,6 +18,8 @@ export function stats(cliff: Command): void {
       const { storePath } = await import("../store/database.ts");
       const { statsAsJson, statsAsText } = await import("../stats/report.ts");
       const rows = await readLedger(storePath(chosenFor(command).store), since);
-      console.log(json ? JSON.stringify(statsAsJson(rows), null, 2) : statsAsText(rows));
+      console.log(
+        json ? JSON.stringify(await statsAsJson(rows), null, 2) : await statsAsText(rows),
+      );
     });
 }

@@ -92,6 +92,8 @@ export const anthropic: Dialect = {
       cacheWrite,
       cacheWriteLong: count(object(reported.cache_creation).ephemeral_1h_input_tokens) ?? 0,
       output: count(reported.output_tokens) ?? 0,
+      // Its `service_tier` is about capacity that was bought in advance, and not about speed.
+      ...(reported.speed === "fast" && { speed: "fast" }),
     };
   },
 

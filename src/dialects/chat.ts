@@ -3,7 +3,7 @@ import { count, type JsonObject, object, objects, string } from "../wire/json.ts
 import { file, image, opaque } from "./attachment.ts";
 import * as content from "./content.ts";
 import type { Dialect } from "./dialect.ts";
-import { imageUrl, inclusiveUsage, openaiError } from "./openai.ts";
+import { imageUrl, inclusiveUsage, openaiError, withServiceTier } from "./openai.ts";
 import { typedEvents } from "./stream.ts";
 
 /** Where compatible servers and gateways put a model's thinking. */
@@ -69,12 +69,14 @@ export const chat: Dialect = {
 
   // Kimi reports usage on the choice, and Groq under its own name.
   usageIn: (payload) =>
-    payload.usage ?? objects(payload.choices)[0]?.usage ?? object(payload.x_groq).usage,
+    withServiceTier(payload.usage, payload) ?? objects(payload.choices)[0]?.usage ??
+      object(payload.x_groq).usage,
 
   usage(reported) {
     const cached_tokens = reported.prompt_cache_hit_tokens ?? reported.cached_tokens;
     const details = { cached_tokens, ...object(reported.prompt_tokens_details) };
-    return inclusiveUsage(reported.prompt_tokens, details, reported.completion_tokens);
+    const { prompt_tokens, completion_tokens, service_tier } = reported;
+    return inclusiveUsage(prompt_tokens, details, completion_tokens, service_tier);
   },
 
   error: openaiError,

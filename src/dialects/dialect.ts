@@ -13,6 +13,8 @@ export interface Usage {
   /** The part of `cacheWrite` that is kept for an hour, at a higher price. */
   cacheWriteLong: number;
   output: number;
+  /** Set if the request was served faster or slower than usual, at another price. */
+  speed?: "fast" | "flex";
 }
 
 /** A cache marker, as the field that puts it on a block. */

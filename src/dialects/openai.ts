@@ -3,20 +3,35 @@
 import { count, type JsonObject, object } from "../wire/json.ts";
 import type { Usage } from "./dialect.ts";
 
+/** By `service_tier`. "priority" is the older name of fast mode. */
+const SPEEDS = new Map<unknown, Usage["speed"]>([
+  ["fast", "fast"],
+  ["priority", "fast"],
+  ["flex", "flex"],
+]);
+
 /** Usage where the prompt's count includes its cached part. */
 export function inclusiveUsage(
   input: unknown,
   details: JsonObject,
   output: unknown,
+  serviceTier?: unknown,
 ): Usage | undefined {
   const prompt = count(input);
+  const speed = SPEEDS.get(serviceTier);
   return prompt === undefined ? undefined : {
     input: prompt,
     cacheRead: count(details.cached_tokens) ?? 0,
     cacheWrite: count(details.cache_write_tokens) ?? 0,
     cacheWriteLong: 0,
     output: count(output) ?? 0,
+    ...(speed && { speed }),
   };
+}
+
+/** A usage object with the tier that served the request, which is reported beside it. */
+export function withServiceTier(usage: unknown, { service_tier }: JsonObject): unknown {
+  return usage && service_tier ? { ...object(usage), service_tier } : usage;
 }
 
 /** An error body. */

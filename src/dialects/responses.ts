@@ -4,7 +4,7 @@ import { file, image, opaque } from "./attachment.ts";
 import { loneText } from "./canonical.ts";
 import * as content from "./content.ts";
 import type { Dialect } from "./dialect.ts";
-import { imageUrl, inclusiveUsage, openaiError } from "./openai.ts";
+import { imageUrl, inclusiveUsage, openaiError, withServiceTier } from "./openai.ts";
 import { typedEvents } from "./stream.ts";
 
 const TEXT_PART_CHARS = '[{"type":"output_text","text":}]'.length;
@@ -78,9 +78,12 @@ export const responses: Dialect = {
     };
   },
 
-  usageIn: (payload) => payload.usage ?? object(payload.response).usage,
-  usage: ({ input_tokens, input_tokens_details, output_tokens }) =>
-    inclusiveUsage(input_tokens, object(input_tokens_details), output_tokens),
+  usageIn(payload) {
+    const response = payload.usage ? payload : object(payload.response);
+    return withServiceTier(response.usage, response);
+  },
+  usage: ({ input_tokens, input_tokens_details, output_tokens, service_tier }) =>
+    inclusiveUsage(input_tokens, object(input_tokens_details), output_tokens, service_tier),
   error: openaiError,
 };
 

@@ -79,7 +79,7 @@ export function accountFor(
 
 /** What a server's own tools added to the bill would have been added to the other one too. */
 function withLaterRounds(other: Usage, first: Usage, last: Usage): Usage {
-  const plus = (field: keyof Usage) => other[field] + last[field] - first[field];
+  const plus = (field: Exclude<keyof Usage, "speed">) => other[field] + last[field] - first[field];
   return {
     input: plus("input"),
     cacheRead: plus("cacheRead"),

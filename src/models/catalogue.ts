@@ -33,11 +33,12 @@ export interface PriceSource {
 /** Anthropic's usual prices for the cache. */
 export const USUAL_RATIOS: CacheRatios = { cacheRead: 0.1, cacheWrite: 1.25, cacheWriteLong: 2 };
 
-/** Where a client works with less than the provider accepts, by the model's plain name. */
+/** Where a client works with less than the provider accepts, by plain name. The first match counts. */
 const CLIENT_WINDOWS = [
   // Claude Code compacts these at about 160k, unless the user has asked for the long window.
   { models: /^claude-(sonnet|opus)-4-6$/, window: 200_000 },
-  // Codex stays under the size at which prices double, and compacts at 90% of that.
+  // The windows in Codex's own list of models. It compacts at 90% of them.
+  { models: /^gpt-6\.[12]-(sol|terra)$/, window: 500_000 },
   { models: /^gpt-[56]([.-]|$)/, window: 272_000 },
 ];
 

@@ -10,7 +10,21 @@ export interface Cost {
   output: number;
 }
 
-/** A model's list prices at a moment, as a function of one request's usage; undefined if unknown. */
+/** What a speed multiplies every price by. The price list does not say. */
+const SPEED_FACTORS = { fast: 2, flex: 0.5 };
+/** The models, by their ids in the list, whose fast mode has another factor. */
+const FAST_FACTORS: Record<string, number> = {
+  "claude-opus-4-6": 6,
+  "claude-opus-4-7": 6,
+  "gpt-4.1": 1.75,
+  "gpt-5-mini": 1.8,
+  "gpt-5.5": 2.5,
+};
+
+/**
+ * A model's list prices at a moment, as a function of one request's usage. One that the list lacks
+ * has the prices of its family's newest, and undefined means that it has no family either.
+ */
 export async function pricesOf(
   model: string,
   timestamp: Date,
@@ -20,13 +34,15 @@ export async function pricesOf(
   const { calcPrice } = await import("@pydantic/genai-prices");
   const { provider, model: { id } } = listing;
   const prices = (calcPrice({}, id, { provider, timestamp }) ?? listing).model_price;
+  const factors = { ...SPEED_FACTORS, fast: FAST_FACTORS[id] ?? SPEED_FACTORS.fast };
   // The library's own arithmetic takes 60 µs a call, which a replay would pay a million times.
-  return (usage) => costAt(prices, usage);
+  return (usage) => costAt(prices, usage, usage.speed ? factors[usage.speed] : 1);
 }
 
 function costAt(
   prices: ModelPrice,
   { input, cacheRead, cacheWrite, cacheWriteLong, output }: Usage,
+  factor: number,
 ): Cost {
   const rate = (kind: string): number | undefined => {
     const price = prices[`${kind}_mtok`];
@@ -39,7 +55,7 @@ function costAt(
   const prompt = (input - cacheRead - cacheWrite) * plain +
     cacheRead * (rate("cache_read") ?? plain) +
     (cacheWrite - cacheWriteLong) * write + cacheWriteLong * (rate("cache_write_1h") ?? write);
-  return { input: prompt / 1e6, output: output * (rate("output") ?? 0) / 1e6 };
+  return { input: factor * prompt / 1e6, output: factor * output * (rate("output") ?? 0) / 1e6 };
 }
 
 /** What to tell whoever is shown a model's cost, if the prices are not the model's own. */

@@ -1,9 +1,11 @@
+import type { Usage } from "../dialects/dialect.ts";
 import type { Outcome } from "../engine/conversation.ts";
-import { pricesOf } from "../models/prices.ts";
+import { inPlainTokens, priceNote, pricesOf } from "../models/prices.ts";
 import type { Database } from "../store/database.ts";
-import { added, dayOf, Ledger, type Tally } from "../store/ledger.ts";
+import { added, CLIFF_COUNTS, dayOf, Ledger, type Tally } from "../store/ledger.ts";
 
 const BATCH_MS = 100;
+const MOST_PRICE_NOTES = 16;
 /** Providers do not cache less than about this. */
 const LEAST_REPEATED_TOKENS = 2048;
 
@@ -11,6 +13,8 @@ const LEAST_REPEATED_TOKENS = 2048;
 export class Accounts {
   /** All that this proxy has added to the ledger. */
   total: Tally = added();
+  /** A sentence for each model in `total` that was priced as another. */
+  readonly priceNotes = new Set<string>();
   #ledger: Ledger;
   #waiting: Outcome[] = [];
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -40,31 +44,68 @@ export class Accounts {
       const tally = added(await tallyOf(outcome));
       this.total = added(this.total, tally);
       this.#ledger.add({ day: dayOf(new Date(time)), mode, model, tally });
+      const note = outcome.usage && await priceNote(model);
+      if (note && this.priceNotes.size < MOST_PRICE_NOTES) this.priceNotes.add(note);
     }
   }
 }
 
+type Rereads = NonNullable<Outcome["rereads"]>;
+
+const NO_REREADS: Rereads = { count: 0, tokens: 0, share: 0, carried: 0 };
+
 async function tallyOf(outcome: Outcome): Promise<Partial<Tally>> {
-  const { usage, otherUsage = usage, repeated = 0 } = outcome;
+  const { usage, reason, repeated = 0 } = outcome;
+  // In shadow mode the agent lost nothing, so no read is a cliff's doing.
+  const rereads = outcome.mode === "live" && outcome.rereads || NO_REREADS;
   const counts = {
     requests: 1,
     cliffs: Number(outcome.cliff),
+    ...(reason && { [CLIFF_COUNTS[reason]]: 1 }),
     recoveries: outcome.recoveries.length,
+    rereads: rereads.count,
+    rereadTokens: Math.round(rereads.tokens),
   };
-  if (!usage || !otherUsage) return { ...counts, unreported: 1 };
+  if (!usage) return { ...counts, unreported: 1 };
+  const other = { ...(outcome.otherUsage ?? usage), speed: usage.speed };
   const price = await pricesOf(outcome.model, new Date(outcome.time));
-  const [cost, otherCost] = [usage, otherUsage].map((it) => {
+  const dollars = (it: Usage) => {
     const { input = 0, output = 0 } = price?.(it) ?? {};
     return input + output;
-  });
+  };
+  const withoutRereads = (measure: (it: Usage) => number) =>
+    measure(lessRereads(other, rereads)) * (1 - rereads.share);
   return {
     ...counts,
     ...usage,
-    cost,
-    otherCost,
-    otherInput: Math.round(otherUsage.input),
-    unpriced: Number(!price),
+    cost: dollars(usage),
+    otherCost: dollars(other),
+    otherInput: Math.round(other.input),
+    rereadCost: dollars(other) - withoutRereads(dollars),
+    ...(!price && {
+      unpriced: 1,
+      plainTokens: inPlainTokens(usage),
+      otherPlainTokens: withoutRereads(inPlainTokens),
+    }),
     ...(repeated >= LEAST_REPEATED_TOKENS &&
       { steady: 1, repeated, repeatedRead: usage.cacheRead }),
+  };
+}
+
+/**
+ * The uncut request's usage, had nothing been read twice. Earlier re-reads are in the part that was
+ * read from the cache, as far as there is one, and this request's are in the part that was not.
+ */
+function lessRereads(uncut: Usage, { tokens, carried }: Rereads): Usage {
+  const unread = uncut.input - uncut.cacheRead;
+  const fromRead = Math.min(uncut.cacheRead, carried);
+  const fromUnread = Math.min(unread, tokens + carried - fromRead);
+  const left = unread > 0 ? 1 - fromUnread / unread : 1;
+  return {
+    ...uncut,
+    input: uncut.input - fromRead - fromUnread,
+    cacheRead: uncut.cacheRead - fromRead,
+    cacheWrite: uncut.cacheWrite * left,
+    cacheWriteLong: uncut.cacheWriteLong * left,
   };
 }

@@ -1,6 +1,8 @@
-import { added, type LedgerRow, type Tally } from "../store/ledger.ts";
+import { priceNote } from "../models/prices.ts";
+import { added, CLIFF_COUNTS, type LedgerRow, type Tally } from "../store/ledger.ts";
 import { brief, counted, dollars, percent, whole, wrapped } from "../terminal/format.ts";
 import { printable } from "../terminal/printable.ts";
+import { byReason } from "../terminal/reasons.ts";
 import { screenSize, style } from "../terminal/style.ts";
 import { table } from "../terminal/table.ts";
 
@@ -12,9 +14,19 @@ const LOW_CACHE_SHARE = 0.5;
 const inMode = (rows: readonly LedgerRow[], mode: Mode) => rows.filter((row) => row.mode === mode);
 const totalOf = (rows: readonly LedgerRow[]) => added(...rows.map(({ tally }) => tally));
 const isPriced = (tally: Tally) => tally.requests > tally.unreported + tally.unpriced;
-/** What cliff saved, or in shadow mode would have. Negative is a loss. */
-const savingOf = ({ cost, otherCost }: Tally, mode: Mode) =>
+const savingBeforeRereads = ({ cost, otherCost }: Tally, mode: Mode) =>
   mode === "live" ? otherCost - cost : cost - otherCost;
+/** What cliff saved, or in shadow mode would have. Negative is a loss. */
+const savingOf = (tally: Tally, mode: Mode) => savingBeforeRereads(tally, mode) - tally.rereadCost;
+/** The cost without cliff, and so without its re-reads; in shadow mode, the cost with cliff. */
+const otherCostOf = ({ otherCost, rereadCost }: Tally) => otherCost - rereadCost;
+
+function cliffsByReason(tally: Tally): Record<string, number> {
+  const counts = Object.entries(CLIFF_COUNTS).map(([reason, field]) =>
+    [reason, tally[field]] as const
+  );
+  return Object.fromEntries(counts.filter(([, count]) => count > 0));
+}
 
 function grouped(rows: readonly LedgerRow[], by: "day" | "model"): [string, Tally][] {
   return [...Map.groupBy(rows, (row) => row[by])].map(([name, group]) => [name, totalOf(group)]);
@@ -32,8 +44,14 @@ function cacheWarnings(rows: readonly LedgerRow[]): string[] {
     );
 }
 
+async function priceNotes(rows: readonly LedgerRow[]): Promise<string[]> {
+  const priced = grouped(rows, "model").filter(([, tally]) => isPriced(tally));
+  const notes = await Promise.all(priced.map(([model]) => priceNote(model)));
+  return notes.filter((note) => note !== undefined);
+}
+
 /** The ledger for `--json`. A cost is null where no request had a known price. */
-export function statsAsJson(rows: readonly LedgerRow[]): object {
+export async function statsAsJson(rows: readonly LedgerRow[]): Promise<object> {
   const part = (mode: Mode) => {
     const other = mode === "live" ? "without_cliff" : "with_cliff";
     const figures = (tally: Tally) => {
@@ -41,6 +59,7 @@ export function statsAsJson(rows: readonly LedgerRow[]): object {
       return {
         requests: tally.requests,
         cliffs: tally.cliffs,
+        cliffs_by_reason: cliffsByReason(tally),
         recoveries: tally.recoveries,
         requests_without_usage: tally.unreported,
         requests_without_price: tally.unpriced,
@@ -51,7 +70,15 @@ export function statsAsJson(rows: readonly LedgerRow[]): object {
         cost: priced(tally.cost),
         [`estimated_input_tokens_${other}`]: tally.otherInput,
         [`estimated_cost_${other}`]: priced(tally.otherCost),
-        estimated_saving: priced(savingOf(tally, mode)),
+        estimated_saving: priced(savingBeforeRereads(tally, mode)),
+        ...(mode === "live" && {
+          rereads: tally.rereads,
+          reread_tokens: tally.rereadTokens,
+          estimated_reread_cost: priced(tally.rereadCost),
+          estimated_saving_after_rereads: priced(savingOf(tally, mode)),
+        }),
+        unpriced_plain_tokens: Math.round(tally.plainTokens),
+        [`estimated_unpriced_plain_tokens_${other}`]: Math.round(tally.otherPlainTokens),
       };
     };
     const own = inMode(rows, mode);
@@ -59,11 +86,16 @@ export function statsAsJson(rows: readonly LedgerRow[]): object {
       grouped(own, key).map(([name, tally]) => ({ [key]: name, ...figures(tally) }));
     return { total: figures(totalOf(own)), days: by("day"), models: by("model") };
   };
-  return { ...part("live"), shadow: part("shadow"), warnings: cacheWarnings(rows) };
+  return {
+    ...part("live"),
+    shadow: part("shadow"),
+    warnings: cacheWarnings(rows),
+    price_notes: await priceNotes(rows),
+  };
 }
 
 /** The ledger for a terminal. */
-export function statsAsText(rows: readonly LedgerRow[]): string {
+export async function statsAsText(rows: readonly LedgerRow[]): Promise<string> {
   if (rows.length === 0) return "No requests have been recorded in that time.";
   const paragraph = (text: string) => wrapped(printable(text), screenSize().columns);
   const sections = (["live", "shadow"] as const).flatMap((mode) => {
@@ -74,7 +106,9 @@ export function statsAsText(rows: readonly LedgerRow[]): string {
         ? [style.bold("Shadow mode: these requests were sent as they came")]
         : []),
       ...(["day", "model"] as const).map((by) => tableOf(by, grouped(own, by), mode)),
-      paragraph(verdict(totalOf(own), mode)),
+      ...[cliffsAndRereads, verdict].map((tell) => tell(totalOf(own), mode)).filter(Boolean).map(
+        paragraph,
+      ),
     ];
   });
   const method =
@@ -83,7 +117,8 @@ export function statsAsText(rows: readonly LedgerRow[]): string {
   const warnings = cacheWarnings(rows).map((warning) =>
     style.yellow(paragraph(`Warning: ${warning}`))
   );
-  return [...sections, ...warnings, style.dim(paragraph(method))].join("\n\n");
+  const notes = (await priceNotes(rows)).map(paragraph);
+  return [...sections, ...notes, ...warnings, style.dim(paragraph(method))].join("\n\n");
 }
 
 function tableOf(by: string, groups: [string, Tally][], mode: Mode): string {
@@ -104,15 +139,26 @@ function tableOf(by: string, groups: [string, Tally][], mode: Mode): string {
     printable(name || "(none)", 40),
     ...[it.requests, it.cliffs, it.recoveries].map(whole),
     ...[it.input, it.cacheRead, it.cacheWrite, it.output].map(brief),
-    ...[it.cost, it.otherCost].map((amount) => isPriced(it) ? dollars(amount) : "–"),
+    ...[it.cost, otherCostOf(it)].map((amount) => isPriced(it) ? dollars(amount) : "–"),
     savingOf(it, mode) < 0 ? "loss" : "",
   ]);
   return table([...heading, ""], rows);
 }
 
+function cliffsAndRereads(total: Tally, mode: Mode): string {
+  const { cliffs, rereads, rereadTokens, rereadCost } = total;
+  const charge = isPriced(total) ? `, which takes ~${dollars(rereadCost)} off the saving` : "";
+  return [
+    cliffs > 0 && `${counted(cliffs, "cliff")}${byReason(cliffsByReason(total))}.`,
+    mode === "live" && rereads > 0 &&
+    `${counted(rereads, "re-read")} of what a cliff had dropped ` +
+      `(${brief(rereadTokens)} tokens)${charge}.`,
+  ].filter(Boolean).join(" ");
+}
+
 function verdict(total: Tally, mode: Mode): string {
   const saving = savingOf(total, mode);
-  const uncompacted = mode === "live" ? total.otherCost : total.cost;
+  const uncompacted = mode === "live" ? otherCostOf(total) : total.cost;
   const amount = `${dollars(Math.abs(saving))} (${percent(Math.abs(saving), uncompacted)})`;
   const made = mode === "live" ? "made" : "would have made";
   const outcome = `an estimated ${saving < 0 ? "loss" : "saving"} of ${amount}`;
@@ -121,5 +167,8 @@ function verdict(total: Tally, mode: Mode): string {
     total.unreported > 0 && `${counted(total.unreported, "request")} had no reported usage.`,
     total.unpriced > 0 &&
     `${counted(total.unpriced, "request")} went to a model with no known price.`,
+    total.plainTokens > 0 &&
+    `At the usual cache prices, that input was worth ${brief(total.plainTokens)} plain tokens, ` +
+      `against ~${brief(total.otherPlainTokens)} ${mode === "live" ? "without" : "with"} cliff.`,
   ].filter(Boolean).join(" ");
 }

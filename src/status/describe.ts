@@ -3,6 +3,7 @@ import { pointsAt } from "../proxy/addresses.ts";
 import type { ProbedStatus } from "../proxy/probe.ts";
 import { counted, duration, whole } from "../terminal/format.ts";
 import { printable } from "../terminal/printable.ts";
+import { byReason } from "../terminal/reasons.ts";
 import { style } from "../terminal/style.ts";
 
 /** A labelled line of the report. An `alarm` is one that asks for attention. */
@@ -55,9 +56,10 @@ function activity(status: ProbedStatus): Row[] {
   }
   const reasons: Record<string, string> = PASSTHROUGH_REASONS;
   const saved = `${whole(status.tokens_not_sent ?? 0)} tokens not sent`;
+  const cliffs = counted(status.cliffs ?? 0, "cliff") + byReason(status.cliffs_by_reason ?? {});
   const done = `${counted(status.requests, "request")} in ` +
     `${counted(status.sessions_tracked ?? 0, "conversation")}, ` +
-    `${counted(status.cliffs ?? 0, "cliff")}, ${saved}${status.shadow ? " had it been live" : ""}`;
+    `${cliffs}, ${saved}${status.shadow ? " had it been live" : ""}`;
   const rows: Row[] = [["so far", done]];
   for (const [reason, count] of Object.entries(status.passthrough ?? {})) {
     rows.push(["uncompacted", `${counted(count, "request")}: ${reasons[reason] ?? reason}`, true]);
@@ -82,6 +84,9 @@ function activity(status: ProbedStatus): Row[] {
 function configuration(status: ProbedStatus): Row[] {
   const byModel = status.threshold_by_model ? ", or half the model's window if that is less" : "";
   const rows: Row[] = [["threshold", `${whole(status.threshold_tokens ?? 0)} tokens${byModel}`]];
+  if (status.timing === "auto") {
+    rows.push(["timing", "auto: it cuts sooner when the cache is cold, or when a cliff has paid"]);
+  }
   if (status.raised_limit) {
     const why = "the system prompt, tools, task and standing state left too little room";
     rows.push(["limit", `raised to ${whole(status.raised_limit)}: ${why}`, true]);

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import type { Reason } from "../compaction/cut.ts";
 import { TIMED_OUT, within } from "../system/deadline.ts";
 import { causeOf, UserError } from "../system/errors.ts";
 import { type Database, isLocked, openStore } from "./database.ts";
@@ -12,6 +13,11 @@ function emptyTally() {
   return {
     requests: 0,
     cliffs: 0,
+    /** Cliffs by reason. Rows from before reasons were kept have none, so these can sum to less. */
+    sizeCliffs: 0,
+    coldCliffs: 0,
+    paidCliffs: 0,
+    overflowCliffs: 0,
     recoveries: 0,
     /** Requests with no reported usage. */
     unreported: 0,
@@ -25,12 +31,29 @@ function emptyTally() {
     /** Estimated: without cliff, or for shadow mode with it. */
     otherCost: 0,
     otherInput: 0,
+    /** Reads of something that a cliff had dropped, and their tokens. */
+    rereads: 0,
+    rereadTokens: 0,
+    /** Estimated: the part of `otherCost` that is there only because of re-reads. */
+    rereadCost: 0,
+    /** The unpriced requests' prompts at the usual cache prices, in tokens of plain input. */
+    plainTokens: 0,
+    /** Its estimated counterpart, as for `otherCost` but with re-reads already taken off. */
+    otherPlainTokens: 0,
     /** Requests between cliffs: how many, the tokens that they repeated, and those read from cache. */
     steady: 0,
     repeated: 0,
     repeatedRead: 0,
   };
 }
+
+/** The field of a tally that counts the cliffs with each reason. */
+export const CLIFF_COUNTS = {
+  "size": "sizeCliffs",
+  "cold cache": "coldCliffs",
+  "paid": "paidCliffs",
+  "overflow": "overflowCliffs",
+} as const satisfies Record<Reason, keyof Tally>;
 
 /** One day's use of one model. */
 export interface LedgerRow {

@@ -94,7 +94,8 @@ function noteFor(happening: Happening): Note | undefined {
   }
   const { kind, aux, model, est_in, est_out, total, out_msgs } = happening;
   const size = kind === "pass" ? brief(est_in) : `${brief(est_in)} → ${brief(est_out)}`;
-  const detail = kind === "compact" ? `, ${total} → ${out_msgs} messages` : "";
+  const why = happening.cliff_reason ? ` (${happening.cliff_reason})` : "";
+  const detail = kind === "compact" ? `${why}, ${total} → ${out_msgs} messages` : "";
   return {
     text: `${who}  ${(aux ? "side" : kind).padEnd(7)}  ${size}${detail}  ${model}`,
     tone: aux ? "quiet" : kind === "compact" ? "cliff" : "plain",

@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { Accounts } from "../../src/proxy/accounts.ts";
+import { statsAsJson, statsAsText } from "../../src/stats/report.ts";
+import { Database } from "../../src/store/database.ts";
+import { readLedger } from "../../src/store/ledger.ts";
+import { SILENT } from "../../src/system/log.ts";
+import { scratch } from "../support/cliff.ts";
+
+const usageOf = (cacheRead, cacheWrite) => ({
+  input: cacheRead + cacheWrite,
+  cacheRead,
+  cacheWrite,
+  cacheWriteLong: 0,
+  output: 0,
+});
+const assertNear = (a, b) => assert.ok(Math.abs(a - b) < 1e-9, `${a} is not ${b}`);
+
+// At $0.20 a million read and $5 written, it costs $0.03, and $0.12 uncut.
+const REQUEST = {
+  time: Date.now(),
+  mode: "live",
+  model: "claude-opus-5-5",
+  cliff: false,
+  recoveries: [],
+  usage: usageOf(50_000, 4000),
+  otherUsage: usageOf(500_000, 4000),
+};
+
+/** What `stats` shows once a proxy has recorded these outcomes. */
+async function statsOf(...outcomes) {
+  await using box = scratch();
+  const database = new Database(`${box.home}/store`, SILENT);
+  const accounts = new Accounts(database);
+  for (const outcome of outcomes) accounts.record({ ...REQUEST, ...outcome });
+  await accounts.flush();
+  await database.close();
+  const rows = await readLedger(database.path, "");
+  const text = (await statsAsText(rows)).replace(/\s+/g, " ");
+  return { ...await statsAsJson(rows), text, accounts };
+}
+
+Deno.test("re-reads come off the saving, and the older figures keep their meaning", async () => {
+  const rereads = { count: 1, tokens: 2000, share: 0.5, carried: 100_000 };
+  const { total, text } = await statsOf({ rereads });
+  // Half a request that reads 400k and writes 2k is $0.045.
+  assertNear(total.estimated_saving_after_rereads, 0.045 - 0.03);
+  assertNear(total.estimated_reread_cost, 0.12 - 0.045);
+  assertNear(total.estimated_cost_without_cliff, 0.12);
+  assertNear(total.estimated_saving, 0.09);
+  assert.deepEqual([total.rereads, total.reread_tokens], [1, 2000]);
+  assert.match(text, /1 re-read of what a cliff had dropped .* saving of \S+ \(33%\)/);
+});
+
+Deno.test("after a miss, earlier re-reads come off what would have been written", async () => {
+  const rereads = { count: 0, tokens: 0, share: 0, carried: 100_000 };
+  const { total } = await statsOf({ rereads, otherUsage: usageOf(0, 500_000) });
+  assertNear(total.estimated_reread_cost, 0.5);
+});
+
+Deno.test("re-reads can make a saving a loss, but not in shadow mode", async () => {
+  const rereads = { count: 1, tokens: 2000, share: 1, carried: 0 };
+  assert.match((await statsOf({ rereads })).text, / loss .*estimated loss of \$0.03/);
+  const { usage: otherUsage, otherUsage: usage } = REQUEST;
+  const { text } = await statsOf({ rereads, mode: "shadow", usage, otherUsage });
+  assert.match(text, /would have made an estimated saving of \$0.09/);
+});
+
+Deno.test("cliffs are counted by reason", async () => {
+  const reasons = ["paid", "cold cache", "cold cache"];
+  const { total, text } = await statsOf({}, ...reasons.map((reason) => ({ cliff: true, reason })));
+  assert.deepEqual(total.cliffs_by_reason, { "cold cache": 2, paid: 1 });
+  assert.match(text, /3 cliffs \(2 cold cache, 1 paid\)\./);
+});
+
+Deno.test("a model priced as another is named, and one with no family is shown in tokens", async () => {
+  const { total, text, price_notes, accounts } = await statsOf(
+    { model: "claude-opus-9" },
+    { model: "home-made" },
+  );
+  assertNear(total.cost, 0.03);
+  assert.match(text, /claude-opus-9 is not in the price list, so it is priced as claude-opus-5-5/);
+  assert.deepEqual([price_notes.length, price_notes], [1, [...accounts.priceNotes]]);
+  assert.deepEqual(
+    [total.unpriced_plain_tokens, total.estimated_unpriced_plain_tokens_without_cliff],
+    [10_000, 55_000],
+  );
+  assert.match(text, /worth 10(\.0)?k plain tokens, against ~55(\.0)?k without cliff/);
+});
