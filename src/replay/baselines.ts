@@ -91,3 +91,27 @@ export function baselinePlayer(
     return { kept: reduction, restored: [], isCut: change !== undefined, usage };
   };
 }
+
+/**
+ * The least that any rule could cost: each request is the base and what is new since the last one.
+ * It is for its bill alone, and says that it keeps everything.
+ */
+export function floorPlayer(script: Script): Player {
+  const rules = cacheRulesIn(script);
+  let cache: CacheContents | undefined;
+  return (history, { keep, model, time, scale, outputTokens }) => {
+    const real = (estimate: number) => Math.round(estimate * scale);
+    const added = history.tokens(Math.max(0, keep - history.head.length), history.length);
+    const prompt = {
+      model,
+      time,
+      tokens: real(history.headTokens + added),
+      shared: real(history.headTokens),
+      extendsARequest: true,
+      fixed: real(history.fixedTokens),
+    };
+    const usage = bill(rules, cache, prompt, outputTokens);
+    cache = { model, time, misses: 0 };
+    return { kept: WHOLE, restored: [], isCut: false, usage };
+  };
+}

@@ -14,17 +14,34 @@ export interface Run extends Totals {
   /** Real tokens in each request. */
   sizes: number[];
   /** Each cliff: its request's index, where its tail starts among all messages, and its summary. */
-  cuts: { request: number; cut: number; summary?: string }[];
+  cuts: { request: number; cut: number; reason?: Played["reason"]; summary?: string }[];
 }
 
 /** Noon keeps a night discount from changing the result. */
 const PRICE_TIME = new Date(new Date().setUTCHours(12));
 
+/** A model's prices, as a function of one request's usage; undefined if it has none. */
+export type Pricing = (model: string) => Promise<((usage: Usage) => Cost) | undefined>;
+
+/** List prices, looked up once for each model. */
+export function listPricing(): Pricing {
+  const known = new Map<string, ReturnType<Pricing>>();
+  return (model) => {
+    const prices = known.get(model) ?? pricesOf(model, PRICE_TIME);
+    known.set(model, prices);
+    return prices;
+  };
+}
+
 /** Plays a script request by request, and checks and prices what is sent. */
-export async function play(script: Script, player: Player, allowances: Allowances): Promise<Run> {
+export async function play(
+  script: Script,
+  player: Player,
+  allowances: Allowances,
+  pricing = listPricing(),
+): Promise<Run> {
   const { steps, fixedTokens, sourceOf } = script;
   const run: Run = { ...emptyTotals(), sizes: [], cuts: [] };
-  const prices = new Map<string, Awaited<ReturnType<typeof pricesOf>>>();
   let history = new History(fixedTokens);
   let validity = new Validity(history, WHOLE);
   let audit = new Audit(allowances);
@@ -54,10 +71,14 @@ export async function play(script: Script, player: Player, allowances: Allowance
     if (played.isCut) {
       if (run.cuts.at(-1)?.request === request - 1) run.backToBack++;
       const cut = history.head.length + kept.tailStart;
-      run.cuts.push({ request, cut, summary: played.summary && inFull(played.summary) });
+      run.cuts.push({
+        request,
+        cut,
+        reason: played.reason,
+        summary: played.summary && inFull(played.summary),
+      });
     }
-    if (!prices.has(step.model)) prices.set(step.model, await pricesOf(step.model, PRICE_TIME));
-    tally(run, usage, prices.get(step.model)?.(usage), audit.verdict);
+    tally(run, usage, (await pricing(step.model))?.(usage), audit.verdict);
     if (validity.isInvalid) run.invalid++;
   }
   return { ...run, cliffs: run.cuts.length };
@@ -68,7 +89,11 @@ function inFull({ text, own }: Rendered): string {
 }
 
 /** The text that would go out. */
-function sentIn({ kept, summary, restored }: Played, history: History, { sourceOf }: Script): Sent {
+export function sentIn(
+  { kept, summary, restored }: Played,
+  history: History,
+  { sourceOf }: Script,
+): Sent {
   const { pinned, tailStart, blankedTo = 0 } = kept;
   const tail = history.entries.slice(tailStart).map(sourceOf);
   const blanked = new Set(tail.slice(0, blankedTo).filter(({ results }) => results.count > 0));

@@ -5,7 +5,7 @@ import { type Restoration, restorations } from "../compaction/pointers.ts";
 import type { Rendered } from "../compaction/summary.ts";
 import type { Usage } from "../dialects/dialect.ts";
 import { promptsOf } from "../engine/accounting.ts";
-import type { EngineSettings, ModelRequest } from "../engine/conversation.ts";
+import type { EngineSettings, ModelRequest, Outcome } from "../engine/conversation.ts";
 import { Engine } from "../engine/engine.ts";
 import { bill, type CacheRules, cacheRulesOf } from "../models/prompt_cache.ts";
 import { encode } from "../wire/bytes.ts";
@@ -27,12 +27,17 @@ export interface Played {
   restored: readonly Restoration[];
   /** What is kept was chosen for this request. */
   isCut: boolean;
+  /** Why, if it was a cliff of the engine's. */
+  reason?: Outcome["reason"];
   usage: Usage;
 }
 
 export type Player = (history: History, step: ScriptStep) => Played | Promise<Played>;
 
 export const WHOLE: Kept = { tailStart: 0, pinned: [] };
+
+/** What the engine is told of a model's window and prices. */
+export type Describe = ConstructorParameters<typeof Engine>[2];
 
 const UPSTREAM = "replay";
 
@@ -43,8 +48,8 @@ export function cacheRulesIn({ dialect, steps }: Script): CacheRules {
 }
 
 /** The proxy's state machine, with the model of the cache in the provider's place. */
-export function cliffPlayer(script: Script, settings: EngineSettings): Player {
-  const engine = new Engine();
+export function cliffPlayer(script: Script, settings: EngineSettings, describe?: Describe): Player {
+  const engine = new Engine(undefined, undefined, describe);
   const rules = cacheRulesIn(script);
   const modelsSeen = new Set<string>();
   return async (history, step) => {
@@ -64,6 +69,7 @@ export function cliffPlayer(script: Script, settings: EngineSettings): Player {
       summary: send.summary,
       restored: cut ? restorations(history, cut, history.length) : [],
       isCut: outcome.cliff,
+      reason: outcome.reason,
       usage,
     };
   };

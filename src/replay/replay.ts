@@ -6,7 +6,7 @@ import type { Found } from "../transcripts/files.ts";
 import { type Baseline, baselinePlayer, microcompaction, slidingWindow } from "./baselines.ts";
 import { play, type Run } from "./play.ts";
 import { cliffPlayer } from "./player.ts";
-import { type Script, scriptOf, type Shares } from "./script.ts";
+import { asModel, type Script, scriptOf, type Shares } from "./script.ts";
 
 export interface ReplayOptions {
   chosen: Partial<Settings>;
@@ -101,10 +101,6 @@ export async function replay(
     steps: script.steps.filter(({ replied }) => replied).length,
     shares: script.shares,
   };
-}
-
-function asModel(script: Script, model: string | undefined): Script {
-  return model ? { ...script, steps: script.steps.map((step) => ({ ...step, model })) } : script;
 }
 
 function withoutSummaries(run: Run): Run {

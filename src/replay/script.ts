@@ -15,6 +15,7 @@ import { encode, sha256 } from "../wire/bytes.ts";
 import type { JsonObject } from "../wire/json.ts";
 import { scanValue } from "../wire/spans.ts";
 import type { Told } from "./audit.ts";
+import { type Needs, needsOf } from "./needs.ts";
 
 /** Where tokens go. "system" includes the tools and whatever the client injected. */
 export const SHARES = ["system", "human", "thinking", "text", "calls", "results"] as const;
@@ -51,6 +52,8 @@ export interface Script {
   fixedTokens: number;
   /** Estimated tokens in the conversation, each message counted once. */
   shares: Shares;
+  /** What each step's reply needed. */
+  needs(): readonly Needs[];
 }
 
 const NO_SOURCE: Source = {
@@ -65,14 +68,13 @@ const NO_SOURCE: Source = {
 export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: boolean): Script {
   const { dialect } = transcript;
   const settings = { ...rule, userResults: rule.userResults || transcript.userResults };
-  const shares: Shares = { system: 0, human: 0, thinking: 0, text: 0, calls: 0, results: 0 };
+  const shares = noShares();
   const sources = new Map<Entry | undefined, Source>();
   const sourceOf = (entry: Entry | undefined) => sources.get(entry) ?? NO_SOURCE;
   let history = new History(transcript.fixedTokens);
   let earlier = new Lookback(history);
   const add = (message: JsonObject): Entry => {
-    const bytes = encode(JSON.stringify(message));
-    const read = readMessage(dialect, bytes, scanValue(bytes, 0), earlier, settings);
+    const read = readAfter(earlier, message, { dialect, settings });
     const hash = sha256(sourceOf(history.entryAt(history.length - 1)).hash + read.identity);
     history.append(read.entry);
     const inHead = history.length === 0;
@@ -118,7 +120,41 @@ export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: 
 
   const fixedTokens = transcript.fixedTokens + (calibrate ? fitToUsage(steps) : 0);
   shares.system += fixedTokens;
-  return { dialect, settings, steps, sourceOf, fixedTokens, shares };
+  return {
+    dialect,
+    settings,
+    steps,
+    sourceOf,
+    fixedTokens,
+    shares,
+    needs: () => needsOf(transcript),
+  };
+}
+
+/** The script with every request made to `model`, if one is given. */
+export function asModel(script: Script, model: string | undefined): Script {
+  return model ? { ...script, steps: script.steps.map((step) => ({ ...step, model })) } : script;
+}
+
+/** Reads a message as the proxy would. */
+export function readAfter(
+  earlier: Lookback,
+  message: JsonObject,
+  { dialect, settings }: Pick<Script, "dialect" | "settings">,
+): ReturnType<typeof readMessage> {
+  const bytes = encode(JSON.stringify(message));
+  return readMessage(dialect, bytes, scanValue(bytes, 0), earlier, settings);
+}
+
+/** How much of a message is tool output. */
+export function resultsIn(entry: Entry, parts: readonly Part[]): Source["results"] {
+  const shares = noShares();
+  const count = apportion(shares, entry, parts, false);
+  return { count, tokens: shares.results };
+}
+
+function noShares(): Shares {
+  return { system: 0, human: 0, thinking: 0, text: 0, calls: 0, results: 0 };
 }
 
 /**
@@ -172,6 +208,7 @@ function weigh(part: Part, userResults: boolean): [keyof Shares, number] {
     case "pointer":
       return ["system", part.text.length];
     case "item":
+    case "file":
       return ["system", 0];
     default:
       return [part.kind, part.text.length];

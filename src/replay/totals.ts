@@ -24,6 +24,22 @@ export function emptyTotals() {
     afterReport: 0,
     withReport: 0,
     invalid: 0,
+    ...emptyRereads(),
+  };
+}
+
+/** Figures from the second play, in which the agent fetches again what it lacks. */
+export type Rereads = ReturnType<typeof emptyRereads>;
+
+export function emptyRereads() {
+  return {
+    /** Edits to text that the conversation had shown, and those for which it was no longer sent. */
+    edits: 0,
+    blindEdits: 0,
+    extraSteps: 0,
+    inputWithRereads: 0,
+    inputCostWithRereads: 0,
+    outputCostWithRereads: 0,
   };
 }
 
@@ -36,4 +52,11 @@ export function sum(parts: readonly Totals[]): Totals {
     }
   }
   return total;
+}
+
+/** A conversation is long if, uncut, a request of it would have been larger than this. */
+export const LONG_TOKENS = 100_000;
+
+export function isLong(uncut: Pick<Totals, "peak">): boolean {
+  return uncut.peak > LONG_TOKENS;
 }

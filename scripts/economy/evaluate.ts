@@ -1,0 +1,103 @@
+// Measures settings on recorded sessions, all priced alike. Load once, and evaluate many times:
+//
+//   const evaluate = await loadSessions(["sessions/"]);
+//   const { total, conversations } = await evaluate({ threshold: 100_000 }, { cacheRead: 0.05 });
+
+import { basename } from "node:path";
+import { floorPlayer } from "../../src/replay/baselines.ts";
+import { play, type Run } from "../../src/replay/play.ts";
+import { cliffPlayer } from "../../src/replay/player.ts";
+import { playWithRereads } from "../../src/replay/rereads.ts";
+import { asModel, type Script, scriptOf } from "../../src/replay/script.ts";
+import { isLong } from "../../src/replay/totals.ts";
+import { engineSettings, ruleSettings, withDefaults } from "../../src/settings/resolve.ts";
+import type { Settings } from "../../src/settings/table.ts";
+import { conversationsIn, type Found, inputsFor } from "../../src/transcripts/files.ts";
+import { type Figures, type Measured, totalOf } from "./figures.ts";
+import { modelFor, type Tariff, tariffOf } from "./tariff.ts";
+
+export interface Evaluation {
+  conversations: Measured[];
+  total: Figures;
+}
+
+/** `cacheRead` is the price of a cache read against plain input, in place of each model's own. */
+export type Evaluate = (
+  chosen: Partial<Settings>,
+  options?: { cacheRead?: number },
+) => Promise<Evaluation>;
+
+/** Reads the main conversations in the folders. */
+export async function loadSessions(folders: readonly string[]): Promise<Evaluate> {
+  const sessions: Session[] = [];
+  const report = { progress() {}, warn: console.error, fail: console.error };
+  for await (const found of conversationsIn(inputsFor(folders), report)) {
+    // Only a subagent's transcript has a name of its own.
+    if (!found.transcript.part) sessions.push(new Session(found));
+  }
+  return async (chosen, { cacheRead } = {}) => {
+    const [settings, tariff] = [withDefaults(chosen), await tariffOf(cacheRead)];
+    const conversations = [];
+    for (const session of sessions) conversations.push(await session.measure(settings, tariff));
+    return { conversations, total: totalOf(conversations) };
+  };
+}
+
+/** One conversation, and what is worth keeping from one evaluation to the next. */
+class Session {
+  /** Only the latest, since each holds every entry. */
+  #script: { key: string; script: Script } | undefined;
+  #bounds = new Map<string, { uncut: Run; floor: Run }>();
+
+  constructor(private readonly found: Found) {}
+
+  async measure(settings: Settings, tariff: Tariff): Promise<Measured> {
+    const script = this.#scriptFor(settings);
+    const { uncut, floor } = await this.#boundsFor(script, settings, tariff);
+    const played = await playWithRereads(
+      script,
+      (amended) => playerOf(amended, settings, tariff),
+      tariff.pricing,
+    );
+    const { file, part } = this.found;
+    return {
+      name: basename(file) + (part && ` #${part}`),
+      repository: basename(file).replace(/-[\da-f]{8,}.*/, ""),
+      isLong: isLong(uncut),
+      steps: script.steps.filter(({ replied }) => replied).length,
+      uncutDollars: uncut.inputCost,
+      floorDollars: floor.inputCost,
+      dollars: played.inputCostWithRereads,
+      edits: played.edits,
+      blindEdits: played.blindEdits,
+      extraSteps: played.extraSteps,
+      cliffs: played.cliffs,
+    };
+  }
+
+  #scriptFor(settings: Settings): Script {
+    const { transcript } = this.found;
+    const rule = ruleSettings(settings);
+    const key = JSON.stringify([rule, settings.calibrate]);
+    if (this.#script?.key !== key) {
+      const script = scriptOf(transcript, rule, settings.calibrate);
+      this.#script = { key, script: asModel(script, modelFor(transcript.dialect)) };
+    }
+    return this.#script.script;
+  }
+
+  async #boundsFor(script: Script, settings: Settings, tariff: Tariff) {
+    const key = `${tariff.cacheRead} ${settings.calibrate}`;
+    const never: Settings = { ...settings, timing: "size", threshold: Infinity };
+    const bounds = this.#bounds.get(key) ?? {
+      uncut: await play(script, playerOf(script, never, tariff), settings, tariff.pricing),
+      floor: await play(script, floorPlayer(script), settings, tariff.pricing),
+    };
+    this.#bounds.set(key, bounds);
+    return bounds;
+  }
+}
+
+function playerOf(script: Script, settings: Settings, { describe }: Tariff) {
+  return cliffPlayer(script, { ...engineSettings(settings), rule: script.settings }, describe);
+}

@@ -1,0 +1,52 @@
+import type { Played } from "../../src/replay/player.ts";
+
+/** One conversation under some settings. Dollars are for input, and `dollars` includes re-reads. */
+export interface Measured {
+  name: string;
+  repository: string;
+  isLong: boolean;
+  steps: number;
+  uncutDollars: number;
+  floorDollars: number;
+  dollars: number;
+  edits: number;
+  blindEdits: number;
+  extraSteps: number;
+  /** Each cliff's reason. */
+  cliffs: Played["reason"][];
+}
+
+/** Some conversations together. All but the counts are shares from 0 to 1. */
+export interface Figures {
+  conversations: number;
+  steps: number;
+  cliffs: number;
+  /** With re-reads, against no cliff. */
+  cost: number;
+  /** The least that any rule could cost. */
+  floor: number;
+  blindEdits: number;
+  extraSteps: number;
+  /** Conversations that cost over 10% more than with no cliff. */
+  dearer: number;
+}
+
+const NOTICEABLY_DEARER = 1.1;
+
+export function totalOf(conversations: readonly Measured[]): Figures {
+  const sum = (figure: (it: Measured) => number) =>
+    conversations.reduce((total, it) => total + figure(it), 0);
+  const share = (part: number, whole: number) => whole > 0 ? part / whole : 0;
+  const [steps, uncut] = [sum((it) => it.steps), sum((it) => it.uncutDollars)];
+  const dearer = conversations.filter((it) => it.dollars > it.uncutDollars * NOTICEABLY_DEARER);
+  return {
+    conversations: conversations.length,
+    steps,
+    cliffs: sum((it) => it.cliffs.length),
+    cost: share(sum((it) => it.dollars), uncut),
+    floor: share(sum((it) => it.floorDollars), uncut),
+    blindEdits: share(sum((it) => it.blindEdits), sum((it) => it.edits)),
+    extraSteps: share(sum((it) => it.extraSteps), steps),
+    dearer: share(dearer.length, conversations.length),
+  };
+}

@@ -1,0 +1,54 @@
+// One set of prices for every recording, which the bill and the engine both go by.
+
+import type { Dialect, Usage } from "../../src/dialects/dialect.ts";
+import { describeModel } from "../../src/models/catalogue.ts";
+import { listPricing, type Pricing } from "../../src/replay/play.ts";
+import type { Describe } from "../../src/replay/player.ts";
+
+const CLAUDE = "claude-opus-5-5";
+const GPT = "gpt-5.5";
+/** Against plain input. */
+const RATIOS = {
+  [CLAUDE]: { cacheRead: 0.05, cacheWrite: 1.25, cacheWriteLong: 2 },
+  [GPT]: { cacheRead: 0.1, cacheWrite: 1, cacheWriteLong: 1 },
+};
+
+export interface Tariff {
+  cacheRead: number | undefined;
+  pricing: Pricing;
+  describe: Describe;
+}
+
+/** The model that stands in for whichever one was recorded. */
+export function modelFor({ provider }: Dialect): string {
+  return provider === "anthropic" ? CLAUDE : GPT;
+}
+
+/** Each model's list price for plain input, with no tiers by length. Output is left out. */
+export async function tariffOf(cacheRead: number | undefined): Promise<Tariff> {
+  const ratiosOf = (model: string) => {
+    const own = RATIOS[model === CLAUDE ? CLAUDE : GPT];
+    return { ...own, cacheRead: cacheRead ?? own.cacheRead };
+  };
+  const prices = new Map<string, Awaited<ReturnType<Pricing>>>();
+  for (const model of [CLAUDE, GPT]) {
+    const oneToken = { input: 1, cacheRead: 0, cacheWrite: 0, cacheWriteLong: 0, output: 0 };
+    const plain = (await listPricing()(model))?.(oneToken).input;
+    if (!plain) throw new Error(`the price list lacks ${model}`);
+    const ratios = ratiosOf(model);
+    prices.set(model, (usage) => ({ input: plain * plainTokens(usage, ratios), output: 0 }));
+  }
+  return {
+    cacheRead,
+    pricing: (model) => Promise.resolve(prices.get(model)),
+    describe: async (model) => ({ ...await describeModel(model), ratios: ratiosOf(model) }),
+  };
+}
+
+function plainTokens(
+  { input, cacheRead, cacheWrite, cacheWriteLong }: Usage,
+  ratios: (typeof RATIOS)[typeof GPT],
+): number {
+  return input - cacheRead - cacheWrite + cacheRead * ratios.cacheRead +
+    (cacheWrite - cacheWriteLong) * ratios.cacheWrite + cacheWriteLong * ratios.cacheWriteLong;
+}

@@ -1,0 +1,51 @@
+// What a message says, decoded. Only the dialect is asked, and not what the client files make of it.
+
+import type { Call } from "../compaction/message.ts";
+import type { Dialect } from "../dialects/dialect.ts";
+import { isObject, type JsonObject } from "../wire/json.ts";
+
+/** One message, as the model would read it. */
+export interface MessageText {
+  isModels: boolean;
+  calls: Call[];
+  results: { id: string; text: string }[];
+  /** Its prose, its calls' arguments and its results. */
+  all: string[];
+}
+
+const decoded = new WeakMap<JsonObject, MessageText>();
+
+/** Decodes a message once, however many plays look at it. */
+export function textOf(dialect: Dialect, message: JsonObject): MessageText {
+  const known = decoded.get(message);
+  if (known) return known;
+  const { author, parts } = dialect.read(message);
+  const text: MessageText = { isModels: author === "model", calls: [], results: [], all: [] };
+  for (const part of parts) {
+    if (part.kind === "call") {
+      text.calls.push(part);
+      text.all.push(stringsIn(part.input).join("\n"));
+    } else if (part.kind === "result") {
+      text.results.push({ id: part.id, text: part.text });
+      text.all.push(part.text, ...unwrapped(part.text));
+    } else if ("text" in part && part.text) text.all.push(part.text);
+  }
+  decoded.set(message, text);
+  return text;
+}
+
+/** Every string in a JSON value, however deep. */
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return isObject(value) || Array.isArray(value) ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+/** Some clients wrap a tool's output in JSON, where its quotes and line ends are escaped. */
+export function unwrapped(result: string): string[] {
+  if (!result.startsWith('{"')) return [];
+  try {
+    return [stringsIn(JSON.parse(result)).join("\n")];
+  } catch {
+    return [];
+  }
+}
