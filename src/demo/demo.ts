@@ -1,7 +1,10 @@
+import type { Reason } from "../compaction/cut.ts";
 import { SUMMARY_OPENING } from "../compaction/summary.ts";
 import { textOf } from "../dialects/content.ts";
 import type { Usage } from "../dialects/dialect.ts";
+import type { Outcome } from "../engine/conversation.ts";
 import { inPlainTokens, USUAL_RATIOS } from "../models/prices.ts";
+import type { SendEvent } from "../proxy/events.ts";
 import { HttpClients } from "../proxy/http_client.ts";
 import { Proxy } from "../proxy/proxy.ts";
 import { listen } from "../proxy/server.ts";
@@ -14,41 +17,63 @@ import { screenSize, style } from "../terminal/style.ts";
 import { table } from "../terminal/table.ts";
 import { type JsonObject, object, objects } from "../wire/json.ts";
 import { type Received, startProvider } from "./provider.ts";
-import { INSTRUCTION, STEPS, TASK } from "./script.ts";
+import { BREAK, INSTRUCTION, INSTRUCTION_STEP, MODEL, STEPS, TASK, TYPED } from "./script.ts";
 
-const THRESHOLD = 16_000;
-const INSTRUCTION_STEP = 4;
+const STEP_MS = 15_000;
+const MINUTE_MS = 60_000;
 const SUMMARY_LINES_SHOWN = 14;
+
+const WHY: Record<Reason, string> = {
+  "cold cache": "the prompt had to be written again anyway",
+  "paid": "old turns had cost more than a cliff does",
+  "size": "the request would have passed the threshold",
+  "overflow": "the provider refused the request as too long",
+};
+
+/** The real proxy, which also keeps each request's outcome for the report. */
+class ObservedProxy extends Proxy {
+  readonly outcomes: Outcome[] = [];
+
+  override record(last: SendEvent, outcome: Outcome): void {
+    super.record(last, outcome);
+    this.outcomes.push(outcome);
+  }
+}
 
 /** Plays the script twice, straight to the stand-in and through the real proxy, and compares. */
 export async function runDemo(): Promise<string> {
-  const [direct, behindProxy] = [startProvider(), startProvider()];
-  const proxy = new Proxy(withDefaults({ threshold: THRESHOLD, store: IN_MEMORY }), SILENT);
+  let now = Date.now();
+  const clock = () => now;
+  const wait = (ms: number) => void (now += ms);
+  const [direct, behindProxy] = [startProvider(clock), startProvider(clock)];
+  const proxy = new ObservedProxy(withDefaults({ store: IN_MEMORY }), SILENT, { clock });
   const listener = listen(proxy, { anthropic: behindProxy.origin }, "127.0.0.1", 0);
-  await converse(direct.origin);
-  await converse(listener.origin);
+  await converse(direct.origin, wait);
+  await converse(listener.origin, wait);
   await listener.drain(1000);
   await Promise.all([proxy.close(), direct.stop(), behindProxy.stop()]);
-  return report(direct.received, behindProxy.received, proxy.monitor.cliffs);
+  return report(direct.received, behindProxy.received, proxy.outcomes);
 }
 
 /** Acts as the agent, which resends its whole history with every request. */
-async function converse(origin: string): Promise<void> {
+async function converse(origin: string, wait: (ms: number) => void): Promise<void> {
   const url = new URL("/v1/messages", origin);
   const clients = new HttpClients();
   const messages: JsonObject[] = [{ role: "user", content: TASK }];
   for (const [index, { output }] of STEPS.entries()) {
-    const body = JSON.stringify({ model: "demo", max_tokens: 1024, messages });
+    wait(index === BREAK.beforeStep ? BREAK.minutes * MINUTE_MS : STEP_MS);
+    const body = JSON.stringify({ model: MODEL, max_tokens: 1024, messages });
     const response = await fetch(url, { method: "POST", body, client: clients.for(url) });
     const content = objects(object(await response.json()).content);
     const result = { type: "tool_result", tool_use_id: content.at(-1)?.id, content: output };
-    const typed = index === INSTRUCTION_STEP ? [{ type: "text", text: INSTRUCTION }] : [];
+    const typed = TYPED.has(index) ? [{ type: "text", text: TYPED.get(index) }] : [];
     messages.push({ role: "assistant", content }, { role: "user", content: [result, ...typed] });
   }
   clients.close();
 }
 
-function report(without: Received[], sent: Received[], cliffs: number): string {
+function report(without: Received[], sent: Received[], outcomes: Outcome[]): string {
+  const cliffs = cliffRows(outcomes);
   const sizes = (run: Received[]) => run.map(({ usage }) => usage.input);
   const [before, after] = [totals(without), totals(sent)];
   const row = (label: string, key: "peak" | "total" | "billed") => [
@@ -63,9 +88,12 @@ function report(without: Received[], sent: Received[], cliffs: number): string {
   const remembered = later.filter(({ messages }) => JSON.stringify(messages).includes(INSTRUCTION));
   return [
     style.bold(
-      `A scripted agent takes ${sent.length} steps, with a threshold of ${brief(THRESHOLD)}.`,
+      `A scripted agent takes ${sent.length} steps, with a break of ${BREAK.minutes} minutes before step ${
+        BREAK.beforeStep + 1
+      }.`,
     ),
     sawTooth(sizes(without), sizes(sent), screenSize().columns),
+    table(["Cliff at", "tokens", "reason"], cliffs, [0, 2]),
     style.bold(
       `The summary in the last request (${SUMMARY_LINES_SHOWN} of ${summary.length} lines):`,
     ),
@@ -76,11 +104,21 @@ function report(without: Received[], sent: Received[], cliffs: number): string {
       row("priced with the cache", "billed"),
       ["read from cache", before.cached, after.cached, ""],
     ]),
-    `${counted(cliffs, "cliff")}. The instruction typed at step ${INSTRUCTION_STEP + 1} was in ` +
+    `${counted(cliffs.length, "cliff")}. The instruction typed at step ${
+      INSTRUCTION_STEP + 1
+    } was in ` +
     `${remembered.length} of the ${later.length} requests after it.\n` +
     `The stand-in counts characters/4; a cache read is priced at ${USUAL_RATIOS.cacheRead}× and a write at ` +
     `${USUAL_RATIOS.cacheWrite}×.\nNext: cliff run -- claude`,
   ].join("\n\n");
+}
+
+function cliffRows(outcomes: Outcome[]): string[][] {
+  return outcomes.flatMap(({ reason, usage }, index) => {
+    if (!reason) return [];
+    const [before, after] = [outcomes[index - 1]?.usage, usage].map((it) => brief(it?.input ?? 0));
+    return [[`step ${index + 1}`, `${before} → ${after}`, `${reason}: ${WHY[reason]}`]];
+  });
 }
 
 function totals(run: Received[]) {

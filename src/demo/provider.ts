@@ -2,7 +2,7 @@ import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import type { Usage } from "../dialects/dialect.ts";
 import { bill, cacheRulesOf } from "../models/prompt_cache.ts";
 import { type JsonObject, object, objects } from "../wire/json.ts";
-import { STEPS } from "./script.ts";
+import { MODEL, STEPS } from "./script.ts";
 
 /** A request as the provider saw it. */
 export interface Received {
@@ -11,16 +11,19 @@ export interface Received {
 }
 
 /** A stand-in for Anthropic on loopback. It answers with the script's steps, and keeps each request. */
-export function startProvider(): { origin: string; received: Received[]; stop(): Promise<void> } {
+export function startProvider(
+  clock: () => number,
+): { origin: string; received: Received[]; stop(): Promise<void> } {
   const received: Received[] = [];
-  const cache = { model: "demo", time: 0, misses: 0 };
+  const cache = { model: MODEL, time: 0, misses: 0 };
   let previous = "";
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
     const body = await request.text();
     let shared = 0;
     while (shared < body.length && body[shared] === previous[shared]) shared++;
     const prompt = {
-      ...cache,
+      model: cache.model,
+      time: clock(),
       tokens: Math.floor(body.length / CHARS_PER_TOKEN),
       shared: Math.floor(shared / CHARS_PER_TOKEN),
       extendsARequest: shared >= previous.length - "]}".length,
@@ -28,6 +31,7 @@ export function startProvider(): { origin: string; received: Received[]; stop():
     };
     const usage = bill(cacheRulesOf(cache.model, "anthropic", false), cache, prompt, 0);
     previous = body;
+    cache.time = prompt.time;
     const step = STEPS[received.length];
     received.push({ messages: objects(object(JSON.parse(body)).messages), usage });
     const call = { type: "tool_use", id: `call_${received.length}`, name: step?.tool };

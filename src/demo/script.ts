@@ -2,8 +2,19 @@
 
 import type { JsonObject } from "../wire/json.ts";
 
+export const MODEL = "demo";
 export const TASK = "Replace floating-point prices with the Money type in every module.";
 export const INSTRUCTION = "Keep the public API as it is, and round half to even.";
+
+/** The user types the instruction during this step, counted from 0. */
+export const INSTRUCTION_STEP = 4;
+/** All that the user types, by step. */
+export const TYPED: ReadonlyMap<number, string> = new Map([
+  [INSTRUCTION_STEP, INSTRUCTION],
+  [52, "Those look right. Carry on with the rest."],
+]);
+/** The user is away before this step, for longer than the provider keeps its cache. */
+export const BREAK = { beforeStep: 24, minutes: 45 };
 
 const MODULES =
   "cart catalog checkout coupons currency exports invoices ledger orders payouts refunds reports returns shipping tax wallet quotes fees plans credits"
@@ -25,7 +36,7 @@ export const STEPS: readonly Step[] = MODULES.flatMap((name, index) => {
       says: `Next is ${name}.`,
       tool: "Read",
       input: { path },
-      output: source(name, 60 + index * 37 % 70),
+      output: source(name, 140 + index * 37 % 70),
     },
     {
       says: `The totals in ${name} are added as floats.`,

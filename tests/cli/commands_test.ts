@@ -58,6 +58,7 @@ Deno.test("demo shows a chart, a summary and totals, and leaves nothing behind",
   assert.match(stdout, /█[^]*These are excerpts[^]*in (\d+) of the \1 requests/);
   const [without, withCliff] = stdout.match(/largest request +([\d,]+) +([\d,]+)/).slice(1)
     .map((number) => Number(number.replace(",", "")));
-  assert.ok(withCliff <= 16_000 && without > 3 * withCliff);
+  assert.ok(withCliff < 0.75 * without);
+  assert.match(stdout, /break of \d+ minutes before (step \d+)[^]*\n\1 .* cold cache: /);
   assert.deepEqual([...Deno.readDirSync(box.home)], []);
 });
