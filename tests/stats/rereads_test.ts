@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { Accounts } from "../../src/proxy/accounts.ts";
 import { statsAsJson, statsAsText } from "../../src/stats/report.ts";
 import { Database } from "../../src/store/database.ts";
-import { readLedger } from "../../src/store/ledger.ts";
+import { dayOf, readLedger } from "../../src/store/ledger.ts";
 import { SILENT } from "../../src/system/log.ts";
-import { scratch } from "../support/cliff.ts";
+import { scratch, startRig } from "../support/cliff.ts";
 
 const usageOf = (cacheRead, cacheWrite) => ({
   input: cacheRead + cacheWrite,
@@ -85,4 +85,51 @@ Deno.test("a model priced as another is named, and one with no family is shown i
     [10_000, 55_000],
   );
   assert.match(text, /worth 10(\.0)?k plain tokens, against ~55(\.0)?k without cliff/);
+});
+
+Deno.test("a row from before re-reads were counted is read, and added to", async () => {
+  await using box = scratch();
+  const database = new Database(`${box.home}/store`, SILENT);
+  const key = ["usage", dayOf(new Date(REQUEST.time)), "live", REQUEST.model];
+  {
+    using kv = await Deno.openKv(database.path);
+    await kv.set(key, { requests: 5, cliffs: 2, cost: 1, otherCost: 3 });
+  }
+  const total = async () => (await statsAsJson(await readLedger(database.path, ""))).total;
+  assertNear((await total()).estimated_saving_after_rereads, 2);
+  const accounts = new Accounts(database);
+  accounts.record({ ...REQUEST, cliff: true, reason: "paid" });
+  await accounts.flush();
+  await database.close();
+  const { cliffs, cliffs_by_reason, estimated_saving_after_rereads } = await total();
+  assert.deepEqual([cliffs, cliffs_by_reason], [3, { paid: 1 }]);
+  assertNear(estimated_saving_after_rereads, 2.09);
+});
+
+Deno.test("through the proxy, only a read of what a cliff dropped is charged", async () => {
+  await using rig = startRig({ threshold: 20_000, workingSet: 0 });
+  const messages = [{ role: "user", content: "Read the files." }];
+  const read = async (name) => {
+    const id = `call_${messages.length}`;
+    const call = { type: "tool_use", id, name: "Read", input: { file_path: `/src/${name}.ts` } };
+    const content = `export const ${name} = "some text";\n`.repeat(250);
+    messages.push(
+      { role: "assistant", content: [call] },
+      { role: "user", content: [{ type: "tool_result", tool_use_id: id, content }] },
+    );
+    const body = { model: REQUEST.model, max_tokens: 100, messages };
+    await (await rig.post("/v1/messages", body)).text();
+    await rig.proxy.accounts.flush();
+    return rig.proxy.accounts.total;
+  };
+  for (let n = 0; n < 12; n++) await read(`file${n}`);
+  const before = await read("file11");
+  assert.ok(before.sizeCliffs > 0);
+  assert.deepEqual([before.rereads, before.rereadCost], [0, 0]);
+  const after = await read("file0");
+  assert.equal(after.rereads, 1);
+  assert.ok(after.rereadTokens > 2000 && after.rereadTokens < 2600, `${after.rereadTokens}`);
+  assertNear(after.otherCost - after.rereadCost, before.otherCost);
+  const later = await read("file12");
+  assert.ok(later.rereads === 1 && later.rereadCost > after.rereadCost);
 });
