@@ -96,6 +96,11 @@ export class Instance {
     return join(this.folder, "log");
   }
 
+  /** Where a process that could not start leaves its reason, for whoever started it. */
+  get failureFile(): string {
+    return join(this.folder, "failure");
+  }
+
   get recordFile(): string {
     return join(this.folder, RECORD);
   }

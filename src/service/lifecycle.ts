@@ -3,26 +3,35 @@
 import { withoutCredentials } from "../proxy/addresses.ts";
 import { probe } from "../proxy/probe.ts";
 import type { Settings } from "../settings/table.ts";
-import { comesTrue } from "../system/deadline.ts";
 import { causeOf, UserError } from "../system/errors.ts";
 import { handOver } from "../system/ownership.ts";
 import { readIfExists, remove, statePath, writeWhole } from "../system/paths.ts";
-import { detached } from "./detached.ts";
 import { harmlessVariables } from "./hidden_addresses.ts";
 import type { Installation, Instance } from "./instance.ts";
-import { launchd } from "./launchd.ts";
 import type { Manager } from "./manager.ts";
 import { plan } from "./plan.ts";
 import { Profile, usualProfiles } from "./profile.ts";
+import { answers, availableManager, managerOf, MANAGERS, start, uninstall } from "./running.ts";
 import { shellBlock } from "./shell_block.ts";
 import { stillRouted } from "./still_routed.ts";
-import { systemd } from "./systemd.ts";
 import { unroutedAgents } from "./unrouted.ts";
 
-const MANAGERS = [launchd, systemd, detached];
-const START_MS = 10_000;
 const ENV_FILE_WARNING = "The shell's variables beat a project's .env: start a tool that has its " +
   "address there with `cliff run`.";
+const OPEN_SHELLS_WARNING = "Shells that are open still point at it: open a new one, or unset " +
+  "ANTHROPIC_BASE_URL, OPENAI_BASE_URL and OPENAI_API_BASE.";
+
+/** What `enable` found, and what it is to put there. */
+interface Change {
+  instance: Instance;
+  manager: Manager;
+  previous: Installation | undefined;
+  /** The unit or plist that was there. With no `previous`, it is the Python package's. */
+  oldDefinition: string | undefined;
+  next: Installation;
+  /** The service already runs as `next` would have it, and is left running. */
+  isCurrent: boolean;
+}
 
 /** Installs and starts the service, and only then edits the profile. A failure undoes it all. */
 export async function enable(
@@ -31,56 +40,29 @@ export async function enable(
   profilePath: string | undefined,
 ): Promise<string[]> {
   const profile = profilePath === undefined ? undefined : new Profile(profilePath);
-  const previous = instance.installation();
-  const manager = await availableManager();
-  const next = await plan(instance, manager, chosen, profilePath ?? previous?.profile);
+  const change = await planChange(instance, chosen, profilePath);
+  const { next } = change;
   const harmless = profile ? await harmlessVariables(next) : { variables: [], notes: [] };
-  const definition = manager.definition?.path(instance);
-  const oldDefinition = definition && readIfExists(definition);
-  const launch = (it?: Installation) => JSON.stringify([it?.manager, it?.command, it?.env]);
-  const isCurrent = launch(previous) === launch(next) && await answers(instance, next) &&
-    oldDefinition === manager.definition?.text(instance, next);
-  // A service of this name, ours or the Python package's, gives up its port when it is replaced.
-  const holdsPort = previous
-    ? previous.origin === next.origin && await instance.pid()
-    : oldDefinition;
-  if (!holdsPort) requireFreePort(next.origin);
+  if (!await holdsThePort(change)) requireFreePort(next.origin);
 
-  let edited;
+  let wasEdited = false;
   try {
-    if (!isCurrent) {
-      if (previous && previous.manager !== manager.name) {
-        await uninstall(instance, managerOf(previous));
-      }
-      if (definition) writeWhole(definition, manager.definition?.text(instance, next) ?? "");
-      await start(instance, manager, next);
+    if (!change.isCurrent) await replaceService(change);
+    writeRecord(instance, next);
+    if (profile) {
+      wasEdited = profile.setBlock(shellBlock(profile.path, instance, harmless.variables));
     }
-    const record = JSON.stringify(next, null, 2);
-    if (record !== readIfExists(instance.recordFile)) writeWhole(instance.recordFile, record);
-    edited = profile?.setBlock(shellBlock(profile.path, instance, harmless.variables));
   } catch (error) {
-    if (!isCurrent) await putBack(instance, manager, previous, oldDefinition);
-    else writeWhole(instance.recordFile, JSON.stringify(previous, null, 2));
+    await undo(change);
     throw new UserError(`${causeOf(error)}; nothing was changed`);
   }
   instance.leaveSignpost();
   handOver(statePath());
-  if (previous?.profile && previous.profile !== next.profile) {
-    new Profile(previous.profile).removeBlock();
-  }
+  leaveFormerProfile(change);
 
-  const change = edited ? "Edited" : "No change to";
-  const assignments = next.variables.map(({ name, value }) => `${name}=${value}`);
   return [
-    `cliff is ${isCurrent ? "already " : ""}running at ${next.origin}, as ${manager.runsAs}.`,
-    ...(oldDefinition && !previous ? ["It replaced the Python package's service."] : []),
-    ...Object.entries(next.upstreams).flatMap(([name, url]) =>
-      url ? [`Its ${name} upstream is ${withoutCredentials(url)}.`] : []
-    ),
-    profile
-      ? `${change} ${profile.path}: new shells use cliff while it is running.`
-      : `No profile was edited. To use it, set ${assignments.join(" ")}`,
-    ...(profile ? [...harmless.notes, ENV_FILE_WARNING] : []),
+    ...serviceLines(change),
+    ...(profile ? profileLines(profile, wasEdited, harmless.notes) : [howToUse(next)]),
     ...(instance.name ? [] : await unroutedAgents(next)),
   ];
 }
@@ -91,24 +73,19 @@ export async function disable(
   profilePath: string | undefined,
 ): Promise<string[]> {
   const installation = instance.installation();
-  const candidates = profilePath ? [profilePath] : Object.values(usualProfiles());
-  const paths = instance.name ? [] : new Set([installation?.profile ?? [], ...candidates].flat());
-  // All are read first: broken markers in one must stop everything.
-  const profiles = [...paths].map((path) => new Profile(path));
-  const lines = profiles.filter((profile) => profile.removeBlock())
-    .map(({ path }) => `Removed cliff's block from ${path}.`);
-
-  const managers = MANAGERS.filter(({ name, definition }) =>
-    name === installation?.manager || (definition && readIfExists(definition.path(instance)))
-  );
+  // A named instance has no block in any profile.
+  const cleaned = instance.name ? [] : removeBlocks(installation, profilePath);
+  const managers = managersHolding(instance, installation);
   for (const manager of managers) await uninstall(instance, manager);
   instance.removeFiles();
-  if (managers.length > 0) lines.unshift(`Stopped and removed the service${instance.flag}.`);
-  if (lines.length === 0) return ["There was nothing to disable."];
-  if (installation) lines.push(...stillRouted(installation));
-  const stale = "Shells that are open still point at it: open a new one, or unset " +
-    "ANTHROPIC_BASE_URL, OPENAI_BASE_URL and OPENAI_API_BASE.";
-  return instance.name ? lines : [...lines, stale];
+
+  if (managers.length === 0 && cleaned.length === 0) return ["There was nothing to disable."];
+  return [
+    ...(managers.length > 0 ? [`Stopped and removed the service${instance.flag}.`] : []),
+    ...cleaned.map(({ path }) => `Removed cliff's block from ${path}.`),
+    ...(installation ? stillRouted(installation) : []),
+    ...(instance.name ? [] : [OPEN_SHELLS_WARNING]),
+  ];
 }
 
 /** Starts the service again from the program now on disk, with the flags that it had. */
@@ -119,30 +96,34 @@ export async function restart(instance: Instance, installation: Installation): P
   return `cliff ${version} is running at ${installation.origin}.`;
 }
 
-async function availableManager(): Promise<Manager> {
-  for (const manager of MANAGERS) if (await manager.available()) return manager;
-  return detached;
+async function planChange(
+  instance: Instance,
+  chosen: Partial<Settings>,
+  profilePath: string | undefined,
+): Promise<Change> {
+  const previous = instance.installation();
+  const manager = await availableManager();
+  const next = await plan(instance, manager, chosen, profilePath ?? previous?.profile);
+  const oldDefinition = definitionOnDisk(instance, manager);
+  const isCurrent = launchOf(previous) === launchOf(next) &&
+    oldDefinition === manager.definition?.text(instance, next) &&
+    await answers(instance, next);
+  return { instance, manager, previous, oldDefinition, next, isCurrent };
 }
 
-function managerOf({ manager }: Installation): Manager {
-  return MANAGERS.find(({ name }) => name === manager) ?? detached;
+/** Equal for installations that start the same process. */
+function launchOf(installation: Installation | undefined): string {
+  return JSON.stringify([installation?.manager, installation?.command, installation?.env]);
 }
 
-async function start(instance: Instance, manager: Manager, installation: Installation) {
-  const lastLine = () => readIfExists(instance.logFile)?.trim().split("\n").at(-1) ?? "";
-  const lineBefore = lastLine();
-  const complaint = () =>
-    lastLine() === lineBefore ? undefined : /warning: (cannot listen.*|--.*)/.exec(lastLine())?.[1];
-  await manager.start(instance, installation);
-  await comesTrue(START_MS, async () => complaint() ?? await answers(instance, installation));
-  if (await answers(instance, installation)) return;
-  throw new UserError(complaint() ?? `the proxy did not answer at ${installation.origin}`);
+function definitionOnDisk(instance: Instance, { definition }: Manager): string | undefined {
+  return definition && readIfExists(definition.path(instance));
 }
 
-/** Whether this instance, and not just some cliff, answers at its address. */
-async function answers(instance: Instance, { origin }: Installation): Promise<boolean> {
-  const pid = await instance.pid();
-  return pid !== undefined && (await probe(origin))?.pid === pid;
+/** A service of this name, ours or the Python package's, gives up its port when it is replaced. */
+async function holdsThePort({ instance, previous, oldDefinition, next }: Change): Promise<boolean> {
+  if (!previous) return Boolean(oldDefinition);
+  return previous.origin === next.origin && await instance.pid() !== undefined;
 }
 
 function requireFreePort(origin: string): void {
@@ -154,24 +135,92 @@ function requireFreePort(origin: string): void {
   }
 }
 
-async function uninstall(instance: Instance, manager: Manager): Promise<void> {
-  await manager.stop(instance);
-  if (manager.definition) remove(manager.definition.path(instance));
+async function replaceService({ instance, manager, previous, next }: Change): Promise<void> {
+  if (previous && previous.manager !== manager.name) await uninstall(instance, managerOf(previous));
+  const { definition } = manager;
+  if (definition) writeWhole(definition.path(instance), definition.text(instance, next));
+  await start(instance, manager, next);
+}
+
+function writeRecord({ recordFile }: Instance, installation: Installation): void {
+  const record = JSON.stringify(installation, null, 2);
+  if (record !== readIfExists(recordFile)) writeWhole(recordFile, record);
 }
 
 /** Brings back whatever ran before a failed `enable`. */
-async function putBack(
+async function undo(change: Change): Promise<void> {
+  const { instance, manager, previous, oldDefinition, isCurrent } = change;
+  if (previous && isCurrent) return writeRecord(instance, previous);
+  await uninstall(instance, manager);
+  if (previous) return await restoreOurs(instance, previous, oldDefinition);
+  remove(instance.folder);
+  if (oldDefinition) await restorePythons(instance, manager, oldDefinition);
+}
+
+async function restoreOurs(
   instance: Instance,
-  manager: Manager,
-  previous: Installation | undefined,
+  previous: Installation,
   oldDefinition: string | undefined,
 ): Promise<void> {
-  await uninstall(instance, manager);
-  if (!previous) remove(instance.folder);
-  else writeWhole(instance.recordFile, JSON.stringify(previous, null, 2));
-  const old = previous ? managerOf(previous) : manager;
-  const text = oldDefinition ?? (previous && old.definition?.text(instance, previous));
-  if (text && old.definition) writeWhole(old.definition.path(instance), text);
-  if (previous) await start(instance, old, previous);
-  else if (text) await old.start(instance, { command: [], env: {} });
+  writeRecord(instance, previous);
+  const manager = managerOf(previous);
+  const { definition } = manager;
+  if (definition) {
+    writeWhole(definition.path(instance), oldDefinition ?? definition.text(instance, previous));
+  }
+  await start(instance, manager, previous);
+}
+
+/** Its definition holds its command, and it has no pid file by which to wait for it. */
+async function restorePythons(instance: Instance, manager: Manager, text: string): Promise<void> {
+  if (manager.definition) writeWhole(manager.definition.path(instance), text);
+  await manager.start(instance, { command: [], env: {} });
+}
+
+function leaveFormerProfile({ previous, next }: Change): void {
+  if (previous?.profile && previous.profile !== next.profile) {
+    new Profile(previous.profile).removeBlock();
+  }
+}
+
+function serviceLines({ manager, previous, oldDefinition, next, isCurrent }: Change): string[] {
+  return [
+    `cliff is ${isCurrent ? "already " : ""}running at ${next.origin}, as ${manager.runsAs}.`,
+    ...(oldDefinition && !previous ? ["It replaced the Python package's service."] : []),
+    ...Object.entries(next.upstreams).flatMap(([name, url]) =>
+      url ? [`Its ${name} upstream is ${withoutCredentials(url)}.`] : []
+    ),
+  ];
+}
+
+function profileLines({ path }: Profile, wasEdited: boolean, notes: readonly string[]): string[] {
+  return [
+    `${wasEdited ? "Edited" : "No change to"} ${path}: new shells use cliff while it is running.`,
+    ...notes,
+    ENV_FILE_WARNING,
+  ];
+}
+
+function howToUse({ variables }: Installation): string {
+  const assignments = variables.map(({ name, value }) => `${name}=${value}`);
+  return `No profile was edited. To use it, set ${assignments.join(" ")}`;
+}
+
+/** Takes cliff's block out of each profile that may have one, and gives those that did. */
+function removeBlocks(
+  installation: Installation | undefined,
+  named: string | undefined,
+): Profile[] {
+  const candidates = named ? [named] : Object.values(usualProfiles());
+  const paths = new Set([installation?.profile ?? [], ...candidates].flat());
+  // All are read first: broken markers in one must stop everything.
+  const profiles = [...paths].map((path) => new Profile(path));
+  return profiles.filter((profile) => profile.removeBlock());
+}
+
+/** The manager on record, and any other that has a definition under this name. */
+function managersHolding(instance: Instance, installation: Installation | undefined): Manager[] {
+  return MANAGERS.filter((manager) =>
+    manager.name === installation?.manager || definitionOnDisk(instance, manager)
+  );
 }

@@ -9,10 +9,12 @@ import { Instance } from "./instance.ts";
 
 /** Serves with a log of bounded size, and a pid file that exists only while requests are accepted. */
 export async function serveAsService(settings: Settings, pidFile: string): Promise<void> {
-  const { logFile } = new Instance(undefined, dirname(pidFile));
+  const { logFile, failureFile } = new Instance(undefined, dirname(pidFile));
   const log = createLog(appendingTo(logFile), settings.verbose);
+  let hasStarted = false;
   try {
     await serveUntilStopped(settings, log, (accepting) => {
+      hasStarted = true;
       try {
         if (accepting) writeWhole(pidFile, `${Deno.pid}\n`);
         else remove(pidFile);
@@ -22,6 +24,8 @@ export async function serveAsService(settings: Settings, pidFile: string): Promi
     }, await claudeNetworkOf(settings.host, log));
   } catch (error) {
     log.warn(causeOf(error));
+    // A process that fails while it drains must not speak for the one that replaces it.
+    if (!hasStarted) writeWhole(failureFile, causeOf(error));
     throw error;
   }
 }

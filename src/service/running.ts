@@ -1,0 +1,50 @@
+// Starting and stopping a service, under whichever manager the machine has.
+
+import { probe } from "../proxy/probe.ts";
+import { comesTrue } from "../system/deadline.ts";
+import { UserError } from "../system/errors.ts";
+import { readIfExists, remove } from "../system/paths.ts";
+import { detached } from "./detached.ts";
+import type { Installation, Instance } from "./instance.ts";
+import { launchd } from "./launchd.ts";
+import type { Manager } from "./manager.ts";
+import { systemd } from "./systemd.ts";
+
+/** In order of preference. */
+export const MANAGERS: readonly Manager[] = [launchd, systemd, detached];
+const START_MS = 10_000;
+
+export async function availableManager(): Promise<Manager> {
+  for (const manager of MANAGERS) if (await manager.available()) return manager;
+  return detached;
+}
+
+export function managerOf({ manager }: Installation): Manager {
+  return MANAGERS.find(({ name }) => name === manager) ?? detached;
+}
+
+/** Starts the service and waits until it answers. If it cannot start, its own reason is thrown. */
+export async function start(
+  instance: Instance,
+  manager: Manager,
+  installation: Installation,
+): Promise<void> {
+  const failure = () => readIfExists(instance.failureFile);
+  remove(instance.failureFile);
+  await manager.start(instance, installation);
+  await comesTrue(START_MS, async () => failure() ?? await answers(instance, installation));
+  if (await answers(instance, installation)) return;
+  throw new UserError(failure() ?? `the proxy did not answer at ${installation.origin}`);
+}
+
+/** Whether this instance, and not just some cliff, answers at its address. */
+export async function answers(instance: Instance, { origin }: Installation): Promise<boolean> {
+  const pid = await instance.pid();
+  return pid !== undefined && (await probe(origin))?.pid === pid;
+}
+
+/** Stops the service, and removes its unit or plist. */
+export async function uninstall(instance: Instance, manager: Manager): Promise<void> {
+  await manager.stop(instance);
+  if (manager.definition) remove(manager.definition.path(instance));
+}
