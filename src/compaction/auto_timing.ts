@@ -15,15 +15,14 @@ export interface Economy {
   patience: number;
 }
 
-const T = (globalThis as unknown as { T?: Record<string, number> }).T ?? {};
 /** Real tokens of room that a cut spends on its summary and tail, however high the limit. */
-export const DEEP_CUT_ROOM = () => T.room ?? 24_000;
+export const DEEP_CUT_ROOM = 24_000;
 /** Real tokens beyond its base under which a conversation is never cut early. */
 const LEAST_BEYOND_BASE = 20_000;
 /** Real tokens that an early cut must save. */
-const LEAST_SAVING = () => T.save ?? 10_000;
+const LEAST_SAVING = 10_000;
 /** How many times over the reads must have paid for a cliff's write, by the moment. */
-const PAYBACK = () => ({ userHasSpoken: T.k1 ?? 2, atWork: T.k2 ?? 6, amidEdits: T.k3 ?? 12 });
+const PAYBACK = { userHasSpoken: 2, atWork: 6, amidEdits: 12 };
 /** An edit this few steps ago is part of a run. */
 const RUN_OF_EDITS_STEPS = 3;
 
@@ -35,7 +34,7 @@ export function auto(economy: Economy): Timing {
     if (!reason) return bySize(rule, cut, end);
     const next = rule.choose(cut, end);
     const saving = next ? (rule.size(cut, end) - rule.size(next, end)) * rule.budget.scale : 0;
-    return next && saving >= LEAST_SAVING() ? { cut: next, reason } : undefined;
+    return next && saving >= LEAST_SAVING ? { cut: next, reason } : undefined;
   };
 }
 
@@ -47,10 +46,10 @@ function reasonToCut(rule: Rule, cut: Cut | undefined, economy: Economy): Reason
 
   // The system prompt and the tools stay in the cache. All else that a cut keeps is written again.
   const rewritten = base - history.fixedTokens +
-    (settings.workingSet + DEEP_CUT_ROOM() / 2) / scale;
+    (settings.workingSet + DEEP_CUT_ROOM / 2) / scale;
   const cost = rewritten * economy.writePrice;
   const paid = repeatedSince(history, cut?.end ?? 0) * economy.readPrice;
-  return paid >= cost * PAYBACK()[momentIn(history)] * economy.patience ? "paid" : undefined;
+  return paid >= cost * PAYBACK[momentIn(history)] * economy.patience ? "paid" : undefined;
 }
 
 /** The estimated tokens after position `start` that the requests since then have repeated. */
@@ -62,7 +61,7 @@ function repeatedSince(history: History, start: number): number {
 
 function momentIn(
   { replyStarts, instructions, fileUses }: History,
-): keyof ReturnType<typeof PAYBACK> {
+): keyof typeof PAYBACK {
   const lastReply = replyStarts.at(-1) ?? 0;
   if ((instructions.at(-1)?.at ?? -1) > lastReply) return "userHasSpoken";
   const lately = fileUses.slice(countBelow(fileUses, replyStarts.at(-RUN_OF_EDITS_STEPS) ?? 0));

@@ -10,12 +10,13 @@ export interface PlacedUse {
   use: FileUse;
 }
 
-const T = (globalThis as unknown as { T?: Record<string, number> }).T ?? {};
 /** Only so many of the latest uses are looked at. */
 const MOST_USES = 400;
 /** A use counts half as much this many steps later. */
-const HALF_LIFE_STEPS = () => T.half ?? 15;
-const EDIT_WEIGHT = () => T.edit ?? 2;
+const HALF_LIFE_STEPS = 15;
+const EDIT_WEIGHT = 2;
+/** A use ten times as long is about half as likely to be kept: it holds more that may be needed. */
+const SIZE_PENALTY = 0.3;
 
 /**
  * The folded uses that fit in `cut.workingRoom`, in their order. The likeliest to be needed for
@@ -95,9 +96,9 @@ function usesByFile(history: History, end: number): Map<string, PlacedUse[]> {
 /** Each use of one file that no later one has made redundant, with what it is worth for its size. */
 function offersFor(uses: readonly PlacedUse[], { replyStarts }: History, end: number) {
   const now = countBelow(replyStarts, end);
-  const recency = (at: number) => 0.5 ** ((now - countBelow(replyStarts, at)) / HALF_LIFE_STEPS());
+  const recency = (at: number) => 0.5 ** ((now - countBelow(replyStarts, at)) / HALF_LIFE_STEPS);
   const activity = uses.reduce(
-    (sum, { at, use }) => sum + recency(at) * (use.changes ? EDIT_WEIGHT() : 1),
+    (sum, { at, use }) => sum + recency(at) * (use.changes ? EDIT_WEIGHT : 1),
     0,
   );
   const offers = [];
@@ -105,8 +106,7 @@ function offersFor(uses: readonly PlacedUse[], { replyStarts }: History, end: nu
   const ranges = new Set<string | undefined>();
   for (const placed of uses) {
     const { changes, range, tokens } = placed.use;
-    const worth = activity ** (T.act ?? 1) * recency(placed.at) ** (T.rec ?? 0.5) /
-      tokens ** (T.size ?? 0.3) * (changes ? T.editw ?? 1 : 1);
+    const worth = activity * Math.sqrt(recency(placed.at)) / tokens ** SIZE_PENALTY;
     if (changes || !ranges.has(range)) offers.push({ placed, worth, laterEdits: [...laterEdits] });
     if (range === undefined) break;
     if (changes) laterEdits.push(placed);

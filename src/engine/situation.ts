@@ -58,7 +58,7 @@ export class Situation {
       threshold: threshold ?? defaultThreshold(window?.stated ? window.tokens : workingWindow),
       window: safeWindow && Math.floor(safeWindow),
       listedWindow,
-      cutRoom: this.isTimedByCost ? DEEP_CUT_ROOM() : undefined,
+      cutRoom: this.isTimedByCost ? DEEP_CUT_ROOM : undefined,
       strict,
       scale,
     };

@@ -24,6 +24,8 @@ export async function dump(
   const messagesIn = (bytes: Bytes) => object(JSON.parse(decode(bytes)))[dialect.listField];
   const record = {
     ...event,
+    // The time that the decision went by, so that a replay makes the same one.
+    t: exchange ? exchange.situation.now / 1000 : event.t,
     fixed_tokens: envelope.tokens,
     scale: exchange?.situation.budget.scale ?? 1,
     incoming_messages: messagesIn(body),
