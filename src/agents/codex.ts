@@ -5,9 +5,10 @@ import { home } from "../system/paths.ts";
 import { type JsonObject, object, string } from "../wire/json.ts";
 import type { Agent, Launch } from "./agent.ts";
 import { takeOption } from "./arguments.ts";
-import { codexNetwork } from "./codex_network.ts";
 import { merged, parseConfig, readConfig } from "./config_files.ts";
-import { readEnvFiles } from "./env_files.ts";
+import { type EnvFile, readEnvFiles } from "./env_files.ts";
+
+type Variables = EnvFile["variables"];
 
 const OPENAI_ADDRESS = "openai_base_url";
 
@@ -20,13 +21,15 @@ export const codex: Agent = {
 
   async route(launch) {
     const { values: overrides, rest } = takeOption(launch.args, "-c", "--config");
-    launch.useNetwork(codexNetwork(launch, codexConfigPath(launch.env, ".env")));
+    const [envFile] = readEnvFiles([codexConfigPath(launch.env, ".env")]);
+    const env = environmentUnder(envFile, launch);
+    launch.useNetwork(networkIn(env, launch.cwd));
     const config = await codexConfig(launch.env, launch.args);
     const { key, url } = providerAddress(config);
     // A built-in provider such as ollama has an address that only Codex knows.
     const isBuiltIn = !object(config.model_providers)[string(config.model_provider)];
     if (key !== OPENAI_ADDRESS && isBuiltIn) return {};
-    useOwnEnvFile(launch);
+    if (envFile) requireLoopbackExempt(envFile, env);
     const ours = `${key}=${JSON.stringify(await launch.route("openai", url))}`;
     // A `-c` after a subcommand replaces all those before it, so they are gathered in front.
     return { args: [...[...overrides, ours].flatMap((override) => ["-c", override]), ...rest] };
@@ -34,12 +37,12 @@ export const codex: Agent = {
 };
 
 /** Codex lets its `.env` beat the environment, apart from variables of its own. */
-function useOwnEnvFile({ env, cwd, useNetwork }: Launch): void {
-  const [file] = readEnvFiles([codexConfigPath(env, ".env")]);
-  if (!file) return;
-  const loaded = Object.entries(file.variables).filter(([name]) => !/^CODEX_/i.test(name));
-  const current = { ...env, ...Object.fromEntries(loaded) };
-  useNetwork(networkIn(current, cwd));
+function environmentUnder(file: EnvFile | undefined, { env }: Launch): Variables {
+  const loaded = Object.entries(file?.variables ?? {}).filter(([name]) => !/^CODEX_/i.test(name));
+  return { ...env, ...Object.fromEntries(loaded) };
+}
+
+function requireLoopbackExempt(file: EnvFile, current: Variables): void {
   const exempt = file.variables.NO_PROXY?.split(/[\s,]+/);
   const hasProxy = current.HTTP_PROXY || current.http_proxy || current.ALL_PROXY ||
     current.all_proxy;

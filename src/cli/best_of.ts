@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { withDefaults } from "../settings/resolve.ts";
 import { between, timeSpan } from "../settings/values.ts";
-import { Exit } from "./exit.ts";
+import { Exit } from "../system/errors.ts";
 import { chosenFor, examples, parsedAs, withSettings } from "./options.ts";
 import { type SelectorOptions, withSelectorOptions } from "./select.ts";
 

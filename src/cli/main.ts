@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { UserError } from "../system/errors.ts";
+import { Exit, UserError } from "../system/errors.ts";
 import { VERSION } from "../system/program.ts";
 import { printableLines } from "../terminal/printable.ts";
 import { bestOf } from "./best_of.ts";
@@ -7,7 +7,6 @@ import { completions } from "./completions.ts";
 import { demo } from "./demo.ts";
 import { disable } from "./disable.ts";
 import { enable } from "./enable.ts";
-import { Exit } from "./exit.ts";
 import { examples } from "./options.ts";
 import { replay } from "./replay.ts";
 import { restart } from "./restart.ts";

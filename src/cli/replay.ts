@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { chosenSettings } from "../settings/resolve.ts";
 import { counts, parseValue, path } from "../settings/values.ts";
-import { Exit } from "./exit.ts";
+import { Exit } from "../system/errors.ts";
 import { examples, flagsOf, parsedAs, withSettings } from "./options.ts";
 
 interface Options {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { withDefaults } from "../settings/resolve.ts";
-import { Exit } from "./exit.ts";
+import { Exit } from "../system/errors.ts";
 import { chosenFor, examples, withSettings } from "./options.ts";
 
 export function run(cliff: Command): void {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { DEFAULT_SELECTOR, type SelectorName, SELECTORS } from "../selector/names.ts";
 import { oneOf, path } from "../settings/values.ts";
-import { Exit } from "./exit.ts";
+import { Exit } from "../system/errors.ts";
 import { examples, parsedAs } from "./options.ts";
 
 /** The options that `select` and `best-of` share. */

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { Exit } from "./exit.ts";
+import { Exit } from "../system/errors.ts";
 import { chosenFor, nameOption, withSettings } from "./options.ts";
 
 export function status(cliff: Command): void {

@@ -16,6 +16,15 @@ export class UsageError extends UserError {
   }
 }
 
+/** Ends a command with an exit code, when all that there is to say has been said. */
+export class Exit extends Error {
+  override name = "Exit";
+
+  constructor(readonly code: number) {
+    super(`exit ${code}`);
+  }
+}
+
 /** What went wrong, without the system call and error number that Deno appends. */
 export function causeOf(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
