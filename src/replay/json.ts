@@ -1,15 +1,18 @@
 import type { Run } from "./play.ts";
 import type { Replayed } from "./replay.ts";
+import { isLong } from "./totals.ts";
 
 /** One conversation for `--json`. A cost is null where the model has no known price. */
 export function asJson(it: Replayed): object {
-  const { before, after, recorded } = it;
+  const { before, after, floor, recorded } = it;
   return {
     file: it.file,
     part: it.part,
     format: it.format,
     model: it.model,
     threshold: it.threshold,
+    timing: it.timing,
+    long: isLong(before),
     steps: it.steps,
     cliffs: after.cliffs,
     peak_before: before.peak,
@@ -23,7 +26,11 @@ export function asJson(it: Replayed): object {
     recorded_over_estimate: recorded.requests > 0 ? recorded.tokens / recorded.estimate : null,
     before: figures(before),
     after: figures(after),
+    default: figures(it.byDefault),
+    least_input_cost: floor.unpriced > 0 ? null : floor.inputCost,
+    price_notes: it.priceNotes,
     cuts: after.cuts.map(({ request, cut }) => ({ request, cut })),
+    cut_reasons: after.cuts.map(({ reason }) => reason ?? null),
     thresholds: [...it.sweep].map(([threshold, run]) => ({ threshold, ...figures(run) })),
     compared: [...it.compared].map(([policy, run]) => ({ policy, ...figures(run) })),
   };
@@ -47,5 +54,11 @@ function figures(run: Run) {
     requests_after_a_report: run.afterReport,
     with_newest_report: run.withReport,
     invalid_requests: run.invalid,
+    edits: run.edits,
+    blind_edits: run.blindEdits,
+    extra_steps: run.extraSteps,
+    input_tokens_with_rereads: run.inputWithRereads,
+    input_cost_with_rereads: priced(run.inputCostWithRereads),
+    cost_with_rereads: priced(run.inputCostWithRereads + run.outputCostWithRereads),
   };
 }

@@ -46,8 +46,8 @@ ${rows.map(([name, ...cells], at) =>
 function conversation(it: Replayed, isOpen: boolean) {
   const { before, after } = it;
   // deno-fmt-ignore
-  const cliffs = after.cuts.map(({ request, summary }, index) =>
-    html`<details class="cliff"><summary>Cliff ${index + 1}, request ${request + 1}: ${
+  const cliffs = after.cuts.map(({ request, reason, summary }, index) =>
+    html`<details class="cliff"><summary>Cliff ${index + 1}${reason && ` (${reason})`}, request ${request + 1}: ${
       whole(after.sizes[request] ?? 0)} tokens instead of ${whole(before.sizes[request] ?? 0)
     }</summary><pre>${summary}</pre></details>`);
   // deno-fmt-ignore
@@ -59,7 +59,7 @@ ${cliffs.length > 0 ? html`<details><summary>${counted(cliffs.length, "cliff")}:
 }
 
 /** The plot stretches, so its labels are HTML around it and keep their size on a phone. */
-function chart({ before, after, threshold }: Replayed) {
+function chart({ before, after, threshold, timing }: Replayed) {
   const top = Math.max(before.peak, after.peak, 1);
   const area = (sizes: number[]) => {
     const points = peaks(sizes, CHART_POINTS);
@@ -73,7 +73,7 @@ function chart({ before, after, threshold }: Replayed) {
 <svg viewBox="0 0 1000 100" preserveAspectRatio="none" role="img" aria-label="Input tokens in each request">
 <path class="without" d="${area(before.sizes)}"/><path class="with" d="${area(after.sizes)}"/></svg>
 <span style="${level(top)}">${brief(top)} tokens</span>
-${threshold < top * 0.9 ? html`<span style="${level(threshold)}">threshold ${brief(threshold)}</span>` : ""}
+${threshold < top * 0.9 ? html`<span style="${level(threshold)}">${timing === "auto" ? "ceiling" : "threshold"} ${brief(threshold)}</span>` : ""}
 </div><figcaption><i class="without"></i> without cliff <i class="with"></i> with cliff
 <span>requests 1 to ${whole(after.requests)}</span></figcaption></figure>`;
 }

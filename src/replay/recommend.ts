@@ -4,31 +4,35 @@ import type { Totals } from "./totals.ts";
 /** Cliffs closer than this leave an agent little time to use what it has read. */
 const LEAST_REQUESTS_PER_CLIFF = 20;
 const LEAST_WITH_ALL = 0.99;
-/** More context is worth this share of the uncompacted cost. */
-const WORTH_PAYING = 0.05;
+/** A smaller share of the uncompacted cost is within what the model of re-reads can get wrong. */
+const REAL_SAVING = 0.03;
 
-/** A threshold and its reason, from totals in ascending order of threshold. */
-export function recommend(before: Totals, sweep: readonly (readonly [number, Totals])[]): string {
+/** The default, unless a fixed threshold both costs less with re-reads and has fewer blind edits. */
+export function recommend(
+  before: Totals,
+  byDefault: Totals,
+  sweep: readonly (readonly [number, Totals])[],
+): string {
   const isPriced = before.inputCost > 0;
   const share = (totals: Totals) =>
-    isPriced ? totals.inputCost / before.inputCost : totals.input / before.input;
-  const [lowest, highest] = [sweep[0], sweep.at(-1)];
-  if (!lowest || !highest || lowest[1].cliffs === 0) {
-    return `No threshold to recommend: there was no cliff even at ${brief(lowest?.[0] ?? 0)}.`;
+    isPriced
+      ? totals.inputCostWithRereads / before.inputCost
+      : totals.inputWithRereads / (before.input || 1);
+  const unit = `of the uncompacted input ${isPriced ? "cost" : "tokens"} with re-reads`;
+  const isBetter = (totals: Totals) =>
+    share(totals) <= share(byDefault) - REAL_SAVING && totals.blindEdits < byDefault.blindEdits;
+
+  const [best] = sweep.filter(([, totals]) => isSound(totals) && isBetter(totals))
+    .sort(([, a], [, b]) => share(a) - share(b));
+  if (!best) {
+    return `Recommended: no threshold: the default, at ${percent(share(byDefault), 1)} ${unit}. ` +
+      "No sound threshold that was tried is both cheaper and has fewer blind edits.";
   }
-  const sound = sweep.filter(([, { requests, cliffs, withAll }]) =>
-    cliffs * LEAST_REQUESTS_PER_CLIFF <= requests && withAll >= requests * LEAST_WITH_ALL
-  );
-  const best = Math.min(...sound.map(([, totals]) => share(totals)));
-  const chosen = sound.findLast(([, totals]) => share(totals) <= best + WORTH_PAYING);
-  if (!chosen) {
-    return `Recommended: --threshold above ${brief(highest[0])}. Every one tried loses ` +
-      `instructions or has cliffs under ${LEAST_REQUESTS_PER_CLIFF} requests apart.`;
-  }
-  const [threshold, totals] = chosen;
-  return `Recommended: --threshold ${brief(threshold)}, at ${percent(share(totals), 1)} of the ` +
-    `uncompacted input ${isPriced ? "cost" : "tokens"}. Of those that keep all instructions in ` +
-    `${percent(LEAST_WITH_ALL, 1)} of requests, with cliffs ${LEAST_REQUESTS_PER_CLIFF} or more ` +
-    `requests apart on average, it is the largest within ${WORTH_PAYING * 100} points of the ` +
-    "cheapest.";
+  const [threshold, totals] = best;
+  return `Recommended: --threshold ${brief(threshold)}, at ${percent(share(totals), 1)} ${unit}, ` +
+    `against the default's ${percent(share(byDefault), 1)}. It has fewer blind edits too.`;
+}
+
+function isSound({ requests, cliffs, withAll }: Totals): boolean {
+  return cliffs * LEAST_REQUESTS_PER_CLIFF <= requests && withAll >= requests * LEAST_WITH_ALL;
 }

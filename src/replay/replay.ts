@@ -1,11 +1,20 @@
 import { defaultThreshold } from "../compaction/limit.ts";
-import { lookUp } from "../models/catalogue.ts";
+import type { EngineSettings } from "../engine/conversation.ts";
+import { describeModel } from "../models/catalogue.ts";
+import { priceNote } from "../models/prices.ts";
 import { engineSettings, ruleSettings, withDefaults } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
 import type { Found } from "../transcripts/files.ts";
-import { type Baseline, baselinePlayer, microcompaction, slidingWindow } from "./baselines.ts";
+import {
+  type Baseline,
+  baselinePlayer,
+  floorPlayer,
+  microcompaction,
+  slidingWindow,
+} from "./baselines.ts";
 import { play, type Run } from "./play.ts";
 import { cliffPlayer } from "./player.ts";
+import { playBothWays } from "./rereads.ts";
 import { asModel, type Script, scriptOf, type Shares } from "./script.ts";
 
 export interface ReplayOptions {
@@ -21,13 +30,21 @@ export interface ReplayOptions {
 /** One conversation, with and without cliff. */
 export interface Replayed extends Omit<Found, "transcript"> {
   model: string;
+  /** With automatic timing, only the ceiling. */
   threshold: number;
+  timing: EngineSettings["timing"];
+  /** One for each model that was priced as another. */
+  priceNotes: string[];
   steps: number;
   shares: Shares;
   /** The requests with recorded usage: how many, their tokens, and the plain estimate of those. */
   recorded: { requests: number; tokens: number; estimate: number };
   before: Run;
   after: Run;
+  /** With no threshold and no timing chosen. */
+  byDefault: Run;
+  /** The least that any rule could cost. Only its bill means anything. */
+  floor: Run;
   /** By threshold. */
   sweep: Map<number, Run>;
   /** By name; empty without `compare`. */
@@ -54,36 +71,42 @@ export async function replay(
   const { standingMaxChars = withDefaults({}).standingMaxChars } = options.chosen;
   const allowances = { humanMaxChars: settings.humanMaxChars, standingMaxChars };
   const runCliff = (changed: Partial<Settings>, of: Script = script) => {
-    const player = cliffPlayer(of, {
-      ...engineSettings({ ...settings, ...changed }),
-      rule: of.settings,
-    });
-    return play(of, player, allowances);
+    const engine = { ...engineSettings({ ...settings, ...changed }), rule: of.settings };
+    return playBothWays(of, (played) => cliffPlayer(played, engine), allowances);
   };
 
-  const before = await runCliff({ threshold: Infinity });
+  const before = await runCliff({ timing: "size", threshold: Infinity });
   const after = await runCliff({});
+  const isDefault = settings.threshold === undefined && settings.timing === undefined;
+  const byDefault = withoutSummaries(
+    isDefault ? after : await runCliff({ timing: undefined, threshold: undefined }),
+  );
+  const floor = await play(script, floorPlayer(script), allowances);
   const sweep = new Map<number, Run>();
   const swept = options.thresholds.length > 1
     ? options.thresholds
     : [...USUAL_THRESHOLDS, ...options.thresholds];
   for (const threshold of new Set(swept.toSorted((a, b) => a - b))) {
-    sweep.set(threshold, withoutSummaries(await runCliff({ threshold })));
+    sweep.set(threshold, withoutSummaries(await runCliff({ timing: "size", threshold })));
   }
 
   const model = script.steps.at(-1)?.model ?? "";
   const threshold = settings.threshold ??
-    defaultThreshold((await lookUp(model))?.model.context_window);
+    defaultThreshold((await describeModel(model)).workingWindow);
   const compared = new Map<string, Run>();
   if (options.compare) {
     const runBaseline = (baseline: Baseline) =>
-      play(script, baselinePlayer(script, baseline, threshold, settings.strict), allowances);
+      playBothWays(
+        script,
+        (played) => baselinePlayer(played, baseline, threshold, settings.strict),
+        allowances,
+      );
     const { userResults, calibrate } = settings;
     const paper = scriptFor(withDefaults({ preset: "paper", userResults, calibrate }));
     compared.set("full context", before)
       .set("sliding window", await runBaseline(slidingWindow))
       .set("microcompaction", await runBaseline(microcompaction))
-      .set("paper's rule", withoutSummaries(await runCliff({}, paper)))
+      .set("paper's rule", withoutSummaries(await runCliff({ timing: "size" }, paper)))
       .set("cliff", withoutSummaries(after));
   }
 
@@ -96,13 +119,20 @@ export async function replay(
   }
   return {
     ...origin,
-    ...{ model, threshold, before, sweep, compared, recorded },
+    ...{ model, threshold, before, byDefault, floor, sweep, compared, recorded },
+    timing: engineSettings(settings).timing,
+    priceNotes: await priceNotesOf(script),
     after: options.keepSummaries ? after : withoutSummaries(after),
     steps: script.steps.filter(({ replied }) => replied).length,
     shares: script.shares,
   };
 }
 
+async function priceNotesOf({ steps }: Script): Promise<string[]> {
+  const models = [...new Set(steps.map(({ model }) => model))];
+  return (await Promise.all(models.map(priceNote))).filter((note) => note !== undefined);
+}
+
 function withoutSummaries(run: Run): Run {
-  return { ...run, cuts: run.cuts.map(({ request, cut }) => ({ request, cut })) };
+  return { ...run, cuts: run.cuts.map(({ request, cut, reason }) => ({ request, cut, reason })) };
 }

@@ -4,8 +4,9 @@ import { basename } from "node:path";
 import { brief, counted, dollars, percent, whole } from "../terminal/format.ts";
 import { recommend } from "./recommend.ts";
 import type { Replayed } from "./replay.ts";
+import { priceOfCliffs, type RunOf, withRereads } from "./reread_tables.ts";
 import { SHARES, type Shares } from "./script.ts";
-import { sum, type Totals } from "./totals.ts";
+import { LONG_TOKENS, sum, type Totals } from "./totals.ts";
 
 export interface Table {
   title: string;
@@ -24,6 +25,8 @@ export interface Report {
   recommendation: string;
   notes: string[];
 }
+
+type NamedRun = readonly [name: string, runOf: RunOf];
 
 const SHARE_NAMES: Record<keyof Shares, [name: string, inPaper: string]> = {
   system: ["system and tools", ""],
@@ -47,29 +50,35 @@ export function reportOf(replayed: readonly Replayed[]): Report {
   const conversations = replayed.toSorted((a, b) => b.before.input - a.before.input);
   const before = sum(replayed.map((it) => it.before));
   const after = sum(replayed.map((it) => it.after));
-  const totalsBy = <Key>(runsOf: (it: Replayed) => Map<Key, Totals>) =>
-    [...replayed[0] ? runsOf(replayed[0]).keys() : []]
-      .map((key) => [key, sum(replayed.flatMap((it) => runsOf(it).get(key) ?? []))] as const);
-  const sweep = totalsBy(({ sweep }) => sweep);
-  const compared = totalsBy(({ compared }) => compared);
+  const byDefault = sum(replayed.map((it) => it.byDefault));
+  const [first] = replayed;
+  const swept = [...first?.sweep.keys() ?? []];
+  const sweep = swept.map((key) =>
+    [key, sum(replayed.flatMap((it) => it.sweep.get(key) ?? []))] as const
+  );
+  const byThreshold = swept.map((key): NamedRun => [brief(key), (it) => it.sweep.get(key)]);
+  const compared = [...first?.compared.keys() ?? []]
+    .map((name): NamedRun => [name, (it) => it.compared.get(name)]);
   const thresholds = [...new Set(replayed.map(({ threshold }) => brief(threshold)))].join(" or ");
   const steps = replayed.reduce((total, { steps }) => total + steps, 0);
   const amount = `${counted(replayed.length, "conversation")}, ${counted(steps, "step")}`;
   return {
-    headline: `${amount}, at a threshold of ${thresholds}`,
+    headline: first?.timing === "auto"
+      ? `${amount}, with automatic timing under a ceiling of ${thresholds}`
+      : `${amount}, at a threshold of ${thresholds}`,
     conversations,
     list: listOf(conversations),
     tables: [
       withAndWithout(before, after),
+      priceOfCliffs(replayed),
       breakdown(replayed),
-      ...(compared.length > 0 ? alternatives(`Compared at ${thresholds}`, before, compared) : []),
-      ...alternatives(
-        "By threshold",
-        before,
-        sweep.map(([threshold, totals]) => [brief(threshold), totals]),
-      ),
+      ...(compared.length > 0 ? alternatives(`Compared at ${thresholds}`, replayed, compared) : []),
+      ...alternatives("By threshold", replayed, [...byThreshold, [
+        "default",
+        (it) => it.byDefault,
+      ]]),
     ],
-    recommendation: recommend(before, sweep),
+    recommendation: recommend(before, byDefault, sweep),
     notes: notesOn(replayed, before),
   };
 }
@@ -101,7 +110,9 @@ function withAndWithout(before: Totals, after: Totals): Table {
       row("total input tokens", ({ input }) => whole(input)),
       row("read from cache", ({ cacheRead, input }) => percent(cacheRead, input)),
       row("input cost", (it) => cost(it, it.inputCost)),
+      row("  with re-reads", (it) => cost(it, it.inputCostWithRereads)),
       row("cost with output", (it) => cost(it, it.inputCost + it.outputCost)),
+      row("  with re-reads", (it) => cost(it, it.inputCostWithRereads + it.outputCostWithRereads)),
       row("cliffs", ({ cliffs }) => whole(cliffs)),
       row("  right after another", ({ backToBack }) => whole(backToBack)),
       row("requests with the newest instruction", (it) => keptIn(it.withNewest, it.requests)),
@@ -137,13 +148,16 @@ function breakdown(replayed: readonly Replayed[]): Table {
 /** What each run cost, and what its requests held. One table would not fit in 80 columns. */
 function alternatives(
   title: string,
-  before: Totals,
-  runs: readonly (readonly [string, Totals])[],
+  replayed: readonly Replayed[],
+  named: readonly NamedRun[],
 ): Table[] {
+  const totalOf = (runOf: RunOf) => sum(replayed.flatMap((it) => runOf(it) ?? []));
+  const before = totalOf((it) => it.before);
+  const runs = named.map(([name, runOf]) => [name, totalOf(runOf)] as const);
   const measure = before.inputCost > 0 ? "inputCost" : "input";
   const most = Math.max(...runs.map(([, totals]) => totals[measure]), before[measure]);
   const costs = {
-    title: `${title} (estimated)`,
+    title: `${title}, without re-reads (estimated)`,
     heading: ["", "peak", "tokens", "cached", "cost", "cuts", "invalid"],
     rows: runs.map(([name, it]) => [
       name,
@@ -166,7 +180,7 @@ function alternatives(
       keptIn(it.withReport, it.afterReport),
     ]),
   };
-  return [costs, held];
+  return [withRereads(title, replayed, named), costs, held];
 }
 
 function notesOn(replayed: readonly Replayed[], before: Totals): string[] {
@@ -181,12 +195,16 @@ function notesOn(replayed: readonly Replayed[], before: Totals): string[] {
     `${counted(before.unpriced, "request")}; --model sets one.`;
   return [
     "Tokens and cost are input, as a share of the uncompacted conversation's. Newest and all are the requests that held those instructions.",
+    `An edit is blind if a line that it changes was no longer sent. That, or a missing path, hash or identifier, takes an extra step to re-read it. A long conversation is one that passes ${
+      brief(LONG_TOKENS)
+    } tokens uncompacted.`,
     "State is the modes, rules, skills, listings, plan and tasks in force; in budget is as much of it as --standing-max-chars covers. Report is the newest from a subagent, among the requests after one.",
     total("requests") > 0
       ? `Usage was recorded for ${recorded}. It was ${gap} times the transcripts' characters/4.`
       : "No usage was recorded, so all sizes are estimates from characters/4.",
     ...unpriced.size > 0 ? [noPrice] : [],
+    ...new Set(replayed.flatMap(({ priceNotes }) => priceNotes)),
     "Costs are list prices, with the cache worked out from the prefixes sent.",
-    "A replay sees neither task success nor the extra re-reads that compaction causes.",
+    "Re-reads are a model, and a replay does not see task success.",
   ];
 }

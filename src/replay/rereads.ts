@@ -2,9 +2,10 @@
 
 import { isObject } from "../wire/json.ts";
 import { AmendedHistory } from "./amended_history.ts";
+import type { Allowances } from "./audit.ts";
 import { stringsIn, textOf } from "./message_text.ts";
 import type { Need, Needs } from "./needs.ts";
-import { type Pricing, sentIn } from "./play.ts";
+import { listPricing, play, type Pricing, type Run, sentIn } from "./play.ts";
 import type { Played, Player } from "./player.ts";
 import { type Fetch, fetchAnchor, fetchName, turnOf } from "./refetch.ts";
 import type { Script, ScriptStep } from "./script.ts";
@@ -12,6 +13,32 @@ import { emptyRereads, type Rereads } from "./totals.ts";
 
 /** What the model writes to ask for something again. */
 const EXTRA_OUTPUT_TOKENS = 150;
+
+/** Plays a script as it was recorded, and then again for the figures with re-reads. */
+export async function playBothWays(
+  script: Script,
+  playerOf: (script: Script) => Player,
+  allowances: Allowances,
+): Promise<Run> {
+  const pricing = listPricing();
+  const run = await play(script, playerOf(script), allowances, pricing);
+  if (run.cliffs > 0) {
+    const { cliffs: _ofTheSecondPlay, ...rereads } = await playWithRereads(
+      script,
+      playerOf,
+      pricing,
+    );
+    return { ...run, ...rereads };
+  }
+  // Nothing was dropped, so a second play would be the same as the first.
+  return {
+    ...run,
+    edits: script.needs().reduce((total, { edits }) => total + edits.length, 0),
+    inputWithRereads: run.input,
+    inputCostWithRereads: run.inputCost,
+    outputCostWithRereads: run.outputCost,
+  };
+}
 
 /**
  * Before each recorded reply, looks for what it needed in the text that was sent. If anything is

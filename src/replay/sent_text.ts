@@ -1,7 +1,7 @@
 // Looks for a text in a request, allowing for the ways in which a request may quote it.
 
 import type { Mark } from "../transcripts/marks.ts";
-import { isObject } from "../wire/json.ts";
+import { stringsIn } from "./message_text.ts";
 
 /** A shorter text, such as "yes", turns up by chance inside others. */
 const DISTINCTIVE_CHARS = 40;
@@ -53,11 +53,6 @@ export class SentText {
     }
     return false;
   }
-}
-
-function stringsIn(value: unknown): string[] {
-  if (typeof value === "string") return [value];
-  return isObject(value) || Array.isArray(value) ? Object.values(value).flatMap(stringsIn) : [];
 }
 
 /** A summary puts "> " before the lines of an excerpt that could pass for something else. */

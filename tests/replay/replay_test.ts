@@ -82,9 +82,9 @@ Deno.test("the report has a chart, a recommendation and its caveat, and finds th
   assert.equal(code, 0);
   assert.match(
     stdout,
-    /^2 conversations, 99 steps[^]*█[^]*results +\d+% +56%[^]*Recommended: --threshold 32k/,
+    /^2 conversations, 99 steps, with automatic timing[^]*█[^]*results +\d+% +56%[^]*Recommended: no threshold: the default/,
   );
-  assert.match(stdout, /No price is known for home-made[^]*neither task success/);
+  assert.match(stdout, /No price is known for home-made[^]*not see task success/);
   assert.doesNotMatch(stdout, /\$/);
 });
 

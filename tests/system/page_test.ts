@@ -54,6 +54,8 @@ Deno.test("the page shows its chart and opens its summaries as text, wide and na
         "holds text from",
         "sliding window",
         "Where the tokens go",
+        "blind edits",
+        "Cliff 1 (size)",
       ]
     ) {
       assert.ok(text.includes(shown), shown);
