@@ -29,8 +29,7 @@ export function asJson(it: Replayed): object {
     default: figures(it.byDefault),
     least_input_cost: floor.unpriced > 0 ? null : floor.inputCost,
     price_notes: it.priceNotes,
-    cuts: after.cuts.map(({ request, cut }) => ({ request, cut })),
-    cut_reasons: after.cuts.map(({ reason }) => reason ?? null),
+    cuts: after.cuts.map(({ request, cut, reason }) => ({ request, cut, reason })),
     thresholds: [...it.sweep].map(([threshold, run]) => ({ threshold, ...figures(run) })),
     compared: [...it.compared].map(([policy, run]) => ({ policy, ...figures(run) })),
   };

@@ -1,5 +1,4 @@
 import { History } from "../compaction/history.ts";
-import type { Rendered } from "../compaction/summary.ts";
 import type { Usage } from "../dialects/dialect.ts";
 import { type Cost, pricesOf } from "../models/prices.ts";
 import { textsOf } from "../transcripts/marks.ts";
@@ -84,7 +83,7 @@ export async function play(
   return { ...run, cliffs: run.cuts.length };
 }
 
-function inFull({ text, own }: Rendered): string {
+function inFull({ text, own }: NonNullable<Played["summary"]>): string {
   return [text, ...own.map(({ role, text }) => `(as a ${role} message)\n${text}`)].join("\n\n");
 }
 

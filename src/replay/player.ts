@@ -2,11 +2,11 @@
 
 import type { History } from "../compaction/history.ts";
 import { type Restoration, restorations } from "../compaction/pointers.ts";
-import type { Rendered } from "../compaction/summary.ts";
 import type { Usage } from "../dialects/dialect.ts";
 import { promptsOf } from "../engine/accounting.ts";
 import type { EngineSettings, ModelRequest, Outcome } from "../engine/conversation.ts";
 import { Engine } from "../engine/engine.ts";
+import type { Summary } from "../engine/summary.ts";
 import { bill, type CacheRules, cacheRulesOf } from "../models/prompt_cache.ts";
 import { encode } from "../wire/bytes.ts";
 import type { Script, ScriptStep } from "./script.ts";
@@ -23,7 +23,7 @@ export interface Kept {
 /** One request, as a player sent it. */
 export interface Played {
   kept: Kept;
-  summary?: Rendered;
+  summary?: Pick<Summary, "text" | "own">;
   restored: readonly Restoration[];
   /** What is kept was chosen for this request. */
   isCut: boolean;

@@ -26,7 +26,7 @@ export function recommend(
     .sort(([, a], [, b]) => share(a) - share(b));
   if (!best) {
     return `Recommended: no threshold: the default, at ${percent(share(byDefault), 1)} ${unit}. ` +
-      "No sound threshold that was tried is both cheaper and has fewer blind edits.";
+      "None of the thresholds tried is clearly better on both cost and blind edits.";
   }
   const [threshold, totals] = best;
   return `Recommended: --threshold ${brief(threshold)}, at ${percent(share(totals), 1)} ${unit}, ` +

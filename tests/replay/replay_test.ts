@@ -41,7 +41,7 @@ for (const api of APIS) {
         await rig.forward(n ? talk.step({ text: filler(n * 31) }) : talk);
       }
       const live = (await rig.events(40)).filter(({ kind }) => kind === "compact")
-        .map(({ seq, cut }) => ({ request: seq - 1, cut }));
+        .map(({ seq, cut }) => ({ request: seq - 1, cut, reason: "size" }));
       const source = calibrate ? debugDir : box.write("body.json", JSON.stringify(talk.body()));
       const [{ cuts }, ...others] = await replayed(box, "--threshold", "9k", source);
       assert.ok(live.length >= 3);
