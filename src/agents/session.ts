@@ -71,7 +71,9 @@ export class Session {
         serves: new Set(),
         listener: listen(this.proxy, own, "127.0.0.1", 0, () => this.#network),
       };
-      if (this.#ports.push(port) === 1) this.#withdraw = announce(port.listener.origin, this.label);
+      if (this.#ports.push(port) === 1) {
+        this.#withdraw = announce(port.listener.origin, this.label, this.proxy.secret);
+      }
     }
     Object.assign(port.upstreams, overriding(upstreams, port.upstreams));
     for (const provider of providers) port.serves.add(provider);

@@ -13,6 +13,7 @@ import { restart } from "./restart.ts";
 import { run } from "./run.ts";
 import { select } from "./select.ts";
 import { serve } from "./serve.ts";
+import { cut, hold, show } from "./show.ts";
 import { stats } from "./stats.ts";
 import { status } from "./status.ts";
 import { watch } from "./watch.ts";
@@ -25,6 +26,9 @@ const COMMANDS = [
   restart,
   status,
   watch,
+  show,
+  cut,
+  hold,
   replay,
   stats,
   bestOf,

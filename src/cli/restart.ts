@@ -7,7 +7,7 @@ export function restart(cliff: Command): void {
     .description("restart the background proxy with the same flags, to pick up an upgrade")
     .addOption(nameOption());
   withSettings(command, "port").action(async ({ name }: { name?: string }) => {
-    const { targetFor } = await import("../status/targets.ts");
+    const { targetFor } = await import("../running/targets.ts");
     const service = await import("../service/lifecycle.ts");
     const { instance, origin } = targetFor(name, chosenFor(command));
     const installation = instance?.installation();

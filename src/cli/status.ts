@@ -8,7 +8,7 @@ export function status(cliff: Command): void {
     .addOption(nameOption());
   withSettings(command, "port").option("--json", "print the status as JSON")
     .action(async ({ name, json }: { name?: string; json?: true }) => {
-      const { targetsFor } = await import("../status/targets.ts");
+      const { targetsFor } = await import("../running/targets.ts");
       const { statusReport } = await import("../status/report.ts");
       const report = await statusReport(await targetsFor(name, chosenFor(command)));
       console.log(json ? JSON.stringify(report.json, null, 2) : report.text);

@@ -7,7 +7,7 @@ export function watch(cliff: Command): void {
     .addOption(nameOption());
   withSettings(command, "port").action(async ({ name }: { name?: string }) => {
     const chosen = chosenFor(command);
-    const { targetsFor } = await import("../status/targets.ts");
+    const { targetsFor } = await import("../running/targets.ts");
     const { watchLive } = await import("../watch/watch.ts");
     await watchLive(() => targetsFor(name, chosen));
   });

@@ -19,6 +19,7 @@ import {
   original,
   output,
   PASSING,
+  pathAfter,
   pointer,
   reference,
   report,
@@ -404,6 +405,15 @@ const TOOLS: Tool[] = [
 ];
 
 export const claudeCode: Client = {
+  identity: {
+    name: "Claude Code",
+    userAgent: /^claude-cli\//,
+    introduction: /You are Claude Code/,
+    folder: pathAfter("[Ww]orking directory: "),
+    sessionHeaders: ["x-claude-code-session-id"],
+    threadHeaders: ["x-claude-code-agent-id"],
+    subagentHeaders: ["x-claude-code-agent-id"],
+  },
   wrappers: [
     "system-reminder",
     "task-notification",

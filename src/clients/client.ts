@@ -9,6 +9,7 @@ import { type JsonObject, string } from "../wire/json.ts";
  * particular enough to be that client's alone.
  */
 export interface Client {
+  identity: Identity;
   /** Tags around the client's own text, which may share a block with the user's or end a result. */
   wrappers: readonly string[];
   /** The first row that matches wins. */
@@ -18,6 +19,24 @@ export interface Client {
   rejection?: RegExp;
   /** What the model's own text means, where the client acts on something in it. */
   said?: (text: string) => Meanings;
+}
+
+/** How to name one of an agent's conversations. Nothing that is sent depends on this. */
+export interface Identity {
+  name: string;
+  userAgent?: RegExp;
+  /** These two see the JSON of the system prompt and the head. `folder` has the path as group 1. */
+  introduction?: RegExp;
+  folder: RegExp;
+  sessionHeaders?: readonly string[];
+  threadHeaders?: readonly string[];
+  /** Headers that only a subagent sends. */
+  subagentHeaders?: readonly string[];
+}
+
+/** The pattern for a path that follows `label` and ends with its line, inside a JSON string. */
+export function pathAfter(label: string, ending = String.raw`\\n|"`): RegExp {
+  return new RegExp(String.raw`${label}((?:[^"\\]|\\[^n]){1,1000}?)(?:${ending})`);
 }
 
 /** One kind of text that a client injects. */

@@ -14,6 +14,7 @@ import {
   type NoteKind,
   output,
   PASSING,
+  pathAfter,
   plan,
   reference,
   report,
@@ -100,6 +101,11 @@ const TOOLS: readonly Tool[] = [
 ];
 
 export const cline: Client = {
+  identity: {
+    name: "Cline",
+    introduction: /You are (?:Cline|Roo|Kilo Code)\b/,
+    folder: pathAfter(String.raw`# Current Work(?:ing|space) Directory \(`, String.raw`\) Files`),
+  },
   wrappers: ["environment_details"],
   notes: [
     // It restates the mode and the open terminals on every turn, so the newest turn has them.

@@ -15,6 +15,7 @@ import {
   type NoteKind,
   output,
   PASSING,
+  pathAfter,
   plan,
   reference,
   report,
@@ -255,6 +256,15 @@ const TOOLS: readonly Tool[] = [
 ];
 
 export const codex: Client = {
+  identity: {
+    name: "Codex",
+    userAgent: /^codex[_ -]/i,
+    introduction: /You are Codex/,
+    folder: pathAfter("<cwd>", "</cwd>"),
+    sessionHeaders: ["session-id"],
+    threadHeaders: ["thread-id"],
+    subagentHeaders: ["x-openai-subagent", "x-codex-parent-thread-id"],
+  },
   wrappers: [],
   notes: [
     ...USER_BLOCKS.map((kind): NoteKind => ({ ...kind, also: "block" })),

@@ -12,6 +12,7 @@ import {
   type Meaning,
   output,
   PASSING,
+  pathAfter,
   reference,
   report,
   setsPlan,
@@ -38,6 +39,14 @@ const ANY_UPDATE = UPDATES.map(([opening]) => opening).join("|");
 const BETWEEN_UPDATES = new RegExp(`\\n\\n(?=${ANY_UPDATE})`);
 
 export const opencode: Client = {
+  identity: {
+    name: "opencode",
+    userAgent: /^opencode\//,
+    introduction: /You are opencode/i,
+    folder: pathAfter("Working directory: "),
+    sessionHeaders: ["x-session-id"],
+    subagentHeaders: ["x-parent-session-id"],
+  },
   wrappers: ["system-reminder", "system-update"],
   notes: [
     { opens: /^Instructions from: /, means: (_match, text) => ruleFiles(text) },

@@ -7,6 +7,7 @@ import {
   directive,
   type Meaning,
   output,
+  pathAfter,
   report,
   words,
 } from "./client.ts";
@@ -14,6 +15,11 @@ import { readsFile } from "./file_uses.ts";
 import { skillAt, skillIfRead } from "./skill_file.ts";
 
 export const pi: Client = {
+  identity: {
+    name: "pi",
+    introduction: /operating inside pi\b/,
+    folder: pathAfter("Current working directory: "),
+  },
   wrappers: [],
   notes: [
     {

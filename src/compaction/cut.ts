@@ -2,7 +2,7 @@
 export type Rung = 0 | 1 | 2 | 3;
 
 /** Why a cliff was made. */
-export type Reason = "size" | "cold cache" | "paid" | "overflow";
+export type Reason = "size" | "cold cache" | "paid" | "overflow" | "asked";
 
 /**
  * One cliff: `head + pinned + summary + tail`. It holds no text; with the original messages it is

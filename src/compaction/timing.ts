@@ -32,6 +32,18 @@ export const bySize: Timing = (rule, cut, end) => {
     : undefined;
 };
 
+/** Cuts at the present request, because the user has asked for it; before that, by `usual`. */
+export function asked(usual: Timing): Timing {
+  return (rule, cut, end) => {
+    const next = end === rule.history.length ? rule.choose(cut, end) : undefined;
+    const foldsATurn = next && next.tailStart > (cut?.tailStart ?? 0);
+    return foldsATurn ? { cut: next, reason: "asked" } : usual(rule, cut, end);
+  };
+}
+
+/** Makes no cliff. */
+export const never: Timing = () => undefined;
+
 /**
  * The cliffs that follow `cut` as the conversation grows from `seen` messages to all of them,
  * request by request. So a history seen for the first time gets the cuts of a live one. The last

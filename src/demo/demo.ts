@@ -23,7 +23,7 @@ const STEP_MS = 15_000;
 const MINUTE_MS = 60_000;
 const SUMMARY_LINES_SHOWN = 14;
 
-const WHY: Record<Reason, string> = {
+const WHY: Partial<Record<Reason, string>> = {
   "cold cache": "the prompt had to be written again anyway",
   "paid": "old turns had cost more than a cliff does",
   "size": "the request would have passed the threshold",

@@ -6,6 +6,7 @@ import { type CacheHabits, habitsAfter } from "../models/cache_lifetime.ts";
 import {
   type CacheContents,
   contentsAfter,
+  missCause,
   type Prompt,
   sightingOf,
   usageInstead,
@@ -45,7 +46,7 @@ export function accountFor(
   situation: Situation,
   send: Send,
   { accepted, promptUsage, usage = promptUsage }: Answer,
-): Pick<Outcome, "otherUsage" | "repeated"> & Pick<ConversationState, "cached"> & {
+): Pick<Outcome, "otherUsage" | "repeated" | "miss"> & Pick<ConversationState, "cached"> & {
   habits: CacheHabits;
 } {
   const { state, request: { model, settings }, history, now, lastCached, known: { habits } } =
@@ -73,6 +74,7 @@ export function accountFor(
     cached: cachedWith(contentsAfter(lastCached, billed)),
     habits: habitsAfter(habits, promptUsage.cacheRead > 0, sightingOf(rules, lastCached, billed)),
     otherUsage: withLaterRounds(instead, promptUsage, usage),
+    miss: missCause(rules, lastCached, billed),
     repeated: isSteady ? prompt.shared : undefined,
   };
 }

@@ -5,7 +5,7 @@ import type { History } from "../compaction/history.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import type { Dialect, Usage } from "../dialects/dialect.ts";
 import type { CacheHabits } from "../models/cache_lifetime.ts";
-import type { CacheContents } from "../models/prompt_cache.ts";
+import type { CacheContents, MissCause } from "../models/prompt_cache.ts";
 import type { LearnedWindow, ModelFacts } from "../store/model_facts.ts";
 import type { Meaning } from "./refusal.ts";
 import type { Summary } from "./summary.ts";
@@ -20,6 +20,15 @@ export interface ConversationState {
   cached: readonly CachedRequest[];
   /** Absent until its first cliff. */
   toll?: Toll;
+  /** The user has asked for no cliffs. */
+  isHeld?: boolean;
+}
+
+/** What the user has asked of a conversation since its last request. */
+export interface Orders {
+  cut?: boolean;
+  /** False ends a hold. */
+  hold?: boolean;
 }
 
 /** What a conversation's cliffs have cost it. */
@@ -139,6 +148,7 @@ export interface Outcome {
   otherUsage?: Usage;
   /** Real tokens that it repeated from the request before, unless a cliff came between. */
   repeated?: number;
+  miss?: MissCause;
 }
 
 /** What an answer leaves behind. */

@@ -1,12 +1,14 @@
+import type { Decision } from "../compaction/cut.ts";
 import { NO_HABITS } from "../models/cache_lifetime.ts";
 import { describeModel } from "../models/catalogue.ts";
 import { EVERY_MODEL, ModelBook } from "../store/model_facts.ts";
 import { TimeSlice } from "../system/time_slice.ts";
-import type { Answer, ConversationState, ModelRequest, Outcome } from "./conversation.ts";
+import type { Answer, ConversationState, ModelRequest, Orders, Outcome } from "./conversation.ts";
 import { Exchange } from "./exchange.ts";
 import { type Fingerprint, Memory, type Stores } from "./memory.ts";
 import { Situation } from "./situation.ts";
 import { Summaries } from "./summaries.ts";
+import type { Summary } from "./summary.ts";
 import { sha256 } from "../wire/bytes.ts";
 
 /** An exchange, and where what comes of it is to be remembered. */
@@ -30,7 +32,12 @@ export class Engine {
   }
 
   /** Finds the conversation that a request continues, and decides. `upstream` holds no credential. */
-  async begin(request: ModelRequest, upstream: string, now: number): Promise<OpenExchange> {
+  async begin(
+    request: ModelRequest,
+    upstream: string,
+    now: number,
+    orders?: Orders,
+  ): Promise<OpenExchange> {
     const { dialect, model, settings, history, hashAt } = request;
     const scope = sha256(`${settings.key} ${dialect.name} ${upstream}`).slice(0, 16);
     const print = { scope, history, hashAt };
@@ -38,7 +45,7 @@ export class Engine {
     const facts = await this.models.get(upstream, model);
     const { habits = NO_HABITS } = await this.models.get(upstream, EVERY_MODEL);
     const known = { ...await this.describe(model), facts, habits };
-    const situation = new Situation(state, request, known, now, this.#summaries);
+    const situation = new Situation(state, request, known, now, this.#summaries, orders);
 
     const deciding = Exchange.begin(situation);
     const slice = new TimeSlice();
@@ -61,6 +68,11 @@ export class Engine {
     if (Object.keys(learned).length > 0) this.models.update({ upstream, model, ...learned });
     await this.#remember(open, state);
     return outcome;
+  }
+
+  /** The summary that a request has under a decision. */
+  summaryOf(request: ModelRequest, decision: Decision): Summary | undefined {
+    return this.#summaries.of(request, decision);
   }
 
   #remember({ exchange: { situation }, print }: OpenExchange, state: ConversationState) {

@@ -50,8 +50,8 @@ export class Exchange {
 
   /** The state to keep before the first send, so that no crash can undo a cut that went out. */
   get pendingState(): ConversationState {
-    const { state, history } = this.situation;
-    return { ...state, depth: history.length, decision: this.first.decision };
+    const { state, history, isHeld } = this.situation;
+    return { ...state, isHeld, depth: history.length, decision: this.first.decision };
   }
 
   /** Why `--strict` lets nothing be sent, if it does not. */
@@ -60,7 +60,9 @@ export class Exchange {
     // A report can show afterwards that a request was too large. Its retry is still the same request.
     const [last] = state.cached;
     const wasAccepted = last?.model === request.model && last.depth === history.length;
-    if (!strict || request.settings.shadow || wasAccepted) return undefined;
+    if (!strict || request.settings.shadow || wasAccepted || this.situation.isHeld) {
+      return undefined;
+    }
     const { decision, estimate } = this.first;
     const cutSize = this.situation.rule(decision).size(decision.cut, history.length);
     const tokens = Math.floor(Math.min(estimate, cutSize) * scale);
@@ -113,6 +115,7 @@ export class Exchange {
     return {
       habits,
       state: {
+        isHeld: situation.isHeld,
         toll: tollAfter(state.toll, isCliff, rereads),
         depth: history.length,
         decision: standing.decision,

@@ -15,7 +15,7 @@ import { isObject, object, parseWithinLimits } from "../wire/json.ts";
 import { MOST_BLOCKS, MOST_MESSAGES, MOST_NEW_VALUES, TooComplexError } from "../wire/limits.ts";
 import { type Element, findList, nextElement, skipSpace, type Span } from "../wire/spans.ts";
 import type { EngineSettings, ModelRequest } from "./conversation.ts";
-import type { Envelope, Match, ReadingCache, Slot } from "./reading_cache.ts";
+import type { Cached, Envelope, Match, ReadingCache, Slot } from "./reading_cache.ts";
 
 /** A request that came as a body. */
 export interface Reading extends ModelRequest {
@@ -174,6 +174,13 @@ function withoutHistory(posted: Posted, settingsFor: (model: string) => EngineSe
     history: new History(envelope.tokens),
     envelope,
   });
+}
+
+/** A request that the cache still has. Its bytes are the cache's own, so it must not be kept. */
+export function recalled(cached: Cached, model: string, settings: EngineSettings): ModelRequest {
+  const { dialect, bytes: body } = cached;
+  const list = { start: 0, end: body.length };
+  return { ...readingOf({ dialect, path: "", body }, { ...cached, settings, list }), model };
 }
 
 function readingOf(

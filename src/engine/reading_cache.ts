@@ -33,7 +33,7 @@ export interface Known {
   envelope: Envelope;
 }
 
-interface Cached extends Known {
+export interface Cached extends Known {
   /** The cache's own copy of the list, with room to grow in place. */
   bytes: Bytes;
   /** Roughly what its entries hold. */
@@ -83,6 +83,13 @@ export class ReadingCache {
       if (unread < GOOD_ENOUGH_BYTES) break;
     }
     return best;
+  }
+
+  /** The history of exactly `count` messages whose hash chain ends in `hash`. The newest is best. */
+  ending(count: number, hash: string): Cached | undefined {
+    return [...this.#histories].findLast(({ slots }) =>
+      slots.length === count && slots.at(-1)?.hash === hash
+    );
   }
 
   /** Adds a history. If it continues its match it takes that one's place, and only its end is copied. */

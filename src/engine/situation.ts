@@ -4,12 +4,18 @@ import type { History } from "../compaction/history.ts";
 import { type Budget, defaultThreshold } from "../compaction/limit.ts";
 import { Rule } from "../compaction/rule.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
-import { bySize, type Cliff, type Timing } from "../compaction/timing.ts";
+import { asked, bySize, type Cliff, never, type Timing } from "../compaction/timing.ts";
 import { type CacheHabits, lifetimeOf } from "../models/cache_lifetime.ts";
 import type { ModelDescription } from "../models/catalogue.ts";
 import { type CacheRules, cacheRulesOf, isWarm } from "../models/prompt_cache.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
-import type { CachedRequest, ConversationState, ModelRequest, Send } from "./conversation.ts";
+import type {
+  CachedRequest,
+  ConversationState,
+  ModelRequest,
+  Orders,
+  Send,
+} from "./conversation.ts";
 import { thinkingBytes } from "./edits.ts";
 import type { Summaries } from "./summaries.ts";
 
@@ -40,6 +46,7 @@ export class Situation {
     readonly known: KnownModel,
     readonly now: number,
     private readonly summaries: Summaries,
+    readonly orders: Orders = {},
   ) {
     const { facts, habits, listedWindow, workingWindow } = known;
     const { threshold, timing, calibrate, strict } = request.settings;
@@ -58,7 +65,7 @@ export class Situation {
       threshold: threshold ?? defaultThreshold(window?.stated ? window.tokens : workingWindow),
       window: safeWindow && Math.floor(safeWindow),
       listedWindow,
-      cutRoom: this.isTimedByCost ? DEEP_CUT_ROOM : undefined,
+      cutRoom: this.isTimedByCost || orders.cut ? DEEP_CUT_ROOM : undefined,
       strict,
       scale,
     };
@@ -80,8 +87,18 @@ export class Situation {
     };
   }
 
-  /** When to cut. A conversation that was never seen counts as warm, and a retry as paid for. */
+  get isHeld(): boolean {
+    return this.orders.hold ?? this.state.isHeld ?? false;
+  }
+
+  /** When to cut. The user's orders come first. */
   get timing(): Timing {
+    const usual = this.isHeld ? never : this.#usualTiming();
+    return this.orders.cut ? asked(usual) : usual;
+  }
+
+  /** A conversation that was never seen counts as warm, and a retry has paid for nothing new. */
+  #usualTiming(): Timing {
     const { state, request: { model }, known: { ratios }, lastCached, now } = this;
     if (!this.isTimedByCost || !lastCached) return bySize;
     const writePrice = lastCached.isLongLived ? ratios.cacheWriteLong : ratios.cacheWrite;

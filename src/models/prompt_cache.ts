@@ -96,6 +96,31 @@ export function contentsAfter(before: CacheContents | undefined, billed: Billed)
   return { model, time, misses: !isATest ? misses : readPastTheHead(billed) ? 0 : misses + 1 };
 }
 
+/** Why a request was not read from the provider's cache. */
+export type MissCause =
+  | "first request"
+  | "model changed"
+  | "expired"
+  | "cliff"
+  | "prefix changed or evicted";
+
+/** The likeliest cause, if the request missed a cache that it could have hit. */
+export function missCause(
+  rules: CacheRules,
+  before: CacheContents | undefined,
+  billed: Billed,
+): MissCause | undefined {
+  const { prompt } = billed;
+  if (prompt.tokens < SHORTEST_CACHED || (prompt.extendsARequest && readPastTheHead(billed))) {
+    return undefined;
+  }
+  if (!before) return "first request";
+  if (before.model !== prompt.model) return "model changed";
+  if (!isWarm(rules, before, prompt)) return "expired";
+  if (!prompt.extendsARequest) return "cliff";
+  return prompt.shared < SHORTEST_CACHED ? undefined : "prefix changed or evicted";
+}
+
 /** What a request shows of how long the cache lasts, if anything. */
 export function sightingOf(
   { isLongLived, matchesAnyPrefix }: CacheRules,

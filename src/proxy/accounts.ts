@@ -2,12 +2,17 @@ import type { Usage } from "../dialects/dialect.ts";
 import type { Outcome } from "../engine/conversation.ts";
 import { inPlainTokens, priceNote, pricesOf } from "../models/prices.ts";
 import type { Database } from "../store/database.ts";
-import { added, CLIFF_COUNTS, dayOf, Ledger, type Tally } from "../store/ledger.ts";
+import { added, CLIFF_COUNTS, dayOf, Ledger, savingOf, type Tally } from "../store/ledger.ts";
 
 const BATCH_MS = 100;
 const MOST_PRICE_NOTES = 16;
 /** Providers do not cache less than about this. */
 const LEAST_REPEATED_TOKENS = 2048;
+
+interface Waiting {
+  outcome: Outcome;
+  onSaving(dollars: number): void;
+}
 
 /** Prices outcomes and adds them to the ledger, in batches and after each answer has ended. */
 export class Accounts {
@@ -16,7 +21,7 @@ export class Accounts {
   /** A sentence for each model in `total` that was priced as another. */
   readonly priceNotes = new Set<string>();
   #ledger: Ledger;
-  #waiting: Outcome[] = [];
+  #waiting: Waiting[] = [];
   #timer: ReturnType<typeof setTimeout> | undefined;
   #pricing: Promise<void> = Promise.resolve();
 
@@ -24,8 +29,9 @@ export class Accounts {
     this.#ledger = new Ledger(database);
   }
 
-  record(outcome: Outcome): void {
-    this.#waiting.push(outcome);
+  /** `onSaving` gets the request's estimated saving in US dollars, if its model has a price. */
+  record(outcome: Outcome, onSaving: (dollars: number) => void): void {
+    this.#waiting.push({ outcome, onSaving });
     this.#timer ??= setTimeout(() => this.flush(), BATCH_MS);
   }
 
@@ -38,12 +44,13 @@ export class Accounts {
     return this.#pricing = this.#pricing.then(enter, enter);
   }
 
-  async #enter(batch: readonly Outcome[]): Promise<void> {
-    for (const outcome of batch) {
+  async #enter(batch: readonly Waiting[]): Promise<void> {
+    for (const { outcome, onSaving } of batch) {
       const { time, mode, model } = outcome;
       const tally = added(await tallyOf(outcome));
       this.total = added(this.total, tally);
       this.#ledger.add({ day: dayOf(new Date(time)), mode, model, tally });
+      if (tally.unreported + tally.unpriced === 0) onSaving(savingOf(tally, mode));
       const note = outcome.usage && await priceNote(model);
       if (note && this.priceNotes.size < MOST_PRICE_NOTES) this.priceNotes.add(note);
     }

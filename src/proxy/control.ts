@@ -5,6 +5,7 @@ import type { Upstreams } from "../settings/table.ts";
 import { isStale, VERSION } from "../system/program.ts";
 import { hasCredentials, withoutCredentials } from "./addresses.ts";
 import type { Status } from "./events.ts";
+import { privateRoutes } from "./private_routes.ts";
 import type { Proxy } from "./proxy.ts";
 
 /** The routes under `/__cliff__`. Nothing there is ever forwarded. */
@@ -17,6 +18,7 @@ export function controlRoutes(proxy: Proxy, upstreams: Upstreams): Hono {
       const events = proxy.monitor.feed.watch();
       return events ? c.body(events, 200, headers) : c.text("cliff: too many watchers", 503);
     })
+    .route("/conversations", privateRoutes(proxy))
     .all("/*", (c) => c.text("cliff: no such control route", 404));
 }
 

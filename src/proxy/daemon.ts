@@ -6,6 +6,7 @@ import type { Log } from "../system/log.ts";
 import { VERSION } from "../system/program.ts";
 import { isLoopback } from "./addresses.ts";
 import { Proxy } from "./proxy.ts";
+import { publishSecret } from "./secret.ts";
 import { listen, type NetworkOf } from "./server.ts";
 
 /** Serves until SIGTERM or Ctrl-C. A second signal ends it without waiting for streams. */
@@ -22,6 +23,7 @@ export async function serveUntilStopped(
   }
   const proxy = new Proxy(settings, log);
   const listener = listen(proxy, upstreamsIn(settings), settings.host, settings.port, networkOf);
+  const withdrawSecret = publishSecret(listener.origin, proxy.secret);
   log.info(`cliff ${VERSION} listening on ${listener.origin}${settings.shadow ? " (shadow)" : ""}`);
   if (!isLoopback(settings.host)) {
     log.warn(`${settings.host} is not loopback: other machines can use this proxy, unencrypted`);
@@ -36,6 +38,7 @@ export async function serveUntilStopped(
   log.info(`stopping; requests in flight have ${DRAIN_SECONDS} s to finish`);
   const drained = await Promise.race([listener.drain(DRAIN_SECONDS * 1000), signalled.promise]);
   if (!drained) log.warn("stopped with requests still in flight");
+  withdrawSecret();
   await proxy.close();
 }
 

@@ -17,7 +17,8 @@ const SESSION_HEADERS = [
 ];
 const SIDE_CALL_OUTPUT_TOKENS = 512;
 
-type Description = Omit<SendEvent, "seq" | "t">;
+/** A send that has yet to be given its number and its time. */
+export type Description = Omit<SendEvent, "seq" | "t">;
 
 /** A send of the request as it came. `reading` is undefined if the body could not be read. */
 export function describeRequest(

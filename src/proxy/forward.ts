@@ -13,7 +13,7 @@ import { type Bytes, owned } from "../wire/bytes.ts";
 import { codingsOf, decodeBody, UnknownEncodingError } from "../wire/encoding.ts";
 import { TooComplexError } from "../wire/limits.ts";
 import { readBody, TooLargeError } from "../wire/read.ts";
-import { describeRequest, describeSend } from "./describe.ts";
+import { describeRequest, describeSend, type Description } from "./describe.ts";
 import { dump } from "./dump.ts";
 import type { SendEvent } from "./events.ts";
 import { isBrowsing } from "./guard.ts";
@@ -94,8 +94,10 @@ async function compact(incoming: Incoming): Promise<Response> {
   if (reading.heldByServer) {
     return await passThrough(incoming, { reason: "server_history" }, reading);
   }
+  const described = describeRequest(request.headers, dialect, reading);
   try {
-    open = await proxy.engine.begin(reading, way.upstream, proxy.clock());
+    const orders = proxy.conversations.arriving(described, request.headers, reading);
+    open = await proxy.engine.begin(reading, way.upstream, proxy.clock(), orders);
   } catch (error) {
     return await passThrough(
       incoming,
@@ -105,7 +107,7 @@ async function compact(incoming: Incoming): Promise<Response> {
   }
   const { overBudget } = open.exchange;
   if (overBudget) return refusal(incoming, 400, "cliff_over_budget", overBudget);
-  return await deliver(incoming, reading, open);
+  return await deliver(incoming, reading, open, described);
 }
 
 /** Drives the state machine: sends what it says, tells it of each refusal, and then of the answer. */
@@ -113,14 +115,15 @@ async function deliver(
   incoming: Incoming,
   reading: Reading,
   open: OpenExchange,
+  described: Description,
 ): Promise<Response> {
-  const { proxy, request, dialect } = incoming;
+  const { proxy } = incoming;
   const { exchange } = open;
-  const described = describeRequest(request.headers, dialect, reading);
   let event: SendEvent | undefined;
   const sendNext = async (): Promise<Attempt> => {
     const rewrite = exchange.send.rewrites ? new Rewrite(reading, exchange.send) : undefined;
     event = proxy.monitor.sent(describeSend(described, exchange, rewrite?.messages));
+    proxy.conversations.sending(event, exchange);
     using rewritten = rewrite && !exchange.send.asItCame ? owned(rewrite.splice()) : undefined;
     const attempt = await send(incoming, event, rewritten?.bytes);
     return { ...attempt, bytes: rewritten?.bytes.length ?? reading.body.length };

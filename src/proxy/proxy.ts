@@ -9,8 +9,10 @@ import { ModelBook } from "../store/model_facts.ts";
 import { StateStore } from "../store/states.ts";
 import type { Log } from "../system/log.ts";
 import { Accounts } from "./accounts.ts";
+import { Conversations } from "./conversations.ts";
 import type { SendEvent } from "./events.ts";
 import { Monitor } from "./monitor.ts";
+import { newSecret } from "./secret.ts";
 import { Sender } from "./upstream.ts";
 
 /** What a proxy can be given in the place of its usual sources. */
@@ -33,6 +35,9 @@ export class Proxy {
   readonly monitor: Monitor;
   readonly accounts: Accounts;
   readonly sender: Sender;
+  readonly conversations = new Conversations();
+  /** What the private routes ask for. */
+  readonly secret = newSecret();
   readonly startedAt = Date.now();
   #engineDatabase: Database;
 
@@ -60,7 +65,8 @@ export class Proxy {
   /** Hands a request's one outcome to all that counts. */
   record(last: SendEvent, outcome: Outcome): void {
     this.monitor.ended(last, outcome);
-    this.accounts.record(outcome);
+    this.conversations.ended(last.sid, outcome);
+    this.accounts.record(outcome, (dollars) => this.conversations.saved(last.sid, dollars));
   }
 
   async close(): Promise<void> {

@@ -3,6 +3,7 @@
 import { namesIn, readIfExists, remove, statePath, writeWhole } from "../system/paths.ts";
 import { commandLineOf } from "../system/processes.ts";
 import { object, string, tryParse } from "../wire/json.ts";
+import { publishSecret } from "./secret.ts";
 
 /** A proxy that `status` or `watch` may ask. */
 export interface Target {
@@ -10,14 +11,18 @@ export interface Target {
   origin: string;
 }
 
-/** Leaves the note, and gives the function that takes it away. Being unlisted fails no run. */
-export function announce(origin: string, label: string): () => void {
+/** Leaves the note and the secret, and gives the function that takes them away. Being unlisted fails no run. */
+export function announce(origin: string, label: string, secret: string): () => void {
+  const withdrawSecret = publishSecret(origin, secret);
   const path = statePath("runs", `${Deno.pid}-${new URL(origin).port}`);
   try {
     writeWhole(path, JSON.stringify({ origin, label } satisfies Target));
-    return () => remove(path);
+    return () => {
+      withdrawSecret();
+      remove(path);
+    };
   } catch {
-    return () => {};
+    return withdrawSecret;
   }
 }
 

@@ -1,5 +1,12 @@
 import { priceNote } from "../models/prices.ts";
-import { added, CLIFF_COUNTS, type LedgerRow, type Tally } from "../store/ledger.ts";
+import {
+  added,
+  CLIFF_COUNTS,
+  type LedgerRow,
+  savingBeforeRereads,
+  savingOf,
+  type Tally,
+} from "../store/ledger.ts";
 import { brief, counted, dollars, percent, whole, wrapped } from "../terminal/format.ts";
 import { printable } from "../terminal/printable.ts";
 import { byReason } from "../terminal/reasons.ts";
@@ -14,10 +21,6 @@ const LOW_CACHE_SHARE = 0.5;
 const inMode = (rows: readonly LedgerRow[], mode: Mode) => rows.filter((row) => row.mode === mode);
 const totalOf = (rows: readonly LedgerRow[]) => added(...rows.map(({ tally }) => tally));
 const isPriced = (tally: Tally) => tally.requests > tally.unreported + tally.unpriced;
-const savingBeforeRereads = ({ cost, otherCost }: Tally, mode: Mode) =>
-  mode === "live" ? otherCost - cost : cost - otherCost;
-/** What cliff saved, or in shadow mode would have. Negative is a loss. */
-const savingOf = (tally: Tally, mode: Mode) => savingBeforeRereads(tally, mode) - tally.rereadCost;
 /** The cost without cliff, and so without its re-reads; in shadow mode, the cost with cliff. */
 const otherCostOf = ({ otherCost, rereadCost }: Tally) => otherCost - rereadCost;
 

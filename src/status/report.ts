@@ -1,6 +1,6 @@
 import { probe } from "../proxy/probe.ts";
 import { describeStatus, formatRow, type Row, shellRow } from "./describe.ts";
-import type { KnownTarget } from "./targets.ts";
+import type { KnownTarget } from "../running/targets.ts";
 
 /** Asks each proxy. `up` is false if the first is an enabled service that is down, or if none answers. */
 export async function statusReport(targets: readonly KnownTarget[]) {

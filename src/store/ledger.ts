@@ -18,6 +18,7 @@ function emptyTally() {
     coldCliffs: 0,
     paidCliffs: 0,
     overflowCliffs: 0,
+    askedCliffs: 0,
     recoveries: 0,
     /** Requests with no reported usage. */
     unreported: 0,
@@ -53,6 +54,7 @@ export const CLIFF_COUNTS = {
   "cold cache": "coldCliffs",
   "paid": "paidCliffs",
   "overflow": "overflowCliffs",
+  "asked": "askedCliffs",
 } as const satisfies Record<Reason, keyof Tally>;
 
 /** One day's use of one model. */
@@ -67,6 +69,16 @@ const KEPT_FOR_MS = 400 * 24 * 60 * 60 * 1000;
 const MOST_MODELS_A_DAY = 64;
 const OTHER_MODELS = "(other models)";
 const READ_MS = 10_000;
+
+/** What cliff saved, or in shadow mode would have, before re-reads. Negative is a loss. */
+export function savingBeforeRereads({ cost, otherCost }: Tally, mode: LedgerRow["mode"]): number {
+  return mode === "live" ? otherCost - cost : cost - otherCost;
+}
+
+/** The same, less what re-reads cost. */
+export function savingOf(tally: Tally, mode: LedgerRow["mode"]): number {
+  return savingBeforeRereads(tally, mode) - tally.rereadCost;
+}
 
 /** The sum of some tallies. */
 export function added(...tallies: Partial<Tally>[]): Tally {

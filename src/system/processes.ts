@@ -53,3 +53,12 @@ export function signal(pid: number, name: Deno.Signal): void {
     Deno.kill(pid, name);
   } catch { /* it has ended */ }
 }
+
+/** Whether a process that this user may signal has this id. */
+export function isAlive(pid: number): boolean {
+  try {
+    return pid > 0 && (Deno.kill(pid, 0), true);
+  } catch {
+    return false;
+  }
+}

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { SendEvent } from "../proxy/events.ts";
 import type { Target } from "../proxy/runs.ts";
+import { shortName } from "../running/conversations.ts";
 import { brief } from "../terminal/format.ts";
 import { printable } from "../terminal/printable.ts";
 import type { Happening } from "./follow.ts";
@@ -24,6 +25,8 @@ export interface Note {
   tone: "plain" | "quiet" | "cliff" | "trouble";
 }
 
+type Event = Exclude<Happening, { type: "names" }>;
+
 const MOST_ROWS = 200;
 const MOST_FILLS = 200;
 
@@ -31,13 +34,18 @@ const MOST_FILLS = 200;
 export class Board {
   /** Most recently active first. */
   readonly conversations = new LRUCache<string, Conversation>({ max: MOST_ROWS });
+  readonly names = new LRUCache<string, string>({ max: 4 * MOST_ROWS });
   readonly notes: Note[] = [];
   readonly connected = new Map<string, Target>();
 
   /** Takes a happening in, and gives its line if it has one. */
   add(happening: Happening): Note | undefined {
+    if (happening.type === "names") {
+      for (const row of happening.rows) this.names.set(row.id, shortName(row));
+      return undefined;
+    }
     this.#count(happening);
-    const note = noteFor(happening);
+    const note = noteFor(happening, this.names);
     if (!note) return undefined;
     const time = new Date(happening.t * 1000).toTimeString().slice(0, 8);
     note.text = `${time}  ${printable(note.text)}`;
@@ -45,7 +53,7 @@ export class Board {
     return note;
   }
 
-  #count(happening: Happening): void {
+  #count(happening: Event): void {
     if (happening.type === "link") {
       const { up, target } = happening;
       return void (up
@@ -81,7 +89,7 @@ export class Board {
   }
 }
 
-function noteFor(happening: Happening): Note | undefined {
+function noteFor(happening: Event, names: Board["names"]): Note | undefined {
   if (happening.type === "usage" || happening.type === "outcome") return undefined;
   if (happening.type === "link") {
     const { up, target } = happening;
@@ -97,7 +105,9 @@ function noteFor(happening: Happening): Note | undefined {
   const why = happening.cliff_reason ? ` (${happening.cliff_reason})` : "";
   const detail = kind === "compact" ? `${why}, ${total} → ${out_msgs} messages` : "";
   return {
-    text: `${who}  ${(aux ? "side" : kind).padEnd(7)}  ${size}${detail}  ${model}`,
+    text: `${who}  ${(aux ? "side" : kind).padEnd(7)}  ${size}${detail}  ${model}  ${
+      names.get(happening.sid) ?? ""
+    }`.trimEnd(),
     tone: aux ? "quiet" : kind === "compact" ? "cliff" : "plain",
   };
 }

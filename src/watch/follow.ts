@@ -3,6 +3,8 @@ import { createParser } from "eventsource-parser";
 import type { OutcomeEvent, SendEvent, TroubleEvent, UsageEvent } from "../proxy/events.ts";
 import { HttpClients } from "../proxy/http_client.ts";
 import type { Target } from "../proxy/runs.ts";
+import type { ConversationRow } from "../proxy/views.ts";
+import { conversationsAt } from "../running/conversations.ts";
 import { object, tryParse } from "../wire/json.ts";
 
 /** Something to show: an event from a proxy, or the watcher's own gain or loss of one. */
@@ -11,6 +13,7 @@ export type Happening =
   | { type: "outcome" } & OutcomeEvent
   | { type: "usage" } & UsageEvent
   | { type: "trouble" } & TroubleEvent
+  | { type: "names"; t: number; rows: ConversationRow[] }
   | { type: "link"; t: number; up: boolean; target: Target };
 
 const RESCAN_MS = 500;
@@ -33,12 +36,23 @@ export async function follow(
     }
     // The backlog is sent again on every connection.
     const seen = lastSeen.get(target.origin) ?? 0;
+    // Events are open to any local user, so a folder's name has to be asked for.
+    const named = new Set<string>();
+    let asking: Promise<void> | undefined;
+    const askForNames = (sid: string) => {
+      asking ??= conversationsAt([target]).then((rows = []) => {
+        for (const id of [sid, ...rows.map(({ id }) => id)]) named.add(id);
+        onHappening({ type: "names", t: Date.now() / 1000, rows });
+        asking = undefined;
+      });
+    };
     const parser = createParser({
       onEvent({ event, data }) {
         const fields = object(tryParse(data));
         if (!(Number(fields.t) > seen) || (event && !NAMED_EVENTS.includes(event))) return;
         lastSeen.set(target.origin, Number(fields.t));
         onHappening({ ...fields, type: event ?? "send" } as Happening);
+        if (!event && !named.has(String(fields.sid))) askForNames(String(fields.sid));
       },
     });
     const link = (up: boolean) => onHappening({ type: "link", t: Date.now() / 1000, up, target });

@@ -10,7 +10,7 @@ interface Column {
   width: number;
   /** The narrowest terminal that shows it. */
   from: number;
-  cell(row: Conversation): string;
+  cell(row: Conversation, board: Board): string;
 }
 
 const secondsIdle = ({ last }: Conversation) => Math.max(0, Date.now() / 1000 - last.t);
@@ -24,7 +24,13 @@ const LEFT: Column[] = [
     from: 0,
     cell: (row) => row.last.sid.slice(0, 6) + (row.troubled ? " !" : ""),
   },
-  { title: "model", width: 17, from: 56, cell: ({ last }) => printable(last.model) },
+  {
+    title: "conversation",
+    width: 21,
+    from: 56,
+    cell: ({ last }, { names }) => names.get(last.sid) ?? printable(last.model),
+  },
+  { title: "model", width: 17, from: 112, cell: ({ last }) => printable(last.model) },
 ];
 const RIGHT: Column[] = [
   {
@@ -45,7 +51,7 @@ export function view(board: Board, columns: number, rows: number): string[] {
   // The most recently active are shown, in an order that does not jump with every request.
   const shown = all.slice(0, Math.max(1, Math.floor((rows - 5) * 2 / 3)))
     .sort((a, b) => a.last.sid.localeCompare(b.last.sid));
-  const top = [heading(board, all, columns), "", ...conversationLines(shown, columns)];
+  const top = [heading(board, all, columns), "", ...conversationLines(shown, board, columns)];
   if (all.length > shown.length) {
     top.push(style.dim(fit(`and ${all.length - shown.length} more`, columns)));
   }
@@ -67,7 +73,7 @@ function heading({ connected }: Board, all: Conversation[], columns: number): st
   return style.bold(fit(`cliff  ${where}  ${totals}  (q quits)`, columns));
 }
 
-function conversationLines(rows: Conversation[], columns: number): string[] {
+function conversationLines(rows: Conversation[], board: Board, columns: number): string[] {
   if (rows.length === 0) return [style.dim(fit("No conversation yet.", columns))];
   const [left = [], right = []] = [LEFT, RIGHT].map((side) =>
     side.filter(({ from }) => columns >= from)
@@ -85,7 +91,7 @@ function conversationLines(rows: Conversation[], columns: number): string[] {
   const lines = rows.map((row) => {
     // Never blank, so that a small request is told from none.
     const bars = row.fills.slice(-chartWidth).map((fill) => bar(Math.max(fill, 1 / 8))).join("");
-    const text = line(({ cell }) => cell(row), style.cyan(bars.padEnd(chartWidth)));
+    const text = line(({ cell }) => cell(row, board), style.cyan(bars.padEnd(chartWidth)));
     return row.troubled
       ? style.red(text)
       : secondsIdle(row) > IDLE_SECONDS

@@ -1,0 +1,40 @@
+import { CLIENTS } from "../clients/mod.ts";
+import type { Reading } from "../engine/reading.ts";
+import { concat, decode } from "../wire/bytes.ts";
+import { string, tryParse } from "../wire/json.ts";
+import type { ConversationName } from "./views.ts";
+
+const MOST_ID_CHARS = 200;
+const MOST_SEARCHED_BYTES = 1024 * 1024;
+
+/** What to call the conversation that a request opens or continues. */
+export function nameOf(headers: Headers, reading: Reading, isSideCall: boolean): ConversationName {
+  const header = (names: readonly string[] = []) =>
+    names.map((name) => headers.get(name)).find(Boolean)?.slice(0, MOST_ID_CHARS) ?? "";
+  const opening = openingOf(reading);
+  const userAgent = headers.get("user-agent") ?? "";
+  const all = CLIENTS.map(({ identity }) => identity);
+  const identity = all.find((it) => it.userAgent?.test(userAgent)) ??
+    all.find((it) => it.introduction?.test(opening));
+  const folder = (identity ? [identity] : all).map((it) => it.folder.exec(opening)?.[1]).find(
+    Boolean,
+  );
+  return {
+    agent: identity?.name ?? "",
+    // It was found inside a JSON string.
+    folder: string(tryParse(`"${folder ?? ""}"`)).trim(),
+    role: isSideCall ? "side call" : header(identity?.subagentHeaders) ? "subagent" : "main",
+    session: header(identity?.sessionHeaders),
+    thread: header(identity?.threadHeaders),
+  };
+}
+
+/** The JSON of the head and of every other field, where agents say who and where they are. */
+function openingOf({ envelope, history: { head }, bytesAt }: Reading): string {
+  const pieces = [
+    envelope.before,
+    ...head.length > 0 ? [bytesAt(-head.length, -1)] : [],
+    envelope.after,
+  ];
+  return decode(concat(pieces.map((piece) => piece.subarray(0, MOST_SEARCHED_BYTES))));
+}

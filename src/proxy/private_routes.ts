@@ -1,0 +1,51 @@
+import { Hono } from "hono";
+import type { Listed } from "./conversations.ts";
+import { contentsOf, itemsIn } from "./inspect.ts";
+import type { Proxy } from "./proxy.ts";
+import { holdsSecret } from "./secret.ts";
+import { type ConversationDetail, EVICTED } from "./views.ts";
+
+/** The routes that give text or change something. Any local user can reach the port, so each needs the secret. */
+export function privateRoutes(proxy: Proxy) {
+  const { conversations } = proxy;
+  return new Hono<{ Variables: { listed: Listed } }>()
+    .use(async (c, next) => {
+      c.header("cache-control", "no-store");
+      if (holdsSecret(c.req.raw, proxy.secret)) return await next();
+      return c.text("cliff: this route needs the proxy's secret", 401);
+    })
+    .get("/", (c) => {
+      const hasPoints = c.req.query("points") !== "0";
+      const rows = conversations.all().filter(({ latest }) => latest);
+      return c.json(rows.map(({ row }) => hasPoints ? row : { ...row, points: [] }));
+    })
+    .use("/:id/*", async (c, next) => {
+      const listed = conversations.get(c.req.param("id"));
+      if (!listed) return c.text("cliff: no such conversation", 404);
+      c.set("listed", listed);
+      return await next();
+    })
+    .get("/:id", (c) => {
+      const { listed } = c.var;
+      const contents = contentsOf(proxy, listed, c.req.query("q"));
+      return c.json({ ...listed.row, contents } satisfies ConversationDetail);
+    })
+    .get("/:id/:list{kept|dropped}/:n{\\d+}", (c) => {
+      const list = c.req.param("list") === "kept" ? "kept" : "dropped";
+      const items = itemsIn(proxy, c.var.listed)?.[list];
+      if (!items) return c.text(`cliff: ${EVICTED}`, 410);
+      const n = Number(c.req.param("n"));
+      const item = items[n - 1];
+      return item
+        ? c.json({ n, ...item })
+        : c.text(`cliff: there is no item ${n}; the list has ${items.length}`, 404);
+    })
+    .post("/:id/:order{cut|hold|release}", (c) => {
+      const order = c.req.param("order");
+      conversations.steer(
+        c.var.listed,
+        order === "cut" ? { cut: true } : { hold: order === "hold" },
+      );
+      return c.json(c.var.listed.row);
+    });
+}

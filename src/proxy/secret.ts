@@ -1,0 +1,45 @@
+// Each proxy has a secret of its own, in a file that only its owner can read. One that was shared
+// would be given away to whoever took over a port.
+
+import { timingSafeEqual } from "node:crypto";
+import { namesIn, readIfExists, remove, statePath, writeWhole } from "../system/paths.ts";
+import { isAlive } from "../system/processes.ts";
+import { encode, sha256 } from "../wire/bytes.ts";
+import { bearerToken } from "./credentials.ts";
+
+const PREFIX = "secret-";
+
+export function newSecret(): string {
+  return crypto.getRandomValues(new Uint8Array(32)).toHex();
+}
+
+/** Whether a request has `secret` as its bearer token. */
+export function holdsSecret({ headers }: Request, secret: string): boolean {
+  return timingSafeEqual(encode(sha256(bearerToken(headers) ?? "")), encode(sha256(secret)));
+}
+
+/** Writes the file for the proxy at `origin`, and gives the function that takes it away. */
+export function publishSecret(origin: string, secret: string): () => void {
+  const path = statePath(PREFIX + new URL(origin).port);
+  try {
+    // A `kill -9` leaves its file behind.
+    for (const name of namesIn(statePath()).filter((name) => name.startsWith(PREFIX))) {
+      if (!secretIn(statePath(name))) remove(statePath(name));
+    }
+    writeWhole(path, `${secret}\n${Deno.pid}\n`);
+    return () => secretIn(path) === secret ? remove(path) : undefined;
+  } catch {
+    // Nobody can look at its conversations then, which fails no request.
+    return () => {};
+  }
+}
+
+/** The secret of this user's proxy at `origin`, if one is running there. */
+export function secretFor(origin: string): string | undefined {
+  return secretIn(statePath(PREFIX + new URL(origin).port));
+}
+
+function secretIn(path: string): string | undefined {
+  const [secret, pid] = readIfExists(path)?.split("\n") ?? [];
+  return isAlive(Number(pid)) ? secret : undefined;
+}

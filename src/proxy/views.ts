@@ -1,0 +1,88 @@
+// What the private routes give. Unlike status and events, these hold conversation text.
+
+import type { Reason } from "../compaction/cut.ts";
+import type { Item } from "../engine/contents.ts";
+import type { MissCause } from "../models/prompt_cache.ts";
+
+/** What a conversation is called. */
+export interface ConversationName {
+  /** Such as "Claude Code"; empty for a client that is not known. */
+  agent: string;
+  /** The project's folder, if the agent tells the model of one. */
+  folder: string;
+  role: "main" | "subagent" | "side call";
+  /** The agent's own id for its session, and for the thread in it, if it sends them. */
+  session: string;
+  thread: string;
+}
+
+/** One request. Sizes are calibrated tokens. */
+export interface Point {
+  /** Epoch seconds. */
+  t: number;
+  sent: number;
+  /** As the agent sent it. */
+  uncut: number;
+  limit: number;
+  cliff?: Reason;
+  /** Why the provider did not read it from its cache, if it did not. */
+  miss?: MissCause;
+}
+
+/** `GET /__cliff__/conversations` gives a list of these, the most recently active first. */
+export interface ConversationRow extends ConversationName {
+  /** The `sid` of its events. */
+  id: string;
+  model: string;
+  /** Epoch seconds. */
+  last_active: number;
+  requests: number;
+  cliffs: number;
+  /** Of its latest request. */
+  tokens: number;
+  tokens_uncut: number;
+  limit: number;
+  last_cliff: { t: number; reason: Reason } | null;
+  tokens_not_sent: number;
+  /** Estimated US dollars, since this proxy started; null for a model with no price. */
+  saving: number | null;
+  held: boolean;
+  cut_pending: boolean;
+  /** Its latest requests, oldest first. */
+  points: Point[];
+}
+
+/** An item without its text, which is `chars` long. `n` counts from 1 in its list. */
+export interface ListedItem extends Omit<Item, "text"> {
+  n: number;
+  chars: number;
+  preview: string;
+}
+
+/** What the model has now. */
+export interface Contents {
+  /** Calibrated tokens. They add up to the request's size. */
+  parts: Record<
+    "system" | "tools" | "head" | "standing_state" | "summary" | "working_set" | "recent_turns",
+    number
+  >;
+  /** Empty before the first cliff. */
+  summary: string;
+  /** Standing state that follows the summary as system or developer messages. */
+  notes: { role: string; text: string }[];
+  /** The messages that are sent whole: the head, those pinned, and the recent turns. */
+  kept: ListedItem[];
+  dropped: ListedItem[];
+  /** Largest first. `server` is the MCP server's name, or empty. */
+  tools: { name: string; server: string; tokens: number; calls: number }[];
+}
+
+/** `GET /__cliff__/conversations/ID`. With `?q=`, the two lists have only items that hold that. */
+export interface ConversationDetail extends ConversationRow {
+  /** Null while the text has been evicted from memory. It returns with the next request. */
+  contents: Contents | null;
+}
+
+/** What to tell someone who asks for text that has been evicted. */
+export const EVICTED =
+  "its text is no longer in the proxy's memory; it returns with the conversation's next request";

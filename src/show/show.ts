@@ -1,0 +1,96 @@
+// `show`, `cut` and `hold`. Each gives the text to print.
+
+import type { Item } from "../engine/contents.ts";
+import { type Contents, type ConversationDetail, EVICTED } from "../proxy/views.ts";
+import { askFor, type Located, titleOf } from "../running/conversations.ts";
+import { brief, counted, duration, percent, whole } from "../terminal/format.ts";
+import { printable, printableLines } from "../terminal/printable.ts";
+import { style } from "../terminal/style.ts";
+import { table } from "../terminal/table.ts";
+
+const PART_NAMES: Record<keyof Contents["parts"], string> = {
+  system: "system",
+  tools: "tools",
+  head: "task",
+  standing_state: "standing state",
+  summary: "summary",
+  working_set: "working set",
+  recent_turns: "recent turns",
+};
+const LABEL_CHARS = 100;
+
+/** What the model has now. */
+export async function shown({ origin, id }: Located, asJson: boolean): Promise<string> {
+  const detail = await askFor<ConversationDetail>(origin, `/${id}`);
+  if (asJson) return JSON.stringify(detail, null, 2);
+  const { contents } = detail;
+  if (!contents) return `${heading(detail)}\n\nCannot show more: ${EVICTED}.`;
+  return [heading(detail), partsTable(contents), ...summaryOf(contents), droppedList(contents)]
+    .join("\n\n");
+}
+
+/** One dropped item, whole. Only a terminal has its control characters taken out. */
+export async function shownItem(
+  { origin, id }: Located,
+  n: number,
+  asJson: boolean,
+): Promise<string> {
+  const item = await askFor<Item>(origin, `/${id}/dropped/${n}`);
+  if (asJson) return JSON.stringify(item, null, 2);
+  return Deno.stdout.isTerminal() ? printableLines(item.text) : item.text;
+}
+
+/** Gives an order, and says what it will do. */
+export async function steered(
+  conversation: Located,
+  order: "cut" | "hold" | "release",
+): Promise<string> {
+  await askFor(conversation.origin, `/${conversation.id}/${order}`, "POST");
+  const effects = {
+    cut: "its next request will be a cliff.",
+    hold: "no cliff until `cliff hold --release`, unless the provider refuses the size.",
+    release: "cliffs will come as usual again.",
+  };
+  return `${titleOf(conversation)}: ${effects[order]}`;
+}
+
+function heading(detail: ConversationDetail): string {
+  const { model, tokens, tokens_uncut, limit, last_cliff, held, cut_pending } = detail;
+  const ago = (t: number) => duration(Math.max(0, Date.now() / 1000 - t));
+  return [
+    style.bold(titleOf(detail)),
+    `${printable(model)} has ${whole(tokens)} tokens of a limit of ${
+      whole(limit)
+    }; the agent sent ${whole(tokens_uncut)}.`,
+    last_cliff ? `Last cliff: ${ago(last_cliff.t)} ago (${last_cliff.reason}).` : "No cliff yet.",
+    ...held ? ["Held: no cliff until `cliff hold --release`."] : [],
+    ...cut_pending ? ["Its next request will be a cliff."] : [],
+  ].join("\n");
+}
+
+function partsTable({ parts }: Contents): string {
+  const total = Object.values(parts).reduce((a, b) => a + b);
+  const rows = (Object.keys(PART_NAMES) as (keyof typeof PART_NAMES)[])
+    .map((part) => [PART_NAMES[part], whole(parts[part]), percent(parts[part], total)]);
+  return table(["", "tokens", "share"], rows);
+}
+
+/** Indented, so that no line of the conversation can pass for one of cliff's. */
+function summaryOf({ summary, notes }: Contents): string[] {
+  const section = (title: string, text: string) =>
+    `${style.bold(title)}\n${printableLines(text).replace(/^/gm, "  ")}`;
+  return [
+    ...summary ? [section("Summary", summary)] : [],
+    ...notes.map(({ role, text }) => section(`Carried as a ${printable(role)} message`, text)),
+  ];
+}
+
+function droppedList({ dropped }: Contents): string {
+  if (dropped.length === 0) return "Nothing has been dropped.";
+  const lines = dropped.map(({ n, kind, label, preview, chars }) => {
+    const what = printable(label === kind ? preview : label, LABEL_CHARS);
+    return `${String(n).padStart(5)}  ${kind.padEnd(10)} ${brief(chars).padStart(5)}  ${what}`;
+  });
+  const title = `Dropped: ${counted(dropped.length, "item")}, with their characters`;
+  return [style.bold(title), ...lines, "`cliff show --dropped N` prints one whole."].join("\n");
+}
