@@ -26,7 +26,7 @@ export interface Rendered {
   /** The user message. */
   text: string;
   /** Notes that follow it in their own role, by the message that they came from. */
-  own: OwnMessage[];
+  own: readonly OwnMessage[];
 }
 
 export interface OwnMessage {
