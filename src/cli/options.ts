@@ -5,7 +5,7 @@ import { chosenSettings, type Flags } from "../settings/resolve.ts";
 import { type Setting, SETTING_LIST, type SettingKey, type Settings } from "../settings/table.ts";
 import { instanceName, parseValue, type ValueType } from "../settings/values.ts";
 
-const HEADINGS = { rule: "Compaction:", proxy: "Proxy:", listen: "Proxy:" };
+const HEADINGS = { rule: "Compaction:", proxy: "Proxy:", listen: "Proxy:", run: "Agent:" };
 
 /** Adds the settings named, by group or by key, to a command. */
 export function withSettings(

@@ -9,7 +9,7 @@ export function run(cliff: Command): void {
     .usage("[options] -- <command...>")
     .argument("<command...>", "an agent, or anything that reads the base-URL variables")
     .passThroughOptions();
-  withSettings(command, "rule", "proxy")
+  withSettings(command, "rule", "proxy", "run")
     .addHelpText(
       "after",
       examples(

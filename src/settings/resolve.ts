@@ -54,6 +54,7 @@ export function ruleSettings(settings: Settings): RuleSettings {
     keepResults: settings.keepResults,
     userResults: settings.userResults,
     reachBackTurns: settings.preset === "paper" ? 0 : REACH_BACK_TURNS,
+    ...(settings.recall && { markersHaveIds: true }),
   };
 }
 

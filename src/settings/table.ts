@@ -4,8 +4,11 @@ import { DEFAULT_STANDING_CHARS, DEFAULT_WORKING_SET } from "../compaction/setti
 import { IN_MEMORY } from "../store/database.ts";
 import * as values from "./values.ts";
 
-/** "rule" settings change what is sent; "listen" ones apply only to a proxy on a fixed port. */
-export type Group = "rule" | "proxy" | "listen";
+/**
+ * "rule" settings change what is sent; "listen" ones apply only to a proxy on a fixed port, and
+ * "run" ones only to the agent that `cliff run` starts.
+ */
+export type Group = "rule" | "proxy" | "listen" | "run";
 
 export interface Setting<T> {
   group: Group;
@@ -106,6 +109,10 @@ export const SETTINGS = {
     "write each request's messages, in and out, to this folder"),
   verbose: setting("proxy", "-v, --verbose", undefined, boolean, false,
     "log every request, with its timing"),
+  recall: setting("run", "--recall", undefined, boolean, false,
+    "give Claude Code and Codex a tool that fetches dropped output"),
+  statusLine: setting("run", "--no-status-line", undefined, boolean, true,
+    "add nothing to Claude Code's status line"),
   host: setting("listen", "--host <address>", "CLIFF_HOST", host, "127.0.0.1",
     "address to listen on"),
   port: setting("listen", "--port <port>", "CLIFF_PORT", port, 8257,
