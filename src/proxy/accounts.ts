@@ -30,9 +30,16 @@ export class Accounts {
   }
 
   /** `onSaving` gets the request's estimated saving in US dollars, if its model has a price. */
-  record(outcome: Outcome, onSaving: (dollars: number) => void): void {
+  record(outcome: Outcome, onSaving: Waiting["onSaving"] = () => {}): void {
     this.#waiting.push({ outcome, onSaving });
     this.#timer ??= setTimeout(() => this.flush(), BATCH_MS);
+  }
+
+  /** Counts a call of the recall tool. */
+  recalled(time: number, mode: Outcome["mode"], model: string): void {
+    const tally = added({ recalls: 1 });
+    this.total = added(this.total, tally);
+    this.#ledger.add({ day: dayOf(new Date(time)), mode, model, tally });
   }
 
   /** Hands the ledger all that has been recorded. */

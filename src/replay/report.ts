@@ -5,16 +5,9 @@ import { brief, counted, dollars, percent, whole } from "../terminal/format.ts";
 import { recommend } from "./recommend.ts";
 import type { Replayed } from "./replay.ts";
 import { priceOfCliffs, type RunOf, withRereads } from "./reread_tables.ts";
+import type { Table } from "./table.ts";
 import { SHARES, type Shares } from "./script.ts";
 import { LONG_TOKENS, sum, type Totals } from "./totals.ts";
-
-export interface Table {
-  title: string;
-  heading: string[];
-  rows: string[][];
-  /** For each row, the share from 0 to 1 that a bar beside it should show. */
-  bars?: number[];
-}
 
 export interface Report {
   headline: string;
@@ -208,3 +201,5 @@ function notesOn(replayed: readonly Replayed[], before: Totals): string[] {
     "Re-reads are a model, and a replay does not see task success.",
   ];
 }
+
+export type { Table };

@@ -2,7 +2,7 @@
 
 import { percent, whole } from "../terminal/format.ts";
 import type { Replayed } from "./replay.ts";
-import type { Table } from "./report.ts";
+import type { Table } from "./table.ts";
 import { isLong, sum, type Totals } from "./totals.ts";
 
 /** Picks one of a conversation's runs. */

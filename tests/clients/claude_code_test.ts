@@ -27,7 +27,7 @@ const crowd = (talk) => {
 
 /** What is sent three cliffs after these events, and a way to go on. */
 async function after(...events) {
-  const forward = forwarder({ threshold: 8000 });
+  const forward = forwarder({ threshold: 8000, workingSet: 0 });
   const talk = new Conversation("anthropic").step();
   for (const event of events) event(talk);
   const sent = await untilCliff(forward, talk, 3);
@@ -368,7 +368,7 @@ Deno.test("changed files are listed, with no claim that they are in context", as
   assertKeeps(await after(edit, failed), ["/p/edited.ts"], ["/p/refused.ts"]);
 
   const talk = new Conversation("anthropic").step();
-  const { summary } = await untilCliff(forwarder({ threshold: 8000 }), edit(talk));
+  const { summary } = await untilCliff(forwarder({ threshold: 8000, workingSet: 0 }), edit(talk));
   assert.match(summary, /Updated\./);
   assert.doesNotMatch(summary, /in your context/);
 });

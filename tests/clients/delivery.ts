@@ -38,7 +38,7 @@ export function testDeliveries(client, apis, rows) {
 }
 
 async function check(api, { given, keeps = [], drops = [], words = [], lists = {}, shows = [] }) {
-  const forward = forwarder({ threshold: 12_000 });
+  const forward = forwarder({ threshold: 12_000, workingSet: 0 });
   const conversation = new Conversation(api).step();
   for (const deliver of given) deliver(conversation);
   const first = await untilCliff(forward, conversation);

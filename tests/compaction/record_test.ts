@@ -3,7 +3,7 @@ import { APIS, Conversation, filler } from "../support/conversation.ts";
 import { forwarder, untilCliff } from "../support/engine.ts";
 
 const summaryAfter = async (talk, cliffs = 3, step = {}) =>
-  (await untilCliff(forwarder({ threshold: 12_000 }), talk, cliffs, step)).summary;
+  (await untilCliff(forwarder({ threshold: 12_000, workingSet: 0 }), talk, cliffs, step)).summary;
 const says = (text) => ({ text, calls: [] });
 const OPTIONS = `${"Background. ".repeat(300)}1. Postgres${", which is big".repeat(40)}\n2. SQLite`;
 

@@ -62,7 +62,7 @@ Deno.test("the live turn is never folded, however large, and a retry sends the s
 Deno.test("the default threshold is 200k, or half a known smaller window", async () => {
   const limitFor = async (model) =>
     (await forwarder({})(new Conversation("chat", { model }))).limit;
-  const models = ["gpt-4o", "anthropic/claude-haiku-4-5", "claude-opus-4-6", "home-made", "["];
+  const models = ["gpt-4o", "anthropic/claude-haiku-4-5", "claude-opus-5-5", "home-made", "["];
   assert.deepEqual(await Promise.all(models.map(limitFor)), [64e3, 100e3, 200e3, 200e3, 200e3]);
 });
 

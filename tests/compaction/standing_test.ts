@@ -5,7 +5,7 @@ import { forwarder, untilCliff } from "../support/engine.ts";
 import { loadSkill, notify, reminder, skillText, textIn, timesIn } from "../support/notes.ts";
 
 const afterCliffs = (talk, settings) =>
-  untilCliff(forwarder({ threshold: 10_000, ...settings }), talk, 3);
+  untilCliff(forwarder({ threshold: 10_000, workingSet: 0, ...settings }), talk, 3);
 const long = (marker, chars = 900) => `${marker} ${"word ".repeat(chars / 5)}end`;
 const withSkills = (talk, names, chars) =>
   names.reduce(
@@ -163,7 +163,7 @@ for (const api of APIS) {
     const read = (file_path, result) => ({ name: "Read", input: { file_path }, result });
     const unchanged = "Wasted call — file unchanged since your last Read.";
     const [a, b] = [filler(3000, "file a"), filler(3000, "file b")];
-    const forward = forwarder({ threshold: 12_000, calibrate: false });
+    const forward = forwarder({ threshold: 12_000, calibrate: false, workingSet: 0 });
     const stale = reminder("Plan mode still active");
     const talk = new Conversation(api).step({
       calls: [read("/a", `${a}\n${stale}`), read("/b", b)],
@@ -178,7 +178,7 @@ for (const api of APIS) {
     const second = await forward(talk.step({ calls: [read("/a", unchanged)] }));
     assert.ok(extendsHistory(second.messages, first.messages));
     assert.equal(textIn(second.messages.slice(-1)), unchanged, "the first has brought it back");
-    const restarted = await forwarder({ threshold: 12_000, calibrate: false })(talk);
+    const restarted = await forwarder({ threshold: 12_000, calibrate: false, workingSet: 0 })(talk);
     assert.equal(restarted.text, second.text);
     assert.doesNotMatch((await untilCliff(forward, talk)).summary, /unchanged since/);
   });

@@ -93,6 +93,7 @@ Deno.test("a learned window outlives a restart, is one model's alone, and expire
   ], [1, 0, 1]);
   using kv = await Deno.openKv(store);
   for await (const { key, value } of kv.list({ prefix: ["model"] })) {
+    if (!value.window) continue;
     assert.ok(value.window.expiresAt <= Date.now() + 12 * 3600e3);
     await kv.set(key, { ...value, window: { ...value.window, expiresAt: Date.now() } });
   }

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { anthropic } from "../../src/dialects/anthropic.ts";
-import { bytesOf, read } from "../../src/engine/reading.ts";
+import { read } from "../../src/engine/reading.ts";
 import { ReadingCache } from "../../src/engine/reading_cache.ts";
-import { ruleSettings, withDefaults } from "../../src/settings/resolve.ts";
+import { engineSettings, withDefaults } from "../../src/settings/resolve.ts";
 
-const settings = ruleSettings(withDefaults({}));
+const settings = engineSettings(withDefaults({}));
+const readBody = (body, cache) =>
+  read({ dialect: anthropic, path: "", body }, () => settings, cache);
 const value = fc.oneof(
   fc.jsonValue({ maxDepth: 3, stringUnit: "grapheme" }),
   fc.string({ unit: fc.constantFrom(...'"\\[]{},: a') }),
@@ -24,8 +26,10 @@ const bodies = fc.tuple(record, fc.array(record, { maxLength: 5 }), record, fc.n
 /** The body as the scanner and the parser each see it; undefined where it is refused. */
 async function bothViews(bytes, cache) {
   const text = (bytes) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
-  const scanned = await read(anthropic, bytes, settings, cache).then((reading) => ({
-    messages: reading.messages.map((message) => JSON.parse(text(bytesOf(reading, message)))),
+  const scanned = await readBody(bytes, cache).then((reading) => ({
+    messages: reading.slots.map((_, index) =>
+      JSON.parse(text(reading.bytesAt(index - reading.history.head.length)))
+    ),
     ...reading.envelope.fields,
   }), () => undefined);
   try {
@@ -73,5 +77,5 @@ Deno.test("a damaged body is refused exactly when JSON.parse refuses it, also af
 
 Deno.test("a body with two histories is not read, since providers differ on which counts", async () => {
   const bytes = new TextEncoder().encode('{"messages":[{"a":1}],"messages":[{"b":2}]}');
-  await assert.rejects(read(anthropic, bytes, settings, new ReadingCache(0)), /two histories/);
+  await assert.rejects(readBody(bytes, new ReadingCache(0)), /two histories/);
 });
