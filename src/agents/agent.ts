@@ -4,8 +4,20 @@ import type { Network } from "../proxy/network.ts";
 /** A client's own address, or the reason why cliff cannot tell it. Only a flag settles a doubt. */
 export type BaseUrl = string | { doubt: string };
 
+/** What to add to an agent that can take it. */
+export interface Extras {
+  statusLine?: boolean;
+  /** With it, the agent gets the recall tool. It must stay off command lines. */
+  recallToken?: string;
+}
+
+/** The recall tool's MCP server, on the proxy that has this base URL. */
+export function recallUrl(baseUrl: string): string {
+  return new URL("/__cliff__/recall", baseUrl).href;
+}
+
 /** What an agent's adapter is given. */
-export interface Launch {
+export interface Launch extends Extras {
   /** The agent's own arguments. */
   args: readonly string[];
   env: Readonly<Record<string, string>>;

@@ -9,6 +9,7 @@ import { home, readIfExists } from "../system/paths.ts";
 import { type JsonObject, object, string, tryParse } from "../wire/json.ts";
 import type { Agent, Launch } from "./agent.ts";
 import { takeOption } from "./arguments.ts";
+import { recallArgument, recallSettings, statusLineSettings } from "./claude_extras.ts";
 import { claudeNetwork, managedSettings } from "./claude_network.ts";
 import { merged, parseConfig, projectFolders, readConfig } from "./config_files.ts";
 import { loopbackUnproxied } from "./variables.ts";
@@ -16,6 +17,7 @@ import { loopbackUnproxied } from "./variables.ts";
 /** Commands that start or reopen a session under Claude Code's own supervisor. */
 const BACKGROUND_COMMANDS = ["agents", "attach", "respawn"];
 const BACKGROUND_FLAGS = ["--bg", "--background"];
+const PRINT_FLAGS = ["-p", "--print"];
 
 /** Claude Code. `env` in its settings beats the environment, and `--settings` beats those. */
 export const claude: Agent = {
@@ -45,16 +47,25 @@ export const claude: Agent = {
     launch.useNetwork(network);
 
     const current = object(settings.env);
+    const baseUrl = await launch.route("anthropic", own);
     const env = {
-      ANTHROPIC_BASE_URL: await launch.route("anthropic", own),
+      ANTHROPIC_BASE_URL: baseUrl,
       ...loopbackUnproxied(current),
       // It turns tool search off behind any base URL, which would cost 25k tokens a request.
       ...(!own && !current.ENABLE_TOOL_SEARCH && { ENABLE_TOOL_SEARCH: "true" }),
     };
-    const json = JSON.stringify(merged(flagged, { env }));
+    const { recallToken } = launch;
+    const hasStatusLine = launch.statusLine && !flagAmong(launch.args, PRINT_FLAGS);
+    const json = JSON.stringify(merged(
+      flagged,
+      { env },
+      hasStatusLine ? statusLineSettings(launch, settings, baseUrl) : {},
+      recallToken ? recallSettings(flagged) : {},
+    ));
+    const recall = recallToken ? [recallArgument(launch, recallToken, baseUrl)] : [];
     // A file may hold secrets, which must not move to the command line.
     const argument = isInline ? json : launch.tempFile("settings.json", json);
-    return { args: ["--settings", argument, ...rest], env };
+    return { args: [...recall, "--settings", argument, ...rest], env };
   },
 };
 
@@ -116,7 +127,7 @@ async function settingsFiles({ args, env, cwd }: Launch) {
  * certificate authority unasked would let any cloned repository collect the user's key.
  */
 function requireTrust({ args, env, cwd }: Launch, what: string): void {
-  const wouldAsk = Deno.stdout.isTerminal() && !flagAmong(args, ["-p", "--print"]);
+  const wouldAsk = Deno.stdout.isTerminal() && !flagAmong(args, PRINT_FLAGS);
   if (!wouldAsk) return;
   const projects = object(globalState(env).projects);
   if (projectFolders(cwd).some((path) => object(projects[path]).hasTrustDialogAccepted)) return;

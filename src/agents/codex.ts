@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { networkIn } from "../proxy/network.ts";
+import { RECALL_SERVER } from "../proxy/recall.ts";
 import { UserError } from "../system/errors.ts";
 import { home } from "../system/paths.ts";
 import { type JsonObject, object, string } from "../wire/json.ts";
-import type { Agent, Launch } from "./agent.ts";
+import { type Agent, type Launch, recallUrl } from "./agent.ts";
 import { takeOption } from "./arguments.ts";
 import { merged, parseConfig, readConfig } from "./config_files.ts";
 import { type EnvFile, readEnvFiles } from "./env_files.ts";
@@ -11,6 +12,7 @@ import { type EnvFile, readEnvFiles } from "./env_files.ts";
 type Variables = EnvFile["variables"];
 
 const OPENAI_ADDRESS = "openai_base_url";
+const RECALL_TOKEN = "CLIFF_RECALL_TOKEN";
 
 /**
  * Codex ignores `OPENAI_BASE_URL`. Its selected provider is given a new address and keeps its name,
@@ -30,11 +32,29 @@ export const codex: Agent = {
     const isBuiltIn = !object(config.model_providers)[string(config.model_provider)];
     if (key !== OPENAI_ADDRESS && isBuiltIn) return {};
     if (envFile) requireLoopbackExempt(envFile, env);
-    const ours = `${key}=${JSON.stringify(await launch.route("openai", url))}`;
+    const baseUrl = await launch.route("openai", url);
+    const { recallToken } = launch;
+    const ours = [
+      `${key}=${JSON.stringify(baseUrl)}`,
+      ...recallToken ? [recallServer(baseUrl)] : [],
+    ];
     // A `-c` after a subcommand replaces all those before it, so they are gathered in front.
-    return { args: [...[...overrides, ours].flatMap((override) => ["-c", override]), ...rest] };
+    const args = [...[...overrides, ...ours].flatMap((override) => ["-c", override]), ...rest];
+    return { args, env: recallToken ? { [RECALL_TOKEN]: recallToken } : undefined };
   },
 };
+
+/** The setting that adds the recall tool. */
+function recallServer(baseUrl: string): string {
+  const fields = [
+    `url=${JSON.stringify(recallUrl(baseUrl))}`,
+    `bearer_token_env_var="${RECALL_TOKEN}"`,
+    // A tool that was deferred, or that came after the first request, would break the cache.
+    'omit_tools_from=["deferred"]',
+    "required=true",
+  ];
+  return `mcp_servers.${RECALL_SERVER}={${fields.join(",")}}`;
+}
 
 /** Codex lets its `.env` beat the environment, apart from variables of its own. */
 function environmentUnder(file: EnvFile | undefined, { env }: Launch): Variables {

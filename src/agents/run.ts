@@ -17,7 +17,8 @@ export async function runThroughProxy(words: string[], settings: Settings): Prom
   const session = new Session(new Proxy(settings, log), `cliff run ${basename(words[0] ?? "")}`);
   let exitCode;
   try {
-    const { command, env } = await session.route(words, Deno.cwd());
+    const extras = { statusLine: settings.statusLine, recallToken: session.proxy.recall?.token };
+    const { command, env } = await session.route(words, Deno.cwd(), extras);
     exitCode = await runInForeground(command, env);
   } finally {
     await session.close();
@@ -26,7 +27,8 @@ export async function runThroughProxy(words: string[], settings: Settings): Prom
   return exitCode;
 }
 
-function closingLine({ monitor, settings, database }: Proxy, program: string, log: string): string {
+function closingLine(proxy: Proxy, program: string, log: string): string {
+  const { monitor, settings, database, recall } = proxy;
   if (monitor.requests === 0) {
     return `warning: no request came through the proxy, so ${program} made none or went around it`;
   }
@@ -41,6 +43,7 @@ function closingLine({ monitor, settings, database }: Proxy, program: string, lo
     uncompacted > 0 && `${uncompacted} passed through uncompacted`,
     monitor.overLimit > 0 && `${monitor.overLimit} over the limit`,
     monitor.raisedLimit && `limit raised to ${whole(monitor.raisedLimit)}`,
+    recall && !recall.wasReached && `${program} did not take the recall tool`,
     database.problem && "store unusable",
   ].filter(Boolean);
   return notes.length > 0 ? `${totals} (${notes.join("; ")}; see ${log})` : totals;

@@ -7,6 +7,7 @@ import { listen, type Listener } from "../proxy/server.ts";
 import { upstreamsIn } from "../settings/resolve.ts";
 import type { Upstreams } from "../settings/table.ts";
 import { adopt, type Adoption, overriding, USUAL_PATH } from "./adopt.ts";
+import type { Extras } from "./agent.ts";
 import { routeCommand, type RoutedCommand } from "./mod.ts";
 
 /** A command's helpers may still be finishing a request when it exits. */
@@ -27,9 +28,10 @@ export class Session {
   constructor(readonly proxy: Proxy, private readonly label: string) {}
 
   /** The command, routed through this session. */
-  route(command: readonly string[], cwd: string): Promise<RoutedCommand> {
+  route(command: readonly string[], cwd: string, extras: Extras = {}): Promise<RoutedCommand> {
     const named = upstreamsIn(this.proxy.settings);
     return routeCommand(command, {
+      ...extras,
       env: Deno.env.toObject(),
       cwd,
       route: async (provider, own) => {

@@ -16,6 +16,7 @@ import { serve } from "./serve.ts";
 import { cut, hold, show } from "./show.ts";
 import { stats } from "./stats.ts";
 import { status } from "./status.ts";
+import { statusline } from "./statusline.ts";
 import { watch } from "./watch.ts";
 
 // Each command imports what it needs when it runs, so that starting one loads no other.
@@ -29,6 +30,7 @@ const COMMANDS = [
   show,
   cut,
   hold,
+  statusline,
   replay,
   stats,
   bestOf,

@@ -1,3 +1,4 @@
+import { markerId } from "./marker_id.ts";
 import type { Fate, Note, Part, Prose, Result } from "./message.ts";
 import type { RuleSettings } from "./settings.ts";
 import { clip, clipMiddle, length } from "./text.ts";
@@ -50,12 +51,16 @@ function prose({ kind, text }: Prose, settings: RuleSettings): Excerpt | undefin
   }
 }
 
-function result({ text, shown = text, error, subject }: Result, settings: RuleSettings): Excerpt {
+function result(part: Result, settings: RuleSettings): Excerpt {
+  const { text, shown = text, error, subject } = part;
   const label = error ? "tool error" : "tool output";
   const isWithheld = shown === "" && text !== "";
   const kept = isWithheld ? omitted(label, length(text)) : output(label, shown, settings);
-  if (kept.label === label || !subject) return kept;
-  return { ...kept, text: `from ${clip(subject, SUBJECT_CHARS).replace(/\s+/g, " ")}` };
+  if (kept.label === label) return kept;
+  const id = settings.markersHaveIds && markerId(part.id);
+  const marker = id ? { ...kept, label: `${kept.label}, id ${id}` } : kept;
+  if (!subject) return marker;
+  return { ...marker, text: `from ${clip(subject, SUBJECT_CHARS).replace(/\s+/g, " ")}` };
 }
 
 function note({ text, fate, role, foundIn, sealed }: Note, settings: RuleSettings): Excerpt {

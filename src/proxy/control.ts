@@ -5,7 +5,7 @@ import type { Upstreams } from "../settings/table.ts";
 import { isStale, VERSION } from "../system/program.ts";
 import { hasCredentials, withoutCredentials } from "./addresses.ts";
 import type { Status } from "./events.ts";
-import { privateRoutes } from "./private_routes.ts";
+import { privateRoutes, recallRoute } from "./private_routes.ts";
 import type { Proxy } from "./proxy.ts";
 
 /** The routes under `/__cliff__`. Nothing there is ever forwarded. */
@@ -19,6 +19,7 @@ export function controlRoutes(proxy: Proxy, upstreams: Upstreams): Hono {
       return events ? c.body(events, 200, headers) : c.text("cliff: too many watchers", 503);
     })
     .route("/conversations", privateRoutes(proxy))
+    .route("/recall", recallRoute(proxy))
     .all("/*", (c) => c.text("cliff: no such control route", 404));
 }
 

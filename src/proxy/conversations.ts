@@ -98,6 +98,7 @@ export class Conversations {
           ? { t: decision.cliff.time / 1000, reason: decision.cliff.reason }
           : null,
         held: listed.orders.hold ?? isHeld,
+        shadow: request.settings.shadow || undefined,
       } satisfies Partial<ConversationRow>,
     );
   }

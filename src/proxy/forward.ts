@@ -221,7 +221,7 @@ async function send(
     rewritten ?? body,
     rewritten !== undefined,
   );
-  const tap = new Tap(dialect);
+  const tap = new Tap(dialect, (data) => proxy.recall?.overhear(event.sid, data));
   return { event, tap, reply: await Reply.to(response, tap) };
 }
 

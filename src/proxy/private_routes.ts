@@ -49,3 +49,16 @@ export function privateRoutes(proxy: Proxy) {
       return c.json(c.var.listed.row);
     });
 }
+
+/** The MCP server of `--recall`, which has a token of its own. */
+export function recallRoute(proxy: Proxy) {
+  return new Hono().all("/", async (c) => {
+    if (!proxy.recall) return c.text("cliff: this proxy was started without --recall", 404);
+    if (!holdsSecret(c.req.raw, proxy.recall.token)) {
+      return c.text("cliff: this route needs the agent's recall token", 401);
+    }
+    proxy.recall.wasReached = true;
+    const { serveRecall } = await import("./recall_server.ts");
+    return await serveRecall(proxy, c.req.raw);
+  });
+}

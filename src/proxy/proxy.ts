@@ -12,6 +12,7 @@ import { Accounts } from "./accounts.ts";
 import { Conversations } from "./conversations.ts";
 import type { SendEvent } from "./events.ts";
 import { Monitor } from "./monitor.ts";
+import { Recall } from "./recall.ts";
 import { newSecret } from "./secret.ts";
 import { Sender } from "./upstream.ts";
 
@@ -38,6 +39,8 @@ export class Proxy {
   readonly conversations = new Conversations();
   /** What the private routes ask for. */
   readonly secret = newSecret();
+  /** Only under `--recall`. */
+  readonly recall: Recall | undefined;
   readonly startedAt = Date.now();
   #engineDatabase: Database;
 
@@ -59,6 +62,7 @@ export class Proxy {
     );
     this.monitor = new Monitor(log);
     this.accounts = new Accounts(this.database);
+    this.recall = settings.recall ? new Recall(this.conversations) : undefined;
     this.sender = new Sender(log.warn);
   }
 

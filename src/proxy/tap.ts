@@ -1,7 +1,7 @@
 import type { Dialect, Usage } from "../dialects/dialect.ts";
 import type { Answer } from "../engine/conversation.ts";
 import { type JsonObject, object, tryParse } from "../wire/json.ts";
-import type { EventReader } from "../wire/events.ts";
+import type { EventReader, OnEvent } from "../wire/events.ts";
 
 /** Reads a successful response on the side: its usage, and whether it turns out to be a refusal. */
 export class Tap {
@@ -16,7 +16,8 @@ export class Tap {
   #usage: Usage | undefined;
   #reader: EventReader;
 
-  constructor(private readonly dialect: Dialect) {
+  /** `overhear` is given each event's JSON before the client has it. */
+  constructor(private readonly dialect: Dialect, private readonly overhear?: OnEvent) {
     this.#reader = dialect.stream.reader((data, name) => this.#read(data, name));
   }
 
@@ -41,6 +42,7 @@ export class Tap {
 
   #read(data: string, name?: string): void {
     const { stream } = this.dialect;
+    this.overhear?.(data, name);
     if (this.opened && !stream.hasUsage.test(data)) return;
     const payload = object(tryParse(data));
     if (!this.opened) this.refusal = stream.errorIn(payload, name);

@@ -48,6 +48,8 @@ export interface ConversationRow extends ConversationName {
   saving: number | null;
   held: boolean;
   cut_pending: boolean;
+  /** Set in shadow mode, where sizes, cliffs and the saving are what would have been. */
+  shadow?: true;
   /** Its latest requests, oldest first. */
   points: Point[];
 }

@@ -64,6 +64,7 @@ export async function statsAsJson(rows: readonly LedgerRow[]): Promise<object> {
         cliffs: tally.cliffs,
         cliffs_by_reason: cliffsByReason(tally),
         recoveries: tally.recoveries,
+        recalls: tally.recalls,
         requests_without_usage: tally.unreported,
         requests_without_price: tally.unpriced,
         input_tokens: tally.input,
@@ -149,13 +150,14 @@ function tableOf(by: string, groups: [string, Tally][], mode: Mode): string {
 }
 
 function cliffsAndRereads(total: Tally, mode: Mode): string {
-  const { cliffs, rereads, rereadTokens, rereadCost } = total;
+  const { cliffs, rereads, rereadTokens, rereadCost, recalls } = total;
   const charge = isPriced(total) ? `, which takes ~${dollars(rereadCost)} off the saving` : "";
   return [
     cliffs > 0 && `${counted(cliffs, "cliff")}${byReason(cliffsByReason(total))}.`,
     mode === "live" && rereads > 0 &&
     `${counted(rereads, "re-read")} of what a cliff had dropped ` +
       `(${brief(rereadTokens)} tokens)${charge}.`,
+    recalls > 0 && `${counted(recalls, "call")} of the recall tool.`,
   ].filter(Boolean).join(" ");
 }
 

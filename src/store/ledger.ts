@@ -37,6 +37,8 @@ function emptyTally() {
     rereadTokens: 0,
     /** Estimated: the part of `otherCost` that is there only because of re-reads. */
     rereadCost: 0,
+    /** Calls of the recall tool. */
+    recalls: 0,
     /** The unpriced requests' prompts at the usual cache prices, in tokens of plain input. */
     plainTokens: 0,
     /** Its estimated counterpart, as for `otherCost` but with re-reads already taken off. */
