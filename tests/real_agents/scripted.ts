@@ -9,7 +9,9 @@ import { AGENTS, isWork, workspace } from "./agents.ts";
 const DONE = { text: "All done." };
 const NO_COST = { input: 1, output: 1, cacheRead: 0, cacheWrite: 0 };
 
-const threadOf = ({ headers }) => headers.get("thread-id") ?? headers.get("x-session-id");
+const threadOf = ({ headers }) =>
+  headers.get("thread-id") ?? headers.get("x-session-id") ??
+    headers.get("x-claude-code-agent-id") ?? "main";
 const stream = (events) =>
   new Response(sse(events), { headers: { "content-type": "text/event-stream" } });
 
