@@ -10,7 +10,8 @@ import { pi } from "./pi.ts";
 import { qwen } from "./qwen.ts";
 import { loopbackUnproxied, routedVariables } from "./variables.ts";
 
-const AGENTS: readonly Agent[] = [claude, codex, opencode, pi, qwen];
+/** The clients that have an adapter. */
+export const AGENTS: readonly Agent[] = [claude, codex, opencode, pi, qwen];
 
 /** Programs that start the program named in their arguments, and the words that may come between. */
 const LAUNCHER = /^(?:npx|bunx|pnpx|pnpm|yarn|node|bun|nice|timeout|caffeinate)$/;

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
+import { chosenIn } from "../settings/layers.ts";
 import { path } from "../settings/values.ts";
 import { UsageError } from "../system/errors.ts";
 import { printableLines } from "../terminal/printable.ts";
-import { chosenFor, examples, nameOption, parsedAs, withSettings } from "./options.ts";
+import { examples, layersFor, nameOption, parsedAs, withSettings } from "./options.ts";
 
 export function enable(cliff: Command): void {
   const command = cliff.command("enable")
@@ -23,8 +24,12 @@ export function enable(cliff: Command): void {
       ),
     )
     .action(async ({ name, profile, env }: { name?: string; profile?: string; env: boolean }) => {
-      const chosen = chosenFor(command);
-      if (chosen.port === 0 || (name && chosen.port === undefined)) {
+      const layers = layersFor(command);
+      const choice = {
+        all: chosenIn(layers),
+        given: chosenIn(layers.filter(({ isFile }) => !isFile)),
+      };
+      if (choice.all.port === 0 || (name && choice.given.port === undefined)) {
         throw new UsageError(
           `--port: expected a port from 1 to 65535${name ? " with --name" : ""}`,
         );
@@ -33,6 +38,6 @@ export function enable(cliff: Command): void {
       const { Instance } = await import("../service/instance.ts");
       const { defaultProfile } = await import("../service/profile.ts");
       const edited = env && !name ? profile ?? defaultProfile() : undefined;
-      console.log(printableLines(...await service.enable(new Instance(name), chosen, edited)));
+      console.log(printableLines(...await service.enable(new Instance(name), choice, edited)));
     });
 }

@@ -1,17 +1,44 @@
 // The settings table as command-line options.
 
 import { type Command, Option } from "commander";
-import { chosenSettings, type Flags } from "../settings/resolve.ts";
-import { type Setting, SETTING_LIST, type SettingKey, type Settings } from "../settings/table.ts";
+import { declareModelsIn, fileLayers, userFilePath } from "../settings/files.ts";
+import { type Chosen, chosenIn, commandLayers, type Layer, sourceIn } from "../settings/layers.ts";
+import type { Flags } from "../settings/resolve.ts";
+import { type Setting, SETTING_LIST, type SettingKey } from "../settings/table.ts";
 import { instanceName, parseValue, type ValueType } from "../settings/values.ts";
+import { doubtsAbout } from "../settings/warnings.ts";
+import { printable } from "../terminal/printable.ts";
 
 const HEADINGS = { rule: "Compaction:", proxy: "Proxy:", listen: "Proxy:", run: "Agent:" };
 
-/** Adds the settings named, by group or by key, to a command. */
-export function withSettings(
-  command: Command,
-  ...wanted: (Setting<unknown>["group"] | SettingKey)[]
-) {
+/** The commands that work in one project, and so read its file. */
+const PROJECT_COMMANDS = ["run", "best-of", "config"];
+
+type Wanted = Setting<unknown>["group"] | SettingKey;
+
+const filesRead = new WeakMap<Command, Layer[]>();
+
+/** Adds the settings named, by group or by key, to a command, which then reads the files too. */
+export function withSettings(command: Command, ...wanted: Wanted[]): Command {
+  return withFlags(command, ...wanted).hook("preAction", () => readFilesFor(command));
+}
+
+/** The same with every group. */
+export function withEverySetting(command: Command): Command {
+  return withSettings(command, ...SETTING_LIST.map(([, { group }]) => group));
+}
+
+/** Reads the settings files, so that `chosenFor` has them. */
+export async function readFilesFor(command: Command): Promise<void> {
+  const files = await fileLayers(
+    PROJECT_COMMANDS.includes(command.name()) ? Deno.cwd() : undefined,
+  );
+  filesRead.set(command, files);
+  await declareModelsIn(files);
+}
+
+/** Adds only the flags, for a command that deals with a broken file itself. */
+export function withFlags(command: Command, ...wanted: Wanted[]): Command {
   const settings = SETTING_LIST
     .filter(([key, { group }]) => wanted.includes(group) || wanted.includes(key));
   for (const [key, setting] of settings) {
@@ -39,9 +66,19 @@ export function flagsOf(command: Command): Flags {
   return flags;
 }
 
-/** The settings that the user chose, by flag or by variable. */
-export function chosenFor(command: Command): Partial<Settings> {
-  return chosenSettings(flagsOf(command), Deno.env.toObject());
+/** A command's flags, variables and files. It warns of doubtful values, if the command uses them. */
+export function layersFor(command: Command, flags = flagsOf(command)): Layer[] {
+  const layers = [...commandLayers(flags, Deno.env.toObject()), ...filesRead.get(command) ?? []];
+  for (const { text, cure } of "threshold" in flags ? doubtsAbout(layers) : []) {
+    console.error(printable(`cliff: warning: ${text}; ${cure}`));
+  }
+  return layers;
+}
+
+/** The settings that the user chose: by flag, by variable, for the project, or in their own file. */
+export function chosenFor(command: Command): Chosen {
+  const layers = layersFor(command);
+  return { ...chosenIn(layers), isPortUsual: sourceIn(layers, "port") === userFilePath() };
 }
 
 /** A parser for one of a command's own options or arguments. */

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { chosenSettings } from "../settings/resolve.ts";
+import { chosenIn } from "../settings/layers.ts";
 import { counts, parseValue, path } from "../settings/values.ts";
 import { Exit } from "../system/errors.ts";
-import { examples, flagsOf, parsedAs, withSettings } from "./options.ts";
+import { examples, flagsOf, layersFor, parsedAs, withSettings } from "./options.ts";
 
 interface Options {
   json?: true;
@@ -34,13 +34,11 @@ export function replay(cliff: Command): void {
     )
     .action(async (paths: string[], { compare = false, model, ...output }: Options) => {
       const flags = flagsOf(command);
-      const listed = typeof flags.threshold === "string" &&
+      const listed = typeof flags.threshold === "string" && !flags.threshold.includes("%") &&
         parseValue(counts, flags.threshold, "--threshold");
-      const chosen = chosenSettings(
-        { ...flags, threshold: listed ? `${listed[0]}` : undefined },
-        Deno.env.toObject(),
-      );
-      const thresholds = listed || (chosen.threshold ? [chosen.threshold] : []);
+      if (listed) flags.threshold = `${listed[0]}`;
+      const chosen = chosenIn(layersFor(command, flags));
+      const thresholds = listed || (typeof chosen.threshold === "number" ? [chosen.threshold] : []);
       const { replayFiles } = await import("../replay/command.ts");
       if (!await replayFiles(paths, { chosen, thresholds, compare, model }, output)) {
         throw new Exit(1);

@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
 import { withDefaults } from "../settings/resolve.ts";
 import { createLog } from "../system/log.ts";
-import { chosenFor, examples, withSettings } from "./options.ts";
+import { chosenFor, examples, readFilesFor, withFlags } from "./options.ts";
 
 export function serve(cliff: Command): void {
   const command = cliff.command("serve").description("run the proxy in the foreground");
-  withSettings(command, "rule", "proxy", "listen")
+  withFlags(command, "rule", "proxy", "listen")
     .addHelpText(
       "after",
       examples(
@@ -15,10 +15,14 @@ export function serve(cliff: Command): void {
     )
     .addOption(new Option("--service <pid file>", "how `enable` starts it").hideHelp())
     .action(async ({ service }: { service?: string }) => {
-      const settings = withDefaults(chosenFor(command));
+      const readSettings = async () => {
+        await readFilesFor(command);
+        return withDefaults(chosenFor(command));
+      };
       if (service) {
-        return await (await import("../service/serve.ts")).serveAsService(settings, service);
+        return await (await import("../service/serve.ts")).serveAsService(readSettings, service);
       }
+      const settings = await readSettings();
       const { serveUntilStopped } = await import("../proxy/daemon.ts");
       await serveUntilStopped(settings, createLog(console.error, settings.verbose));
     });

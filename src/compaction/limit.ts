@@ -21,6 +21,18 @@ export function defaultThreshold(modelWindow = Infinity): number {
   return Math.min(DEFAULT_THRESHOLD, Math.floor(modelWindow / 2));
 }
 
+/** Real tokens, or a share of the model's window. */
+export type Threshold = number | `${number}%`;
+
+/** What a share is taken of when nothing is known of a model. */
+const USUAL_WINDOW = 200_000;
+
+/** The threshold in tokens for a model with this window. */
+export function thresholdFor(chosen: Threshold | undefined, modelWindow?: number): number {
+  if (typeof chosen !== "string") return chosen ?? defaultThreshold(modelWindow);
+  return Math.ceil(parseFloat(chosen) * (modelWindow ?? USUAL_WINDOW) / 100);
+}
+
 /** The threshold, raised where `base` estimated tokens would leave a cliff on nearly every request. */
 export function limitFor({ threshold, window, strict, scale }: Budget, base: number): number {
   const roomy = Math.ceil(base * scale + Math.min(threshold / 3, MOST_HEADROOM));

@@ -2,6 +2,7 @@
 
 import { type Calibration, type Decision, type Reason, UNCUT } from "../compaction/cut.ts";
 import type { History } from "../compaction/history.ts";
+import type { Threshold } from "../compaction/limit.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import type { Dialect, Usage } from "../dialects/dialect.ts";
 import type { CacheHabits } from "../models/cache_lifetime.ts";
@@ -65,7 +66,7 @@ export interface ModelRequest {
 export interface EngineSettings {
   rule: RuleSettings;
   /** Undefined leaves it to the model's window. */
-  threshold: number | undefined;
+  threshold: Threshold | undefined;
   timing: "auto" | "size";
   calibrate: boolean;
   strict: boolean;

@@ -1,7 +1,7 @@
 import { auto, DEEP_CUT_ROOM } from "../compaction/auto_timing.ts";
 import type { Decision } from "../compaction/cut.ts";
 import type { History } from "../compaction/history.ts";
-import { type Budget, defaultThreshold } from "../compaction/limit.ts";
+import { type Budget, thresholdFor } from "../compaction/limit.ts";
 import { Rule } from "../compaction/rule.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import { asked, bySize, type Cliff, never, type Timing } from "../compaction/timing.ts";
@@ -62,7 +62,7 @@ export class Situation {
     this.history = request.history;
     this.facts = { ...facts, window };
     this.budget = {
-      threshold: threshold ?? defaultThreshold(window?.stated ? window.tokens : workingWindow),
+      threshold: thresholdFor(threshold, window?.stated ? window.tokens : workingWindow),
       window: safeWindow && Math.floor(safeWindow),
       listedWindow,
       cutRoom: this.isTimedByCost || orders.cut ? DEEP_CUT_ROOM : undefined,

@@ -30,6 +30,15 @@ export interface PriceSource {
   isRelative: boolean;
 }
 
+/** US dollars for a million tokens: `input`, `output`, `cache-read`, `cache-write`, `cache-write-1h`. */
+export type DeclaredPrices = Partial<Record<string, number>>;
+
+/** What the user says of a model. It beats the price list. */
+export interface Declared {
+  window?: number;
+  prices?: DeclaredPrices;
+}
+
 /** Anthropic's usual prices for the cache. */
 export const USUAL_RATIOS: CacheRatios = { cacheRead: 0.1, cacheWrite: 1.25, cacheWriteLong: 2 };
 
@@ -51,6 +60,22 @@ interface Known {
 }
 
 const known = new LRUCache<string, Known>({ max: 512 });
+
+let declaredOf: (model: string) => Declared = () => ({});
+
+/** Adds the user's own entries to the catalogue, for the whole process. */
+export function declareModels(lookUp: (model: string) => Declared): void {
+  declaredOf = lookUp;
+  known.clear();
+}
+
+/** The prices that the user gave a model, in the price list's form. */
+export function declaredPricesOf(model: string): ModelPrice | undefined {
+  const { prices } = declaredOf(model);
+  return prices && Object.fromEntries(
+    Object.entries(prices).map(([kind, price]) => [`${kind.replaceAll("-", "_")}_mtok`, price]),
+  );
+}
 
 /** A model's windows and cache prices. One that nothing is known of has the usual ratios. */
 export async function describeModel(model: string): Promise<ModelDescription> {
@@ -75,13 +100,15 @@ async function learn(model: string): Promise<Known> {
   const list = await import("@pydantic/genai-prices");
   const own = ownListing(list, model);
   const listing = own ?? newestRelative(list, model);
-  const listedWindow = own?.model.context_window;
+  const { window } = declaredOf(model);
+  const listedWindow = window ?? own?.model.context_window;
+  const prices = declaredPricesOf(model) ?? listing?.model_price;
   const learnt = {
     source: listing && { listing, isRelative: !own },
     description: {
       listedWindow,
-      workingWindow: workingWindowOf(model, listedWindow),
-      ratios: listing ? ratiosOf(listing.model_price) : USUAL_RATIOS,
+      workingWindow: window ?? workingWindowOf(model, listedWindow),
+      ratios: prices ? ratiosOf(prices) : USUAL_RATIOS,
     },
   };
   known.set(model, learnt);

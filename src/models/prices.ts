@@ -1,6 +1,6 @@
 import type { ModelPrice } from "@pydantic/genai-prices";
 import type { Usage } from "../dialects/dialect.ts";
-import { priceSourceOf, USUAL_RATIOS } from "./catalogue.ts";
+import { declaredPricesOf, priceSourceOf, USUAL_RATIOS } from "./catalogue.ts";
 
 export { USUAL_RATIOS };
 
@@ -22,13 +22,17 @@ const FAST_FACTORS: Record<string, number> = {
 };
 
 /**
- * A model's list prices at a moment, as a function of one request's usage. One that the list lacks
+ * A model's declared or list prices at a moment, by one request's usage. One that the list lacks
  * has the prices of its family's newest, and undefined means that it has no family either.
  */
 export async function pricesOf(
   model: string,
   timestamp: Date,
 ): Promise<((usage: Usage) => Cost) | undefined> {
+  const declared = declaredPricesOf(model);
+  if (declared) {
+    return (usage) => costAt(declared, usage, usage.speed ? SPEED_FACTORS[usage.speed] : 1);
+  }
   const listing = (await priceSourceOf(model))?.listing;
   if (!listing) return undefined;
   const { calcPrice } = await import("@pydantic/genai-prices");
@@ -61,7 +65,7 @@ function costAt(
 /** What to tell whoever is shown a model's cost, if the prices are not the model's own. */
 export async function priceNote(model: string): Promise<string | undefined> {
   const source = await priceSourceOf(model);
-  if (!source?.isRelative) return undefined;
+  if (!source?.isRelative || declaredPricesOf(model)) return undefined;
   return `${model} is not in the price list, so it is priced as ${source.listing.model.id}.`;
 }
 

@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { defaultThreshold } from "../compaction/limit.ts";
+import { thresholdFor } from "../compaction/limit.ts";
 import { DEFAULT_UPSTREAMS } from "../settings/table.ts";
 import type { Upstreams } from "../settings/table.ts";
 import { isStale, VERSION } from "../system/program.ts";
@@ -34,8 +34,10 @@ async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
     pid: Deno.pid,
     shadow: settings.shadow,
     strict: settings.strict,
-    threshold_tokens: settings.threshold ?? defaultThreshold(),
-    threshold_by_model: settings.threshold === undefined,
+    threshold_tokens: thresholdFor(settings.threshold),
+    threshold_by_model: typeof settings.threshold !== "number",
+    threshold_share: typeof settings.threshold === "string" ? settings.threshold : null,
+    model_patterns: settings.models.map(({ pattern }) => pattern),
     timing: proxy.settingsFor("").timing,
     working_set: settings.workingSet,
     keep_recent: settings.keepRecent,

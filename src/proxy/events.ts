@@ -81,6 +81,10 @@ export interface Status {
   threshold_tokens: number;
   /** The threshold is lowered to half the window of smaller models. */
   threshold_by_model: boolean;
+  /** Such as `50%`, if the threshold is a share of each model's window. */
+  threshold_share: string | null;
+  /** The models that have settings of their own. */
+  model_patterns: string[];
   timing: "auto" | "size";
   working_set: number;
   keep_recent: number;

@@ -7,8 +7,16 @@ const PROBE_MS = 2000;
 /** Fields beyond these are missing from the status of the Python package. */
 export type ProbedStatus = Partial<Status> & Pick<Status, "name" | "version">;
 
+let mayAsk: (origin: string) => boolean = () => true;
+
+/** From now on, this process takes any other origin for no cliff without asking it. */
+export function limitProbes(isAllowed: (origin: string) => boolean): void {
+  mayAsk = isAllowed;
+}
+
 /** The status of the cliff at `origin`, or undefined if nothing answers there or something else does. */
 export async function probe(origin: string): Promise<ProbedStatus | undefined> {
+  if (!mayAsk(origin)) return undefined;
   const url = new URL("/__cliff__/status", origin);
   const clients = new HttpClients();
   const abort = new AbortController();

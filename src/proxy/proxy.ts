@@ -1,7 +1,7 @@
 import type { EngineSettings, Outcome } from "../engine/conversation.ts";
 import { Engine } from "../engine/engine.ts";
 import { ReadingCache } from "../engine/reading_cache.ts";
-import { engineSettings } from "../settings/resolve.ts";
+import { engineSettingsByModel } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
 import { CutStore } from "../store/cuts.ts";
 import { Database, IN_MEMORY, storePath } from "../store/database.ts";
@@ -45,10 +45,9 @@ export class Proxy {
   #engineDatabase: Database;
 
   constructor(readonly settings: Settings, readonly log: Log, sources: Sources = {}) {
-    const forEveryModel = engineSettings(settings);
     this.mode = settings.shadow ? "shadow" : "live";
     this.clock = sources.clock ?? (() => Date.now());
-    this.settingsFor = sources.settingsFor ?? (() => forEveryModel);
+    this.settingsFor = sources.settingsFor ?? engineSettingsByModel(settings);
     this.database = new Database(storePath(settings.store), log);
     // A shadow's cuts were never sent, so no real proxy may find them.
     const database = this.#engineDatabase = settings.shadow

@@ -1,8 +1,8 @@
-import { defaultThreshold } from "../compaction/limit.ts";
+import { thresholdFor } from "../compaction/limit.ts";
 import type { EngineSettings } from "../engine/conversation.ts";
 import { describeModel } from "../models/catalogue.ts";
 import { priceNote } from "../models/prices.ts";
-import { engineSettings, ruleSettings, withDefaults } from "../settings/resolve.ts";
+import { engineSettings, forModel, ruleSettings, withDefaults } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
 import type { Found } from "../transcripts/files.ts";
 import {
@@ -59,14 +59,16 @@ export async function replay(
   { transcript, ...origin }: Found,
   options: ReplayOptions,
 ): Promise<Replayed> {
-  const settings = withDefaults({
+  const general = withDefaults({
     ...options.chosen,
-    threshold: options.thresholds[0],
+    threshold: options.thresholds[0] ?? options.chosen.threshold,
     shadow: false,
   });
   const scriptFor = (settings: Settings) =>
     asModel(scriptOf(transcript, ruleSettings(settings), settings.calibrate), options.model);
-  const script = scriptFor(settings);
+  const script = scriptFor(general);
+  const model = script.steps.at(-1)?.model ?? "";
+  const settings = forModel(general, model);
   // A preset that keeps no standing state is not excused by having no budget for it.
   const { standingMaxChars = withDefaults({}).standingMaxChars } = options.chosen;
   const allowances = { humanMaxChars: settings.humanMaxChars, standingMaxChars };
@@ -90,9 +92,7 @@ export async function replay(
     sweep.set(threshold, withoutSummaries(await runCliff({ timing: "size", threshold })));
   }
 
-  const model = script.steps.at(-1)?.model ?? "";
-  const threshold = settings.threshold ??
-    defaultThreshold((await describeModel(model)).workingWindow);
+  const threshold = thresholdFor(settings.threshold, (await describeModel(model)).workingWindow);
   const compared = new Map<string, Run>();
   if (options.compare) {
     const runBaseline = (baseline: Baseline) =>

@@ -1,8 +1,8 @@
 import { originOf } from "../proxy/addresses.ts";
 import { liveRuns, type Target } from "../proxy/runs.ts";
 import { Instance } from "../service/instance.ts";
+import type { Chosen } from "../settings/layers.ts";
 import { withDefaults } from "../settings/resolve.ts";
-import type { Settings } from "../settings/table.ts";
 import { UserError } from "../system/errors.ts";
 
 /** A proxy, with its service if it has one. */
@@ -11,15 +11,15 @@ export interface KnownTarget extends Target {
 }
 
 /** The proxy that `--name` or `--port` means; without either, the usual one. */
-export function targetFor(name: string | undefined, chosen: Partial<Settings>): KnownTarget {
+export function targetFor(name: string | undefined, chosen: Chosen): KnownTarget {
   const { host, port } = withDefaults(chosen);
   const services = installed();
   const service = services.find(({ origin, instance }) =>
-    name === undefined && chosen.port !== undefined
+    name === undefined && namesAPort(chosen)
       ? new URL(origin).port === String(port)
       : instance?.name === name
   );
-  if (!service && name !== undefined && chosen.port === undefined) {
+  if (!service && name !== undefined && !namesAPort(chosen)) {
     throw new UserError(`there is no service named ${name}; give its --port, or enable it`);
   }
   return service ?? { label: "cliff", origin: originOf(host, port) };
@@ -28,12 +28,16 @@ export function targetFor(name: string | undefined, chosen: Partial<Settings>): 
 /** The proxy meant, and then, if nothing was named, every other service and live run. */
 export async function targetsFor(
   name: string | undefined,
-  chosen: Partial<Settings>,
+  chosen: Chosen,
 ): Promise<KnownTarget[]> {
   const first = targetFor(name, chosen);
-  if (name !== undefined || chosen.port !== undefined) return [first];
+  if (name !== undefined || namesAPort(chosen)) return [first];
   const others = [...installed(), ...await liveRuns()];
   return [first, ...others.filter(({ origin }) => origin !== first.origin)];
+}
+
+function namesAPort({ port, isPortUsual }: Chosen): boolean {
+  return port !== undefined && !isPortUsual;
 }
 
 function installed(): KnownTarget[] {

@@ -2,16 +2,24 @@
 
 import { withoutCredentials } from "../proxy/addresses.ts";
 import { probe } from "../proxy/probe.ts";
-import type { Settings } from "../settings/table.ts";
 import { causeOf, UserError } from "../system/errors.ts";
 import { handOver } from "../system/ownership.ts";
 import { readIfExists, remove, statePath, writeWhole } from "../system/paths.ts";
+import { droppedFlagLines } from "./dropped_flags.ts";
 import { harmlessVariables } from "./hidden_addresses.ts";
 import type { Installation, Instance } from "./instance.ts";
 import type { Manager } from "./manager.ts";
-import { plan } from "./plan.ts";
+import { type Choice, plan } from "./plan.ts";
 import { Profile, usualProfiles } from "./profile.ts";
-import { answers, availableManager, managerOf, MANAGERS, start, uninstall } from "./running.ts";
+import {
+  answers,
+  availableManager,
+  hasOldSettings,
+  managerOf,
+  MANAGERS,
+  start,
+  uninstall,
+} from "./running.ts";
 import { shellBlock } from "./shell_block.ts";
 import { stillRouted } from "./still_routed.ts";
 import { unroutedAgents } from "./unrouted.ts";
@@ -36,11 +44,11 @@ interface Change {
 /** Installs and starts the service, and only then edits the profile. A failure undoes it all. */
 export async function enable(
   instance: Instance,
-  chosen: Partial<Settings>,
+  choice: Choice,
   profilePath: string | undefined,
 ): Promise<string[]> {
   const profile = profilePath === undefined ? undefined : new Profile(profilePath);
-  const change = await planChange(instance, chosen, profilePath);
+  const change = await planChange(instance, choice, profilePath);
   const { next } = change;
   const harmless = profile ? await harmlessVariables(next) : { variables: [], notes: [] };
   if (!await holdsThePort(change)) requireFreePort(next.origin);
@@ -62,6 +70,7 @@ export async function enable(
 
   return [
     ...serviceLines(change),
+    ...droppedFlagLines(change.previous, next),
     ...(profile ? profileLines(profile, wasEdited, harmless.notes) : [howToUse(next)]),
     ...(instance.name ? [] : await unroutedAgents(next)),
   ];
@@ -98,16 +107,16 @@ export async function restart(instance: Instance, installation: Installation): P
 
 async function planChange(
   instance: Instance,
-  chosen: Partial<Settings>,
+  choice: Choice,
   profilePath: string | undefined,
 ): Promise<Change> {
   const previous = instance.installation();
   const manager = await availableManager();
-  const next = await plan(instance, manager, chosen, profilePath ?? previous?.profile);
+  const next = await plan(instance, manager, choice, profilePath ?? previous?.profile);
   const oldDefinition = definitionOnDisk(instance, manager);
   const isCurrent = launchOf(previous) === launchOf(next) &&
     oldDefinition === manager.definition?.text(instance, next) &&
-    await answers(instance, next);
+    !hasOldSettings(instance) && await answers(instance, next);
   return { instance, manager, previous, oldDefinition, next, isCurrent };
 }
 

@@ -15,7 +15,13 @@ import type { Manager } from "./manager.ts";
 
 const CLAUDE_PATHS = ["CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY", "CLAUDE_CONFIG_DIR"];
 const PATH_VARIABLES = [...CA_VARIABLES, ...CLAUDE_PATHS, "DENO_CERT", "DENO_DIR"];
-const KEPT_VARIABLES = [...PROXY_VARIABLES, "DENO_TLS_CA_STORE", "XDG_STATE_HOME"];
+const KEPT_VARIABLES = [
+  ...PROXY_VARIABLES,
+  "DENO_TLS_CA_STORE",
+  "XDG_STATE_HOME",
+  "XDG_CONFIG_HOME",
+];
+const SERVED_GROUPS = ["rule", "proxy", "listen"];
 
 /** The variables that hold each provider's address. */
 export const BASE_URLS: [Provider, string[]][] = [
@@ -23,11 +29,18 @@ export const BASE_URLS: [Provider, string[]][] = [
   ["openai", ["OPENAI_BASE_URL", "OPENAI_API_BASE"]],
 ];
 
+/** What the user chose for a service. */
+export interface Choice {
+  all: Partial<Settings>;
+  /** By flag or by variable. The service reads the rest from the settings file whenever it starts. */
+  given: Partial<Settings>;
+}
+
 /** The installation for these settings, with the user's present base URLs as its upstreams. */
 export async function plan(
   instance: Instance,
   manager: Manager,
-  chosen: Partial<Settings>,
+  { all: chosen, given }: Choice,
   profile: string | undefined,
 ): Promise<Installation> {
   const { host, port } = withDefaults(chosen);
@@ -60,16 +73,28 @@ export async function plan(
   }
   upstreams = overriding(upstreams, named);
 
+  // The profile is written for this address, and hides the user's own base URLs. If a later edit
+  // of the file could move either, a key would go astray.
+  const fixed = (name: keyof Upstreams) => {
+    const isFromFile = named[name] && !upstreamsIn(given)[name];
+    return isFromFile && !hidesBaseUrl(name, variables) ? undefined : upstreams[name];
+  };
   const { flags, env } = asArguments({
-    ...chosen,
+    ...given,
+    host: chosen.host,
     port,
-    anthropicUpstream: upstreams.anthropic,
-    openaiUpstream: upstreams.openai,
-    chatgptUpstream: upstreams.chatgpt,
+    anthropicUpstream: fixed("anthropic"),
+    openaiUpstream: fixed("openai"),
+    chatgptUpstream: fixed("chatgpt"),
   });
   const command = [...ownCommand(), "serve", ...flags, instance.marker];
   const everything = { ...keptEnvironment(), ...env };
   return { manager: manager.name, command, env: everything, origin, upstreams, variables, profile };
+}
+
+function hidesBaseUrl(upstream: keyof Upstreams, variables: readonly Variable[]): boolean {
+  const names = BASE_URLS.find(([provider]) => provider === upstream)?.[1] ?? [];
+  return variables.some(({ name, before }) => before && names.includes(name));
 }
 
 /** The Python package does not report its upstreams, but its unit or plist names them. */
@@ -86,7 +111,7 @@ function asArguments(settings: Partial<Settings>) {
   const env: Record<string, string> = {};
   for (const [key, setting] of SETTING_LIST) {
     const [value, flag] = [settings[key], flagName(setting)];
-    if (value === undefined) continue;
+    if (value === undefined || !SERVED_GROUPS.includes(setting.group)) continue;
     if (typeof value === "boolean") {
       if (flag && value !== setting.default) flags.push(flag);
     } else if (flag && !hasCredentials(String(value))) flags.push(flag, String(value));

@@ -60,6 +60,10 @@ export class Profile {
     this.#after = text.slice(blockEnd);
   }
 
+  get hasBlock(): boolean {
+    return this.#block !== "";
+  }
+
   /** The folder of the service that the block is for, if its path needed no escapes. */
   get serviceFolder(): string | undefined {
     const block = Buffer.from(this.#block, "latin1").toString();

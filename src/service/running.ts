@@ -1,9 +1,10 @@
 // Starting and stopping a service, under whichever manager the machine has.
 
 import { probe } from "../proxy/probe.ts";
+import { userFilePath } from "../settings/files.ts";
 import { comesTrue } from "../system/deadline.ts";
 import { UserError } from "../system/errors.ts";
-import { readIfExists, remove } from "../system/paths.ts";
+import { readIfExists, remove, statOf } from "../system/paths.ts";
 import { detached } from "./detached.ts";
 import type { Installation, Instance } from "./instance.ts";
 import { launchd } from "./launchd.ts";
@@ -41,6 +42,11 @@ export async function start(
 export async function answers(instance: Instance, { origin }: Installation): Promise<boolean> {
   const pid = await instance.pid();
   return pid !== undefined && (await probe(origin))?.pid === pid;
+}
+
+/** Whether the settings file has been saved since the service started. */
+export function hasOldSettings({ pidFile }: Instance): boolean {
+  return (statOf(userFilePath())?.mtimeMs ?? 0) > (statOf(pidFile)?.mtimeMs ?? Infinity);
 }
 
 /** Stops the service, and removes its unit or plist. */

@@ -8,11 +8,17 @@ import { remove, writeWhole } from "../system/paths.ts";
 import { Instance } from "./instance.ts";
 
 /** Serves with a log of bounded size, and a pid file that exists only while requests are accepted. */
-export async function serveAsService(settings: Settings, pidFile: string): Promise<void> {
+export async function serveAsService(
+  readSettings: () => Promise<Settings>,
+  pidFile: string,
+): Promise<void> {
   const { logFile, failureFile } = new Instance(undefined, dirname(pidFile));
-  const log = createLog(appendingTo(logFile), settings.verbose);
+  const write = appendingTo(logFile);
   let hasStarted = false;
   try {
+    // Nobody sees a service's standard error, so a broken settings file must reach the log.
+    const settings = await readSettings();
+    const log = createLog(write, settings.verbose);
     await serveUntilStopped(settings, log, (accepting) => {
       hasStarted = true;
       try {
@@ -23,7 +29,7 @@ export async function serveAsService(settings: Settings, pidFile: string): Promi
       }
     }, await claudeNetworkOf(settings.host, log));
   } catch (error) {
-    log.warn(causeOf(error));
+    createLog(write, false).warn(causeOf(error));
     // A process that fails while it drains must not speak for the one that replaces it.
     if (!hasStarted) writeWhole(failureFile, causeOf(error));
     throw error;

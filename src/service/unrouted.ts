@@ -16,6 +16,12 @@ export async function unroutedAgents(installation: Installation): Promise<string
   return [...await Promise.all(notes.map((note) => note.catch(causeOf))), pi || ""].filter(Boolean);
 }
 
+/** The edit that would route one agent through the service; empty if none would, or none is needed. */
+export async function howToRoute(agent: string, installation: Installation): Promise<string> {
+  if (agent === "claude") return await claudeNote(installation);
+  return agent === "codex" ? await codexNote(installation) : "";
+}
+
 async function claudeNote(installation: Installation): Promise<string> {
   const path = claudeSettingsPath(Deno.env.toObject());
   const own = baseUrlIn(await readConfig(path));

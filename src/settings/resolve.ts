@@ -1,6 +1,7 @@
 import type { RuleSettings } from "../compaction/settings.ts";
 import { Canonical } from "../dialects/canonical.ts";
 import type { EngineSettings } from "../engine/conversation.ts";
+import { settingsOfModel } from "./models.ts";
 import {
   flagName,
   PRESETS,
@@ -32,7 +33,15 @@ export function chosenSettings(flags: Flags, env: Record<string, string>): Parti
 /** Every setting: the user's choice, else the preset's, else the default. */
 export function withDefaults(chosen: Partial<Settings>): Settings {
   const defaults = Object.fromEntries(SETTING_LIST.map(([key, setting]) => [key, setting.default]));
-  return { ...defaults as Settings, ...(chosen.preset && PRESETS[chosen.preset]), ...chosen };
+  const preset = chosen.preset && PRESETS[chosen.preset];
+  return { ...defaults as Omit<Settings, "models">, models: [], ...preset, ...chosen };
+}
+
+/** The settings with a model's own threshold and timing in place. */
+export function forModel(settings: Settings, model: string): Settings {
+  const own = settingsOfModel(settings.models, model);
+  const { threshold = settings.threshold, timing = settings.timing } = own;
+  return { ...settings, threshold, timing };
 }
 
 /** The settings that the rule reads. */
@@ -62,8 +71,6 @@ export function ruleSettings(settings: Settings): RuleSettings {
 export function engineSettings(settings: Settings): EngineSettings {
   const { threshold, calibrate, strict, shadow } = settings;
   const rule = ruleSettings(settings);
-  const isFixed = threshold !== undefined || strict || !calibrate || settings.preset === "paper";
-  const timing = settings.timing ?? (isFixed ? "size" : "auto");
   // Later settings are left out at their defaults, so that the first release's cuts are found. A
   // cut is as good under one timing as under the other.
   const { standingMaxChars, workingSet, plain: _followsFromTheRest, ...first } = rule;
@@ -73,7 +80,21 @@ export function engineSettings(settings: Settings): EngineSettings {
     ...(workingSet !== usual.workingSet && { workingSet }),
   };
   const key = new Canonical({ ...first, threshold, calibrate, strict, ...later }).text;
-  return { rule, threshold, timing, calibrate, strict, shadow, key };
+  return { rule, ...whenToCut(settings), calibrate, strict, shadow, key };
+}
+
+/** The engine's settings for each model. */
+export function engineSettingsByModel(settings: Settings): (model: string) => EngineSettings {
+  const general = engineSettings(settings);
+  if (settings.models.length === 0) return () => general;
+  // All share one key, so that a conversation keeps its cut when it changes model.
+  return (model) => ({ ...general, ...whenToCut(forModel(settings, model)) });
+}
+
+function whenToCut(settings: Settings): Pick<EngineSettings, "threshold" | "timing"> {
+  const { threshold, calibrate, strict, preset } = settings;
+  const isFixed = threshold !== undefined || strict || !calibrate || preset === "paper";
+  return { threshold, timing: settings.timing ?? (isFixed ? "size" : "auto") };
 }
 
 /** The upstreams that the settings choose. */

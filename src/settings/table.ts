@@ -2,6 +2,7 @@
 
 import { DEFAULT_STANDING_CHARS, DEFAULT_WORKING_SET } from "../compaction/settings.ts";
 import { IN_MEMORY } from "../store/database.ts";
+import type { ModelTable } from "./models.ts";
 import * as values from "./values.ts";
 
 /**
@@ -52,8 +53,8 @@ const storePath: values.ValueType<string> = {
 
 // deno-fmt-ignore
 export const SETTINGS = {
-  threshold: setting("rule", "--threshold <tokens>", "CLIFF_THRESHOLD_TOKENS", count(1), undefined,
-    "compact a request that would be larger", "200k, or half the model's window if that is less"),
+  threshold: setting("rule", "--threshold <tokens>", "CLIFF_THRESHOLD_TOKENS", values.threshold, undefined,
+    "compact a request that would be larger; 50% is half the window", "200k, or half the model's window if that is less"),
   timing: setting("rule", "--timing <policy>", "CLIFF_TIMING", oneOf("auto", "size"), undefined,
     "auto also cuts below the threshold when that pays; size only at it",
     "auto; size with --threshold, --strict, --no-calibrate or --preset paper"),
@@ -119,9 +120,11 @@ export const SETTINGS = {
     "port to listen on"),
 };
 
-/** The value of every setting. */
-export type Settings = { [Key in keyof typeof SETTINGS]: (typeof SETTINGS)[Key]["default"] };
-export type SettingKey = keyof Settings;
+export type SettingKey = keyof typeof SETTINGS;
+/** The value of every setting, and those that only some models have. */
+export type Settings =
+  & { [Key in SettingKey]: (typeof SETTINGS)[Key]["default"] }
+  & { models: readonly ModelTable[] };
 
 /** What `--preset` changes. */
 export const PRESETS: Record<NonNullable<Settings["preset"]>, Partial<Settings>> = {
@@ -137,6 +140,11 @@ export const PRESETS: Record<NonNullable<Settings["preset"]>, Partial<Settings>>
 
 /** The table as a list. */
 export const SETTING_LIST = Object.entries(SETTINGS) as [SettingKey, Setting<unknown>][];
+
+/** A setting's key in a file: its flag's name, or the name that a flag would have. */
+export function fileKey(key: SettingKey): string {
+  return flagName(SETTINGS[key])?.slice(2) ?? key.replace(/[A-Z]/g, "-$&").toLowerCase();
+}
 
 /** A setting's long flag, without its placeholder. */
 export function flagName({ flag }: Setting<unknown>): string | undefined {

@@ -1,6 +1,7 @@
 // How the text of a flag or a variable becomes a value.
 
 import { resolve } from "node:path";
+import type { Threshold } from "../compaction/limit.ts";
 import { dayOf } from "../store/ledger.ts";
 import { UsageError } from "../system/errors.ts";
 import { home } from "../system/paths.ts";
@@ -17,8 +18,13 @@ export interface ValueType<T> {
 export function parseValue<T>(type: ValueType<T>, text: string, source: string): T {
   const value = type.parse(text.trim());
   if (value !== undefined) return value;
-  const shown = printable(text.replace(/(?<=\/\/)[^/]*@|(?<=\?).+/g, "…"), 200);
+  const shown = printable(masked(text), 200);
   throw new UsageError(`${source}: invalid value "${shown}"; expected ${type.expected}`);
+}
+
+/** A URL, or what was meant for one, without the parts that may be a credential. */
+export function masked(text: string): string {
+  return text.replace(/[^/]*@|(?<=\?).+|\bsk-[\w-]+/g, "…");
 }
 
 const DIGITS = String.raw`\d+(?:_\d+)*|[1-9]\d{0,2}(?:,\d{3})+`;
@@ -42,6 +48,20 @@ const COUNT_UNITS = { "": 1, k: 1e3, m: 1e6 };
 /** 128000, 128k, 1m, 128_000 or 128,000. */
 export const count = (min = 0): ValueType<number> =>
   amount(`a count of ${min} or more, such as 500, 128k or 128,000`, min, COUNT_UNITS);
+
+/** A count of tokens, or a share of the model's window. */
+export const threshold: ValueType<Threshold> = {
+  expected: "a count such as 128k or 128,000, or a share of the window from 1% to 100%",
+  parse(text) {
+    const share = Number(/^(\d+(?:\.\d+)?) ?%$/.exec(text)?.[1]);
+    return share >= 1 && share <= 100 ? `${share}%` : count(1).parse(text);
+  },
+};
+
+export const price: ValueType<number> = {
+  expected: "US dollars for a million tokens, such as 3 or 0.25",
+  parse: (text) => /^\d+(?:\.\d+)?$/.test(text) ? Number(text) : undefined,
+};
 
 /** A count within bounds. */
 export const between = (min: number, max: number): ValueType<number> => ({

@@ -83,7 +83,13 @@ function activity(status: ProbedStatus): Row[] {
 
 function configuration(status: ProbedStatus): Row[] {
   const byModel = status.threshold_by_model ? ", or half the model's window if that is less" : "";
-  const rows: Row[] = [["threshold", `${whole(status.threshold_tokens ?? 0)} tokens${byModel}`]];
+  const threshold = status.threshold_share
+    ? `${status.threshold_share} of the model's window`
+    : `${whole(status.threshold_tokens ?? 0)} tokens${byModel}`;
+  const rows: Row[] = [["threshold", threshold]];
+  if (status.model_patterns?.length) {
+    rows.push(["models", `own settings for ${status.model_patterns.join(", ")}`]);
+  }
   if (status.timing === "auto") {
     rows.push(["timing", "auto: it cuts sooner when the cache is cold, or when a cliff has paid"]);
   }
