@@ -4,8 +4,10 @@ import { VERSION } from "../system/program.ts";
 import { printableLines } from "../terminal/printable.ts";
 import { bestOf } from "./best_of.ts";
 import { completions } from "./completions.ts";
+import { config } from "./config.ts";
 import { demo } from "./demo.ts";
 import { disable } from "./disable.ts";
+import { doctor } from "./doctor.ts";
 import { enable } from "./enable.ts";
 import { examples } from "./options.ts";
 import { replay } from "./replay.ts";
@@ -26,6 +28,8 @@ const COMMANDS = [
   disable,
   restart,
   status,
+  doctor,
+  config,
   watch,
   show,
   cut,

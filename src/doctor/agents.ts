@@ -1,0 +1,129 @@
+// Whether an agent would be routed, and where its key would go. No key's text leaves this file.
+
+import { claudeSettingsPath } from "../agents/claude.ts";
+import { readConfig } from "../agents/config_files.ts";
+import { isSameApi, pointsAt, withoutCredentials } from "../proxy/addresses.ts";
+import { probe } from "../proxy/probe.ts";
+import { route } from "../proxy/route.ts";
+import { Instance } from "../service/instance.ts";
+import { howToRoute } from "../service/unrouted.ts";
+import type { Upstreams } from "../settings/table.ts";
+import { boolean } from "../settings/values.ts";
+import { UserError } from "../system/errors.ts";
+import { object } from "../wire/json.ts";
+import { type Finding, ok, problem, warning } from "./finding.ts";
+import { checkReachable } from "./online.ts";
+import { ROUTED_PROVIDERS, type RoutedProvider, UNROUTED_PROVIDERS } from "./providers.ts";
+import { type Destination, rehearse } from "./rehearsal.ts";
+
+/** `named` are the upstreams in cliff's settings. */
+export async function checkAgent(
+  agent: string,
+  named: Upstreams,
+  online: boolean,
+): Promise<Finding[]> {
+  try {
+    const unrouted = await checkUnroutedProviders(agent);
+    if (unrouted.length > 0) return unrouted;
+    const { destinations, network } = await rehearse(agent, named);
+    if (destinations.length === 0) return [goesAround(agent)];
+    const findings = [];
+    for (const destination of destinations) {
+      findings.push(await checkDestination(agent, destination));
+      if (online) findings.push(await checkReachable(agent, destination.url, network));
+    }
+    return [...findings, ...await checkByItself(agent, destinations)];
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return [wouldStop(agent, error)];
+  }
+}
+
+function goesAround(agent: string): Finding {
+  return problem(
+    agent,
+    "it would go around the proxy: cliff cannot tell its provider's address",
+    `give that provider a base URL in ${agent}'s own settings`,
+  );
+}
+
+/** `run`'s own messages end with their remedy, where there is one. */
+function wouldStop(agent: string, { message }: UserError): Finding {
+  const [cause, cure = "correct that, and run `cliff doctor` again"] = message.split(
+    /; (?!expected)(.*)/s,
+  );
+  return problem(agent, `\`cliff run -- ${agent}\` would stop: ${cause}`, cure);
+}
+
+async function checkUnroutedProviders(agent: string): Promise<Finding[]> {
+  const env = Deno.env.toObject();
+  const settings = agent === "claude" ? await readConfig(claudeSettingsPath(env)) : {};
+  const variables = { ...env, ...object(settings.env) };
+  return UNROUTED_PROVIDERS
+    .filter((it) => it.agent === agent && boolean.parse(String(variables[it.variable])))
+    .map(({ name, variable }) =>
+      problem(
+        agent,
+        `it would go around the proxy: ${variable} sends it to ${name}, which cliff does not route`,
+        `unset ${variable}, or use ${agent} without cliff`,
+      )
+    );
+}
+
+async function checkDestination(agent: string, destination: Destination): Promise<Finding> {
+  const { upstream, url, own = "" } = destination;
+  const shown = withoutCredentials(url);
+  const provider = ROUTED_PROVIDERS.find((it) => it.upstream === upstream);
+  if (!provider) return ok(agent, `under \`cliff run\`, its key for ${shown} goes there`);
+  if (await isDiverted(destination)) {
+    return problem(
+      agent,
+      `its key for ${withoutCredentials(own)} would go to ${shown}`,
+      `remove ${upstream}-upstream from cliff's settings (\`cliff config\` says where it is set)`,
+    );
+  }
+  const stray = provider.keys.find((variable) => isRefused(variable, provider, url));
+  if (stray) {
+    return problem(
+      agent,
+      `${stray} is another provider's key, so cliff would refuse to send it to ${shown}`,
+      `set that provider's base URL for ${agent}, or name it with --${upstream}-upstream`,
+    );
+  }
+  return ok(agent, `under \`cliff run\`, its ${provider.name} key or login goes to ${shown}`);
+}
+
+/** Whether cliff's settings send the key elsewhere than the agent's own would. */
+async function isDiverted({ url, own, isOverridden }: Destination): Promise<boolean> {
+  if (!isOverridden || !own || !URL.canParse(own)) return false;
+  const isSame = isSameApi(withoutCredentials(own), withoutCredentials(url));
+  // A cliff's address says nothing of whose the key is.
+  return !isSame && !await probe(new URL(own).origin);
+}
+
+/** Asks the proxy's own routing table, with no more of the key than shows who issued it. */
+function isRefused(variable: string, { upstream, path }: RoutedProvider, url: string): boolean {
+  const prefix = Deno.env.get(variable)?.match(/^[\w.-]{1,16}/)?.[0];
+  if (!prefix) return false;
+  const headers = { authorization: `Bearer ${prefix}` };
+  const request = new Request(`http://localhost${path}`, { method: "POST", headers });
+  return route(request, { [upstream]: url }).problem !== undefined;
+}
+
+/** With a service enabled, the user expects an agent to be routed without `cliff run` too. */
+async function checkByItself(agent: string, destinations: Destination[]): Promise<Finding[]> {
+  const services = Instance.all().flatMap((instance) => instance.installation() ?? []);
+  const service = services.find(({ origin }) =>
+    destinations.some(({ own }) => pointsAt(own, origin))
+  );
+  if (service) return [ok(agent, `started by itself, it uses the service at ${service.origin}`)];
+  const usual = new Instance(undefined).installation();
+  if (!usual) return [];
+  const text = "started by itself, it would go around the service";
+  const steps = await howToRoute(agent, usual);
+  return [
+    steps
+      ? problem(agent, text, steps)
+      : warning(agent, text, `start it with \`cliff run -- ${agent}\``),
+  ];
+}

@@ -1,0 +1,94 @@
+// Runs every check. None changes anything.
+
+import { AGENTS } from "../agents/mod.ts";
+import { isLoopback, originOf, pointsAt } from "../proxy/addresses.ts";
+import { limitProbes } from "../proxy/probe.ts";
+import { secretFor } from "../proxy/secret.ts";
+import { targetsFor } from "../running/targets.ts";
+import { declareModelsIn, fileLayers } from "../settings/files.ts";
+import { chosenIn, commandLayers, type Layer } from "../settings/layers.ts";
+import { type Flags, upstreamsIn, withDefaults } from "../settings/resolve.ts";
+import type { Settings } from "../settings/table.ts";
+import { oneOf, parseValue } from "../settings/values.ts";
+import { doubtsAbout } from "../settings/warnings.ts";
+import { storePath } from "../store/database.ts";
+import { UsageError } from "../system/errors.ts";
+import { onPath } from "../system/program.ts";
+import { checkAgent } from "./agents.ts";
+import { type Finding, ok, problem, warning } from "./finding.ts";
+import { checkPort, checkServices, checkShell } from "./service.ts";
+import { checkStore } from "./store.ts";
+
+export interface Examination {
+  /** Undefined means every agent that is installed. */
+  agent: string | undefined;
+  flags: Flags;
+  /** Providers may be contacted. */
+  online: boolean;
+}
+
+const AGENT_NAMES = AGENTS.flatMap(({ names }) => names.slice(0, 1));
+
+export async function examine({ agent, flags, online }: Examination): Promise<Finding[]> {
+  const only = agent === undefined
+    ? undefined
+    : parseValue(oneOf(...AGENT_NAMES), agent, "[agent]");
+  let layers;
+  try {
+    layers = [...commandLayers(flags, Deno.env.toObject()), ...await fileLayers(Deno.cwd())];
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    // The rest would be a guess: these settings may name the upstreams, the port and the store.
+    const cure = "correct it, and run `cliff doctor` again for the other checks";
+    return [problem("settings", error.message, cure)];
+  }
+  await declareModelsIn(layers);
+  const settings = withDefaults(chosenIn(layers));
+  if (!online) await probeOnlyCliffs(settings);
+  return [
+    ...checkSettings(layers),
+    ...await checkAgents(only, settings, online),
+    ...await checkServices(),
+    await checkShell(settings),
+    await checkPort(settings),
+    ...await checkStore(storePath(settings.store)),
+  ];
+}
+
+/** `run` asks any plain-HTTP base URL whether it is a cliff, and that may be a provider. */
+async function probeOnlyCliffs({ host, port }: Settings): Promise<void> {
+  const known = [originOf(host, port), ...(await targetsFor(undefined, {})).map((it) => it.origin)];
+  limitProbes((origin) =>
+    known.some((cliff) => pointsAt(origin, cliff)) ||
+    (isLoopback(new URL(origin).hostname) && secretFor(origin) !== undefined)
+  );
+}
+
+function checkSettings(layers: readonly Layer[]): Finding[] {
+  const files = layers.filter(({ isFile }) => isFile).map((file) => file.sourceOf("threshold"));
+  return [
+    ok("settings", files.length > 0 ? `read ${files.join(" and ")}` : "no settings file"),
+    ...doubtsAbout(layers).map(({ text, cure }) => warning("settings", text, cure)),
+  ];
+}
+
+async function checkAgents(
+  only: string | undefined,
+  settings: Settings,
+  online: boolean,
+): Promise<Finding[]> {
+  const isInstalled = (name: string) => onPath(name).length > 0;
+  const agents = only ? [only] : AGENT_NAMES.filter(isInstalled);
+  if (agents.length === 0) {
+    const text = `none of ${AGENT_NAMES.join(", ")} is on PATH`;
+    return [warning("agents", text, "to check one that you start in another way, name it")];
+  }
+  const findings = [];
+  for (const agent of agents) {
+    if (!isInstalled(agent)) {
+      findings.push(warning(agent, "it is not on PATH", "install it, or start it with npx"));
+    }
+    findings.push(...await checkAgent(agent, upstreamsIn(settings), online));
+  }
+  return findings;
+}
