@@ -20,6 +20,7 @@ import { stats } from "./stats.ts";
 import { status } from "./status.ts";
 import { statusline } from "./statusline.ts";
 import { watch } from "./watch.ts";
+import { web } from "./web.ts";
 
 // Each command imports what it needs when it runs, so that starting one loads no other.
 const COMMANDS = [
@@ -31,6 +32,7 @@ const COMMANDS = [
   doctor,
   config,
   watch,
+  web,
   show,
   cut,
   hold,

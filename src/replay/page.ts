@@ -1,11 +1,12 @@
 // The report as one page with no script and no outside resource. `html` escapes all that it is given.
 
 import { html, raw } from "hono/html";
+import { legend, tableCard } from "../page/parts.ts";
 import { peaks } from "../terminal/chart.ts";
 import { brief, counted, whole } from "../terminal/format.ts";
 import { STYLE } from "./page_style.ts";
 import type { Replayed } from "./replay.ts";
-import { nameOf, type Report, type Table } from "./report.ts";
+import { nameOf, type Report } from "./report.ts";
 
 const CHART_POINTS = 800;
 
@@ -22,25 +23,14 @@ export async function asPage(report: Report): Promise<string> {
 <style>${raw(STYLE)}</style>
 <h1>cliff replay</h1>
 <p class="quiet">${report.headline}</p>
-<p class="warning">This page holds text from your transcripts, in the summaries. Read it before you share it.</p>
+<p class="card">This page holds text from your transcripts, in the summaries. Read it before you share it.</p>
 ${largest && conversation(largest, true)}
-<p class="advice">${report.recommendation}</p>
-<div class="tables">${report.tables.map(section)}</div>
+<p class="card advice">${report.recommendation}</p>
+<div class="grid">${report.tables.map(tableCard)}</div>
 <ul class="quiet">${report.notes.map((note) => html`<li>${note}</li>`)}</ul>
-${others.length > 0 ? section(report.list) : ""}
+${others.length > 0 ? tableCard(report.list) : ""}
 ${others.map((it) => conversation(it, false))}
 </html>`);
-}
-
-function section({ title, heading, rows, bars }: Table) {
-  const bar = (share = 0) => html`<i style="width:${(100 * share).toFixed(1)}%"></i>`;
-  // deno-fmt-ignore
-  return html`<section class="${heading.length > 3 ? "wide" : ""}"><h2>${title}</h2><div class="scroll"><table>
-<tr>${heading.map((cell) => html`<th>${cell}</th>`)}${bars && html`<td></td>`}</tr>
-${rows.map(([name, ...cells], at) =>
-  html`<tr><th scope="row">${name}</th>${cells.map((cell) => html`<td>${cell}</td>`)}${
-    bars && html`<td class="bar">${bar(bars[at])}</td>`}</tr>`)}
-</table></div></section>`;
 }
 
 function conversation(it: Replayed, isOpen: boolean) {
@@ -51,7 +41,7 @@ function conversation(it: Replayed, isOpen: boolean) {
       whole(after.sizes[request] ?? 0)} tokens instead of ${whole(before.sizes[request] ?? 0)
     }</summary><pre>${summary}</pre></details>`);
   // deno-fmt-ignore
-  return html`<details class="conversation" ${isOpen ? "open" : ""}>
+  return html`<details class="card conversation" ${isOpen ? "open" : ""}>
 <summary><b>${nameOf(it)}</b> <span class="quiet">${it.model} · ${counted(it.steps, "step")}</span></summary>
 ${chart(it)}
 ${cliffs.length > 0 ? html`<details><summary>${counted(cliffs.length, "cliff")}: read what the model would have seen</summary>${cliffs}</details>` : ""}
@@ -74,6 +64,6 @@ function chart({ before, after, threshold, timing }: Replayed) {
 <path class="without" d="${area(before.sizes)}"/><path class="with" d="${area(after.sizes)}"/></svg>
 <span style="${level(top)}">${brief(top)} tokens</span>
 ${threshold < top * 0.9 ? html`<span style="${level(threshold)}">${timing === "auto" ? "ceiling" : "threshold"} ${brief(threshold)}</span>` : ""}
-</div><figcaption><i class="without"></i> without cliff <i class="with"></i> with cliff
+</div><figcaption>${legend({ without: "without cliff", with: "with cliff" })}
 <span>requests 1 to ${whole(after.requests)}</span></figcaption></figure>`;
 }

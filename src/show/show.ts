@@ -8,7 +8,7 @@ import { printable, printableLines } from "../terminal/printable.ts";
 import { style } from "../terminal/style.ts";
 import { table } from "../terminal/table.ts";
 
-const PART_NAMES: Record<keyof Contents["parts"], string> = {
+export const PART_NAMES: Record<keyof Contents["parts"], string> = {
   system: "system",
   tools: "tools",
   head: "task",

@@ -1,0 +1,23 @@
+// What the views hand to the browser's charts, as JSON in a `data-chart` attribute.
+
+/** One conversation's requests, in tokens. Each list has an element for each. */
+export interface SawTooth {
+  kind: "saw-tooth";
+  /** The number of the first request shown. */
+  first: number;
+  sent: number[];
+  uncut: number[];
+  limit: number[];
+  /** A cliff's reason, or empty. */
+  cliffs: string[];
+  /** A cache miss's cause, or empty. */
+  misses: string[];
+}
+
+/** Dollars by day. */
+export interface Costs {
+  kind: "costs";
+  days: string[];
+  withCliff: number[];
+  without: number[];
+}

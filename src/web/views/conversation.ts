@@ -1,0 +1,106 @@
+// One conversation: what the model has, beside what was dropped.
+
+import { html } from "hono/html";
+import type { Reason } from "../../compaction/cut.ts";
+import { type Html, tableCard } from "../../page/parts.ts";
+import type { Contents, ListedItem } from "../../proxy/views.ts";
+import type { Located } from "../../running/conversations.ts";
+import { brief, counted, dollars, percent, whole } from "../../terminal/format.ts";
+import { printable } from "../../terminal/printable.ts";
+import { keyOf, type Sources } from "../sources.ts";
+import { ago, badges, describe, evicted, nameOf, sawTooth, tiles } from "./pieces.ts";
+
+const MOST_ITEMS = 100;
+const REASONS: Record<Reason, string> = {
+  "size": "it reached the limit",
+  "cold cache": "the cache was cold anyway",
+  "paid": "cutting had become cheaper",
+  "overflow": "the provider refused the size",
+  "asked": "you asked",
+};
+
+interface Wanted {
+  query: string;
+  /** Every item, not only the latest. */
+  showsAll: boolean;
+}
+
+export async function conversationView(sources: Sources, key: string, wanted: Wanted): Promise<Html> {
+  const it = await sources.conversation(key);
+  const contents = await sources.contents(it, wanted.query);
+  // deno-fmt-ignore
+  return html`${heading(it)}${figures(it)}
+<section class="card tall">${sawTooth(`tall-${key}`, it)}${events(it)}</section>
+${contents ? text(key, contents, wanted) : evicted()}`;
+}
+
+function heading(it: Located): Html {
+  const order = (name: string) => `order/${keyOf(it)}/${name}`;
+  // deno-fmt-ignore
+  return html`<div class="spread heading"><div><h1>${nameOf(it)} ${badges(it)}</h1>
+<small>${it.folder && `${printable(it.folder, 200)} · `}${describe(it)}</small></div>
+<div class="actions"><a href="#/context/${keyOf(it)}">What fills it</a>
+<button id="hold" data-order="${order(it.held ? "release" : "hold")}" title="While held, there is no cliff unless the provider refuses the size">${it.held ? "Release" : "Hold"}</button>
+<button id="cut" data-order="${order("cut")}" title="Make the next request a cliff" ${it.cut_pending && "disabled"}>Cut</button></div></div>`;
+}
+
+function figures({ tokens, limit, tokens_uncut, last_cliff, saving, tokens_not_sent }: Located): Html {
+  return tiles(
+    ["The model has", brief(tokens), `${percent(tokens, limit)} of the ${brief(limit)} limit`],
+    ["The agent sent", brief(tokens_uncut), "tokens"],
+    last_cliff ? ["Last cliff", ago(last_cliff.t), REASONS[last_cliff.reason]] : ["Last cliff", "none yet"],
+    [
+      (saving ?? 0) < 0 ? "Lost" : "Saved",
+      saving === null ? "–" : `~${dollars(Math.abs(saving))}`,
+      `${brief(tokens_not_sent)} tokens not sent`,
+    ],
+  );
+}
+
+/** The chart's marks as a table, for the keyboard and for screen readers. */
+function events({ points, requests }: Located): Html | false {
+  const first = requests - points.length + 1;
+  const rows = points.flatMap(({ t, sent, cliff, miss }, at) =>
+    cliff || miss ? [[whole(first + at), ago(t), brief(sent), cliff ?? "–", miss ?? "–"]] : []
+  ).reverse();
+  const heading = ["request", "when", "sent", "cliff", "cache miss"];
+  // deno-fmt-ignore
+  return rows.length > 0 && html`<details id="events"><summary>Cliffs and cache misses</summary>${
+    tableCard({ title: "Latest first", heading, rows })}</details>`;
+}
+
+function text(key: string, contents: Contents, wanted: Wanted): Html {
+  const { query } = wanted;
+  const written = [
+    { title: "Summary", text: contents.summary },
+    ...contents.notes.map(({ role, text }) => ({ title: `Carried as a ${role} message`, text })),
+  ].filter(({ text }) => text && patternFor(query).test(text));
+  const list = (name: "kept" | "dropped") => itemList(key, name, contents[name], wanted);
+  // deno-fmt-ignore
+  return html`<input id="search" type="search" value="${query}" placeholder="Search both sides" aria-label="Search both sides" autocomplete="off" spellcheck="false">
+<div class="grid" id="sides"><section class="card" id="kept"><h2>The model has <small>${counted(contents.kept.length, "item")}, latest first</small></h2>
+${written.map(({ title, text }, at) => html`<details class="written" id="written-${at}"><summary data-stop>${title} <small>${
+  brief(text.length)} characters</small></summary><pre>${marked(text, query)}</pre></details>`)}
+${list("kept")}</section>
+<section class="card" id="dropped"><h2>Dropped <small>${counted(contents.dropped.length, "item")}, latest first</small></h2>${list("dropped")}</section></div>`;
+}
+
+function itemList(key: string, list: string, items: ListedItem[], { query, showsAll }: Wanted): Html {
+  if (items.length === 0) return html`<p class="quiet">${query ? "No item matches." : "Nothing yet."}</p>`;
+  const shown = (showsAll ? items : items.slice(-MOST_ITEMS)).toReversed();
+  const everything = `#/conversations/${key}?${new URLSearchParams({ q: query, all: "1" })}`;
+  // deno-fmt-ignore
+  return html`${shown.map(({ n, message, kind, label, chars, preview }) =>
+    html`<details class="item" id="${list}-${n}-${message}-${chars}"><summary data-stop><span class="badge kind-${kind}">${kind}</span>
+<span class="label">${marked(printable(label === kind ? "" : label, 200), query)}</span><small title="characters">${brief(chars)}</small>
+<small class="preview">${marked(printable(preview), query)}</small></summary><pre data-text="item/${key}/${list}/${n}?message=${message}"></pre></details>`)}
+${shown.length < items.length && html`<p><a href="${everything}">Show all ${whole(items.length)}</a></p>`}`;
+}
+
+const patternFor = (query: string) => new RegExp(`(${RegExp.escape(query)})`, "i");
+
+/** Text with each match highlighted. Splitting on a group puts the matches at the odd places. */
+function marked(text: string, query: string): Html {
+  const pieces = query ? text.split(patternFor(query)) : [text];
+  return html`${pieces.map((piece, at) => at % 2 === 1 ? html`<mark>${piece}</mark>` : piece)}`;
+}

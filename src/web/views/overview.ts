@@ -1,0 +1,62 @@
+// Every conversation at a glance.
+
+import { html } from "hono/html";
+import { bar, type Html } from "../../page/parts.ts";
+import type { Located } from "../../running/conversations.ts";
+import { brief, counted, dollars, whole } from "../../terminal/format.ts";
+import { byReason } from "../../terminal/reasons.ts";
+import { keyOf, type Sources } from "../sources.ts";
+import { figuresOf, priced } from "./money.ts";
+import { badges, describe, howToStart, nameOf, sawTooth, tiles } from "./pieces.ts";
+
+const MOST_CHARTS = 12;
+
+export async function overview(sources: Sources): Promise<Html> {
+  const all = await sources.conversations();
+  if (!all?.length) return howToStart(all !== undefined);
+  // The money view says why a ledger cannot be read.
+  const today = figuresOf(await sources.ledger(1).catch(() => []), "live");
+  const charted = all.filter(({ role }) => role !== "side call").slice(0, MOST_CHARTS);
+  const others = all.filter((it) => !charted.includes(it));
+  const sum = (field: "cliffs" | "requests" | "tokens_not_sent") =>
+    all.reduce((total, it) => total + it[field], 0);
+  // Ordered by name, so that busy conversations do not keep changing places.
+  charted.sort((a, b) => nameOf(a).localeCompare(nameOf(b)) || a.role.localeCompare(b.role) || a.id.localeCompare(b.id));
+  // deno-fmt-ignore
+  return html`${tiles(
+    ["Spent today", priced(today, today.withCliff), "at list prices"],
+    [today.saving < 0 ? "Lost today" : "Saved today", priced(today, Math.abs(today.saving)), "estimated"],
+    ["Tokens not sent", brief(sum("tokens_not_sent")), `in ${counted(all.length, "conversation")}`],
+    ["Cliffs", whole(sum("cliffs")), `in ${counted(sum("requests"), "request")}`],
+  )}
+<div class="grid cards">${charted.map(card)}</div>
+${others.length > 0 && html`<details class="card" id="others"><summary>Side calls and older conversations (${others.length})</summary>${others.map(line)}</details>`}`;
+}
+
+function card(it: Located): Html {
+  const misses = it.points.flatMap(({ miss }) => miss ?? []);
+  const reasons = it.points.flatMap(({ cliff }) => cliff ?? []);
+  // deno-fmt-ignore
+  return html`<article class="card" id="card-${keyOf(it)}">
+<div class="spread"><h2>${link(it)} ${badges(it)}</h2>
+<span><b>${brief(it.tokens)}</b> <span class="quiet">of ${brief(it.limit)}</span></span></div>
+${bar(it.tokens / it.limit)}
+<div class="spread"><small>${describe(it)}</small><small>${it.saving !== null &&
+  `${it.saving < 0 ? "lost" : "saved"} ~${dollars(Math.abs(it.saving))}`}</small></div>
+${sawTooth(keyOf(it), it)}
+<small>${counted(it.cliffs, "cliff")}${tallied(reasons)} · ${misses.length} cache ${
+  misses.length === 1 ? "miss" : "misses"}${tallied(misses)}</small></article>`;
+}
+
+function line(it: Located): Html {
+  return html`<p>${link(it)} ${badges(it)} <small>${brief(it.tokens)} tokens · ${describe(it)}</small></p>`;
+}
+
+function link(it: Located): Html {
+  return html`<a data-stop href="#/conversations/${keyOf(it)}">${nameOf(it)}</a>`;
+}
+
+function tallied(causes: string[]): string {
+  const groups = [...Map.groupBy(causes, (cause) => cause)];
+  return byReason(Object.fromEntries(groups.map(([cause, { length }]) => [cause, length])));
+}
