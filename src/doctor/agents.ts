@@ -27,6 +27,8 @@ export async function checkAgent(
     if (unrouted.length > 0) return unrouted;
     const { destinations, network } = await rehearse(agent, named);
     if (destinations.length === 0) return [goesAround(agent)];
+    const stopped = await checkStoppedServices(agent, destinations);
+    if (stopped.length > 0) return stopped;
     const findings = [];
     for (const destination of destinations) {
       findings.push(await checkDestination(agent, destination));
@@ -71,14 +73,15 @@ async function checkUnroutedProviders(agent: string): Promise<Finding[]> {
 }
 
 async function checkDestination(agent: string, destination: Destination): Promise<Finding> {
-  const { upstream, url, own = "" } = destination;
+  const { upstream, url } = destination;
   const shown = withoutCredentials(url);
   const provider = ROUTED_PROVIDERS.find((it) => it.upstream === upstream);
   if (!provider) return ok(agent, `under \`cliff run\`, its key for ${shown} goes there`);
-  if (await isDiverted(destination)) {
+  const meant = await divertedFrom(destination);
+  if (meant) {
     return problem(
       agent,
-      `its key for ${withoutCredentials(own)} would go to ${shown}`,
+      `its key for ${meant} would go to ${shown}`,
       `remove ${upstream}-upstream from cliff's settings (\`cliff config\` says where it is set)`,
     );
   }
@@ -93,12 +96,29 @@ async function checkDestination(agent: string, destination: Destination): Promis
   return ok(agent, `under \`cliff run\`, its ${provider.name} key or login goes to ${shown}`);
 }
 
-/** Whether cliff's settings send the key elsewhere than the agent's own would. */
-async function isDiverted({ url, own, isOverridden }: Destination): Promise<boolean> {
-  if (!isOverridden || !own || !URL.canParse(own)) return false;
-  const isSame = isSameApi(withoutCredentials(own), withoutCredentials(url));
-  // A cliff's address says nothing of whose the key is.
-  return !isSame && !await probe(new URL(own).origin);
+/** The address that the key is for, if cliff's settings send it to another. */
+async function divertedFrom(destination: Destination): Promise<string | undefined> {
+  const { upstream, url, own, isOverridden } = destination;
+  if (!isOverridden || !upstream || !own || !URL.canParse(own)) return undefined;
+  // Behind a cliff, the key is for that cliff's upstream.
+  const cliff = own.startsWith("http:") ? await probe(new URL(own).origin) : undefined;
+  const meant = withoutCredentials(cliff?.upstreams?.[upstream] ?? own);
+  return isSameApi(meant, withoutCredentials(url)) ? undefined : meant;
+}
+
+/** A service that is down would be taken for the provider, unless it is on the usual port. */
+async function checkStoppedServices(
+  agent: string,
+  destinations: Destination[],
+): Promise<Finding[]> {
+  const findings = [];
+  for (const instance of Instance.all()) {
+    const origin = instance.installation()?.origin ?? "";
+    if (!destinations.some(({ own }) => pointsAt(own, origin)) || await probe(origin)) continue;
+    const text = `it points at the service at ${origin}, which is not running`;
+    findings.push(problem(agent, text, `run \`cliff restart${instance.flag}\``));
+  }
+  return findings;
 }
 
 /** Asks the proxy's own routing table, with no more of the key than shows who issued it. */

@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { freePort, NOWHERE, scratch } from "../support/cliff.ts";
+import { startProvider } from "../support/provider.ts";
+import { enabler } from "../support/service.ts";
+
+/** Runs `doctor` with only these agents installed. Each of them fails the test if it is started. */
+function doctorIn(box, ...agents) {
+  for (const name of agents) box.write(`bin/${name}`, '#!/bin/sh\n: >"$HOME/started"', 0o755);
+  const base = { PATH: `${box.home}/bin`, CLIFF_PORT: `${freePort()}` };
+  return async (args = [], env = {}) => {
+    const { code, stdout, stderr } = await box.cliff(["doctor", ...args], {
+      env: { ...base, ...env },
+    });
+    assert.ok(!existsSync(`${box.home}/started`));
+    assert.doesNotMatch(stdout + stderr, /hunter2/);
+    return { code, text: stdout + stderr };
+  };
+}
+
+Deno.test("doctor says where each installed agent's key would go, and contacts nobody", async () => {
+  await using provider = startProvider();
+  await using box = scratch();
+  const doctor = doctorIn(box, "claude", "codex", "opencode");
+  const gateway = provider.url.replace("//", "//me:hunter2@");
+  box.write(
+    ".claude/settings.json",
+    JSON.stringify({ env: { ANTHROPIC_BASE_URL: `${gateway}/a` } }),
+  );
+  box.write(".codex/config.toml", `openai_base_url = "${provider.url}/b/v1?key=hunter2"`);
+  const own = { provider: { mine: { options: { baseURL: `${provider.url}/c/v1` } } } };
+  box.write(".config/opencode/opencode.json", JSON.stringify(own));
+
+  const { code, text } = await doctor([], { ANTHROPIC_API_KEY: "sk-ant-hunter2" });
+  assert.match(text, RegExp(`ok +claude .*Anthropic key or login goes to ${provider.url}/a\n`));
+  assert.match(text, RegExp(`ok +codex .*OpenAI key or login goes to ${provider.url}/b/v1\n`));
+  assert.match(text, RegExp(`ok +opencode .*key for ${provider.url}/c/v1 goes there`));
+  assert.doesNotMatch(text, /qwen/);
+  assert.deepEqual([code, provider.requests.length], [0, 0]);
+  assert.ok(!existsSync(`${box.home}/.local`));
+
+  const online = await doctor(["claude", "--online"], { ANTHROPIC_API_KEY: "sk-ant-hunter2" });
+  assert.match(online.text, /ok +claude .*\/a answers/);
+  const { headers } = provider.last();
+  assert.deepEqual([headers.get("authorization"), headers.get("x-api-key")], [null, null]);
+  const dead = await doctor([
+    "codex",
+    "--online",
+    "--openai-upstream",
+    `http://127.0.0.1:${freePort()}`,
+  ]);
+  assert.match(dead.text, /problem +codex .*does not answer/);
+});
+
+Deno.test("an agent that would go around, be stopped or lose its key is a problem with a cure", async () => {
+  await using box = scratch();
+  const doctor = doctorIn(box, "claude", "codex", "qwen");
+  const expect = async (args, env, message) => {
+    const { code, text } = await doctor([...args, "--json"], env);
+    const { ok, findings } = JSON.parse(text);
+    const problems = findings.filter(({ level }) => level === "problem");
+    assert.deepEqual([code, ok, problems.length], [1, false, 1], text);
+    assert.match(`${problems[0].text} → ${problems[0].cure}`, message);
+  };
+  await expect(["claude"], { CLAUDE_CODE_USE_BEDROCK: "1" }, /Bedrock.* → unset CLAUDE_CODE_USE_B/);
+  await expect(["codex"], { OPENAI_API_KEY: "sk-or-hunter2" }, /another provider's key.* → set/);
+  await expect(["qwen"], { OPENAI_API_KEY: "hunter2" }, /would stop.* → .*--openai-upstream/);
+  await expect(
+    ["claude"],
+    { ANTHROPIC_BASE_URL: `${NOWHERE}/mine`, CLIFF_ANTHROPIC_UPSTREAM: `${NOWHERE}/other` },
+    /key for .*\/mine would go to .*\/other → remove anthropic-upstream/,
+  );
+  box.write(".codex/config.toml", 'model_provider = "ollama"');
+  await expect(["codex"], {}, /go around the proxy.* → give that provider a base URL/);
+  assert.equal((await doctor(["clod"])).code, 2);
+});
+
+Deno.test("doctor reports a broken settings file, a taken port and a damaged store", async () => {
+  await using box = scratch();
+  const doctor = doctorIn(box);
+  box.write(".config/cliff/config.toml", "treshold = 1");
+  const broken = await doctor();
+  assert.match(broken.text, /problem +settings .*config\.toml: treshold: .*"threshold"/);
+  assert.equal(broken.code, 1);
+
+  box.write(".config/cliff/config.toml", "threshold = 64");
+  const doubtful = await doctor();
+  assert.match(doubtful.text, /warning +settings .*64 tokens.*\n +→ did you mean 64k/);
+  assert.equal(doubtful.code, 0);
+
+  await using other = startProvider();
+  box.write(".local/state/cliff/store.db", "not a database ".repeat(100));
+  const { text } = await doctor(["--port", new URL(other.url).port]);
+  assert.match(text, /problem +port .*\n +→ .*--port/);
+  assert.match(text, /problem +store .*store\.db.*\n +→ .*move the file away/);
+});
+
+Deno.test("doctor checks the service, the shell, and agents that are started by themselves", async () => {
+  await using box = scratch();
+  const service = enabler(box);
+  const doctor = doctorIn(box, "claude", "codex");
+  await service.enable();
+  const routed = { ANTHROPIC_BASE_URL: service.url };
+  const healthy = await doctor(["claude"], routed);
+  assert.match(healthy.text, RegExp(`goes to ${NOWHERE}\n.*by itself, it uses the service`));
+  assert.equal(healthy.code, 0, healthy.text);
+  const diverted = await doctor(["claude", "--anthropic-upstream", `${NOWHERE}/other`], routed);
+  assert.match(diverted.text, RegExp(`problem +claude +its key for ${NOWHERE} would go to`));
+
+  box.write(".config/cliff/config.toml", "");
+  const { text } = await doctor();
+  assert.match(text, /problem +codex +started by itself[^]*openai_base_url = /);
+  assert.match(text, /problem +shell +this shell is not routed/);
+  assert.match(text, /warning +service .*settings file.*\n +→ run `cliff restart`/);
+  box.write(".bashrc", "");
+  assert.match((await doctor([], routed)).text, /problem +shell +cliff's block is gone/);
+
+  Deno.kill((await service.status()).pid, "SIGKILL");
+  const down = await doctor(["claude"], routed);
+  assert.match(down.text, /problem +service .*is not running\n +→ run `cliff restart`/);
+  assert.match(down.text, /problem +shell .*\n +→ .*unset ANTHROPIC_BASE_URL/);
+  assert.match(down.text, /problem +claude +it points at the service/);
+});
+
+Deno.test("completions offer doctor and config with their flags", async () => {
+  await using box = scratch();
+  const { stdout } = await box.cliff(["completions", "fish"]);
+  assert.match(stdout, /doctor.*online/);
+  assert.match(stdout, /config.*working-set/);
+});
