@@ -27,7 +27,7 @@ Deno.test("watch follows a resize, uses no colour under NO_COLOR, and restores t
   await proxy.send(new Conversation("chat").steps(20));
   await using term = await terminal(box);
   await term.keys(`before=$(stty -g); ${cliff} watch --port ${new URL(proxy.url).port}`, "Enter");
-  await term.shows(/test-model +[▁-█][^]*^─{80}$/m);
+  await term.shows(/main +[▁-█][^]*^─{80}$/m);
   assert.ok(!(await term.tmux("capture-pane", "-pe")).includes("\x1b["));
   await term.tmux("resize-window", "-x", "160");
   await term.shows(/idle[^]*^─{160}$/m);
