@@ -7,6 +7,8 @@ import { sha256 } from "../wire/bytes.ts";
 const TICKET_MS = 10 * 60_000;
 
 export class Access {
+  /** Sent with each private answer, so that an open page trusts nobody who takes over the port. */
+  readonly proof = newSecret();
   #secret = newSecret();
   /** By hash, so that the time of a look-up says nothing about a ticket. */
   #tickets = new Map<string, { expires: number; onUse?: () => void }>();

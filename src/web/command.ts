@@ -1,6 +1,7 @@
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { causeOf, UserError } from "../system/errors.ts";
+import { output } from "../system/processes.ts";
 import { Access } from "./access.ts";
 import { openInBrowser } from "./opener.ts";
 import { application } from "./server.ts";
@@ -19,7 +20,7 @@ export async function runWeb(sources: Sources, port: number, mayOpen: boolean): 
   const printAddress = () => console.log(addressWith(access.newTicket()));
 
   printAddress();
-  const hasKeyboard = Deno.stdin.isTerminal();
+  const hasKeyboard = Deno.stdin.isTerminal() && await isInForeground();
   console.error(`That address works once. ${hasKeyboard ? "Enter prints another; " : ""}Ctrl-C stops.`);
   if (hasKeyboard) createInterface({ input: process.stdin, terminal: false }).on("line", printAddress);
   if (mayOpen) {
@@ -29,6 +30,12 @@ export async function runWeb(sources: Sources, port: number, mayOpen: boolean): 
     );
   }
   await server.finished;
+}
+
+/** A background job that read the terminal would be stopped. */
+async function isInForeground(): Promise<boolean> {
+  const state = await output(["ps", "-o", "stat=", "-p", String(Deno.pid)]).catch(() => "");
+  return state.includes("+");
 }
 
 function listen(answer: (request: Request) => Response | Promise<Response>, port: number) {

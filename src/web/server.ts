@@ -29,10 +29,13 @@ export function application(sources: Sources, access: Access): Hono {
   return app
     .post("/ticket", (c) => {
       const secret = access.redeem(bearerToken(c.req.raw.headers) ?? "");
-      return secret ? c.text(secret) : c.text("cliff: that ticket is used or too old", 401);
+      if (!secret) return c.text("cliff: that ticket is used or too old", 401);
+ return c.json({ secret, proof: access.proof });
     })
     .use("/private/*", async (c, next) => {
-      return access.admits(c.req.raw) ? await next() : c.text("cliff: this needs a ticket", 401);
+      if (!access.admits(c.req.raw)) return c.text("cliff: this needs a ticket", 401);
+ c.header("cliff-proof", access.proof);
+ return await next();
     })
     .route("/private/view", views(sources))
     .get("/private/item/:key/:list{kept|dropped}/:n{\\d+}", async (c) => {

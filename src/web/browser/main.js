@@ -54,6 +54,9 @@ function show(path, html) {
   shown = { path, html };
   morphdom(find("main"), `<main>${html}</main>`, { onBeforeElUpdated: mayUpdate });
   drawCharts();
+  // A view that chose the newest conversation stays with it, or busy agents would take turns.
+  const pinned = document.querySelector("[data-address]")?.getAttribute("data-address");
+  if (pinned && pinned !== location.hash) history.replaceState(null, "", pinned);
   document.title = [document.querySelector("main h1")?.textContent?.trim(), "cliff"].filter(Boolean)
     .join(" · ");
 }
@@ -61,6 +64,7 @@ function show(path, html) {
 /** @param {string} path */
 function enter(path) {
   find("main").replaceChildren();
+  scrollTo(0, 0);
   find("#problem").textContent = "";
   for (const link of document.querySelectorAll("header a")) {
     link.ariaCurrent = String(`#${path}`.startsWith(link.getAttribute("href") ?? ""));
@@ -74,7 +78,7 @@ function enter(path) {
  */
 function mayUpdate(old, next) {
   if (old instanceof HTMLDetailsElement) next.toggleAttribute("open", old.open);
-  if (next.dataset.chart) old.dataset.chart = next.dataset.chart;
+  Object.assign(old.dataset, next.dataset);
   const isTyping = old.id === "search" && old === document.activeElement;
   return !(next.dataset.chart || next.dataset.text || isTyping);
 }
@@ -83,7 +87,25 @@ function mayUpdate(old, next) {
 async function loadItem({ target }) {
   if (!(target instanceof HTMLDetailsElement && target.open)) return;
   const box = target.querySelector("pre");
-  if (box?.dataset.text) box.textContent = (await ask(box.dataset.text)).text;
+  if (!box?.dataset.text) return;
+  box.textContent = (await ask(box.dataset.text)).text;
+  showMatch(box);
+}
+
+/**
+ * Marks the first match of the search and scrolls to it, since an item can be very long.
+ * @param {HTMLElement} box
+ */
+function showMatch(box) {
+  const query = document.querySelector("input")?.value;
+  const text = box.firstChild;
+  const match = query && RegExp(RegExp.escape(query), "i").exec(box.textContent ?? "");
+  if (!text || !match) return;
+  const [range, mark] = [new Range(), document.createElement("mark")];
+  range.setStart(text, match.index);
+  range.setEnd(text, match.index + match[0].length);
+  range.surroundContents(mark);
+  box.scrollTop = mark.offsetTop - box.offsetTop - box.clientHeight / 3;
 }
 
 /** @param {Event} event */

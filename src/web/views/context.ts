@@ -8,7 +8,7 @@ import { PART_NAMES } from "../../show/show.ts";
 import { brief, counted, percent, whole } from "../../terminal/format.ts";
 import { printable } from "../../terminal/printable.ts";
 import { keyOf, type Sources } from "../sources.ts";
-import { describe, evicted, howToStart, nameOf, tiles } from "./pieces.ts";
+import { describe, evicted, howToStart, nameOf, type Tile, tiles } from "./pieces.ts";
 
 type Tools = Contents["tools"];
 
@@ -26,7 +26,7 @@ export async function contextView(sources: Sources, key: string | undefined): Pr
   const choice = (other: Located) =>
     html`<a data-stop href="#/context/${keyOf(other)}" aria-current="${String(keyOf(other) === keyOf(it))}">${nameOf(other)}</a>`;
   // deno-fmt-ignore
-  return html`<div class="spread heading"><div><h1>What fills <a href="#/conversations/${keyOf(it)}">${nameOf(it)}</a></h1>
+  return html`<div class="spread heading" data-address="#/context/${keyOf(it)}"><div><h1>What fills <a href="#/conversations/${keyOf(it)}">${nameOf(it)}</a></h1>
 <small>${describe(it)}</small></div>
 <nav aria-label="Conversation">${main.length > 1 && main.toSorted((a, b) => a.id.localeCompare(b.id)).map(choice)}</nav></div>
 ${contents ? breakdown(it.tokens, contents) : evicted()}`;
@@ -41,15 +41,20 @@ function breakdown(total: number, { parts, tools }: Contents): Html {
   // deno-fmt-ignore
   return html`${tiles(
     ["In the context", brief(total), "tokens"],
-    ["System and tools", percent(base, total), `${brief(base)} that no cliff can cut`],
-    ["Tools never called", `${unused.length} of ${tools.length}`, `${brief(tokensOf(unused))} in every request`],
-    ["MCP servers never called", `${idle.length} of ${servers.length}`, `${brief(idleTokens)} in every request`],
+    ["System and tools", percent(base, total), `${brief(base)} that never shrink`],
+    neverCalled("Tools", unused.length, tools.length, tokensOf(unused)),
+    neverCalled("MCP servers", idle.length, servers.length, idleTokens),
   )}
 ${idle.length > 0 && html`<p class="card advice">This conversation has not called ${counted(idle.length, "MCP server")}: <b>${
   idle.map(([name]) => printable(name, 60)).join(", ")}</b>. Turning ${idle.length === 1 ? "it" : "them"} off in your agent would take ${
   brief(idleTokens)} tokens off every request.</p>`}
 <div class="grid"><div>${partsTable(parts, total)}${toolTable("MCP servers", servers)}</div>
 ${toolTable("Tools", tools.map((tool) => [tool.name, [tool]]))}</div>`;
+}
+
+function neverCalled(what: string, count: number, of: number, tokens: number): Tile {
+  if (of === 0) return [what, "none"];
+  return [`${what} never called`, `${count} of ${of}`, `${brief(tokens)} in every request`];
 }
 
 function partsTable(parts: Contents["parts"], total: number): Html {

@@ -88,13 +88,28 @@ ${list("kept")}</section>
 function itemList(key: string, list: string, items: ListedItem[], { query, showsAll }: Wanted): Html {
   if (items.length === 0) return html`<p class="quiet">${query ? "No item matches." : "Nothing yet."}</p>`;
   const shown = (showsAll ? items : items.slice(-MOST_ITEMS)).toReversed();
+  const ids = lastingIds(items);
   const everything = `#/conversations/${key}?${new URLSearchParams({ q: query, all: "1" })}`;
   // deno-fmt-ignore
   return html`${shown.map(({ n, message, kind, label, chars, preview }) =>
-    html`<details class="item" id="${list}-${n}-${message}-${chars}"><summary data-stop><span class="badge kind-${kind}">${kind}</span>
-<span class="label">${marked(printable(label === kind ? "" : label, 200), query)}</span><small title="characters">${brief(chars)}</small>
+    html`<details class="item" id="${list}-${ids.get(n)}"><summary data-stop><span class="badge kind-${kind}">${kind}</span>
+<span class="label">${marked(printable(label === kind ? "" : plainLabel(label), 200), query)}</span><small title="characters">${brief(chars)}</small>
 <small class="preview">${marked(printable(preview), query)}</small></summary><pre data-text="item/${key}/${list}/${n}?message=${message}"></pre></details>`)}
 ${shown.length < items.length && html`<p><a href="${everything}">Show all ${whole(items.length)}</a></p>`}`;
+}
+
+/** Each item's id by its number. A cliff renumbers the lists, and what is open should stay open. */
+function lastingIds(items: ListedItem[]): Map<number, string> {
+  const alike = Map.groupBy(items, ({ message, kind, chars }) => `${message}-${kind}-${chars}`);
+  return new Map([...alike].flatMap(([id, group]) => group.map(({ n }, at) => [n, `${id}-${at}`] as const)));
+}
+
+/** A call as its tool and its first argument. The JSON's own syntax would fill a short line. */
+function plainLabel(label: string): string {
+  const [, tool, argument] = /^(\S+) \{"\w+":"((?:[^"\\]|\\.)*)/.exec(label) ?? [];
+  if (!argument) return label;
+  const isLongPath = /^(?:\/[^\s/]+){4,}$/.test(argument);
+  return `${tool} ${isLongPath ? `…/${argument.split("/").slice(-3).join("/")}` : argument}`;
 }
 
 const patternFor = (query: string) => new RegExp(`(${RegExp.escape(query)})`, "i");

@@ -63,9 +63,9 @@ function section(rows: readonly LedgerRow[], mode: Mode, days: number): Html {
   };
   // deno-fmt-ignore
   return html`${mode === "shadow" && html`<h2>Shadow mode: these requests were sent as they came</h2>`}${tiles(
-    [`${onWith}With cliff`, priced(total, total.withCliff), counted(total.requests, "request")],
-    [`${onWithout}Without`, priced(total, total.without)],
-    [total.saving < 0 ? "~Lost" : "~Saved", priced(total, Math.abs(total.saving)), percent(Math.abs(total.saving), total.without)],
+    ["With cliff", onWith + priced(total, total.withCliff), counted(total.requests, "request")],
+    ["Without cliff", onWithout + priced(total, total.without), "for the same work"],
+    [total.saving < 0 ? "Lost" : "Saved", `~${priced(total, Math.abs(total.saving))}`, percent(Math.abs(total.saving), total.without)],
     ["Cliffs", whole(total.cliffs), counted(total.rereads, "re-read")],
   )}
 ${leftOut > 0 && html`<p class="card advice">The costs leave out ${counted(leftOut, "request")} with no known price or no reported usage.</p>`}

@@ -41,7 +41,7 @@ function card(it: Located): Html {
 <div class="spread"><h2>${link(it)} ${badges(it)}</h2>
 <span><b>${brief(it.tokens)}</b> <span class="quiet">of ${brief(it.limit)}</span></span></div>
 ${bar(it.tokens / it.limit)}
-<div class="spread"><small>${describe(it)}</small><small>${it.saving !== null &&
+<div class="spread"><small>${describe(it)}</small><small>${it.saving !== null && it.cliffs > 0 &&
   `${it.saving < 0 ? "lost" : "saved"} ~${dollars(Math.abs(it.saving))}`}</small></div>
 ${sawTooth(keyOf(it), it)}
 <small>${counted(it.cliffs, "cliff")}${tallied(reasons)} · ${misses.length} cache ${

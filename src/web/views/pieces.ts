@@ -28,7 +28,7 @@ export const evicted = (): Html => notice("Nothing to read just now", `For this 
 export function howToStart(isProxyRunning: boolean): Html {
   // deno-fmt-ignore
   return notice(isProxyRunning ? "Waiting for the first request" : "No proxy is running", html`
-<p>Conversations appear here by themselves, once an agent goes through cliff.</p>
+<p>Conversations appear here once an agent goes through cliff.</p>
 <pre>cliff run -- claude   # one session\ncliff enable          # every agent</pre>
 <p>Past spending is under <a href="#/money">Money</a>.</p>`);
 }
