@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import morphdom from "morphdom/dist/morphdom-esm.js" with { type: "text" };
-import uplot from "uplot/dist/uPlot.esm.js" with { type: "text" };
+import uplot from "uplot/dist/uPlot.iife.min.js" with { type: "text" };
 import uplotStyle from "uplot/dist/uPlot.min.css" with { type: "text" };
 import look from "../page/look.css" with { type: "text" };
 import charts from "./browser/charts.js" with { type: "text" };
@@ -41,5 +41,6 @@ export const ASSETS: Record<string, { type: string; text: string }> = {
   "/keys.js": script(keys),
   "/session.js": script(session),
   "/morphdom.js": script(morphdom),
-  "/uplot.js": script(uplot),
+  // Its minified build is a third of the size, but is no module.
+  "/uplot.js": script(`${uplot}\nexport default uPlot;`),
 };
