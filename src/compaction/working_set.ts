@@ -29,8 +29,9 @@ export function workingSet(
   if (cut.workingRoom <= 0) return [];
   const pinned = new Set(cut.pinned);
   const isFolded = ({ at }: PlacedUse) => at < cut.tailStart && !pinned.has(at);
-  const offers = [...usesByFile(history, cut.end).values()]
-    .flatMap((uses) => offersFor(uses, history, cut.end))
+  const uses = recentUses(history, cut.end);
+  const offers = usesByFile(uses)
+    .flatMap((ofOneFile) => offersFor(ofOneFile, history, cut.end))
     .filter(({ placed }) => isFolded(placed))
     .sort((a, b) => b.worth - a.worth);
 
@@ -43,7 +44,7 @@ export function workingSet(
     tokensLeft -= tokens;
     for (const it of needed) kept.add(it);
   }
-  return recentUses(history, cut.end).filter((placed) => kept.has(placed));
+  return uses.filter((placed) => kept.has(placed));
 }
 
 /** Estimated tokens of these uses, as a summary shows them. */
@@ -56,19 +57,24 @@ export function rereads(history: History, cut: Cut, start: number): PlacedUse[] 
   const { fileUses, length } = history;
   const reads = fileUses.slice(countBelow(fileUses, start)).filter(({ use }) => !use.changes);
   if (reads.length === 0) return [];
-  const held = new Set(workingSet(history, cut));
-  const isHeld = (placed: PlacedUse) =>
-    placed.at >= cut.tailStart || held.has(placed) || cut.pinned.includes(placed.at);
-  const files = [...usesByFile(history, length).values()];
+  const recent = recentUses(history, length);
+  // This runs for every request, and most reads are settled without the working set.
+  let held: PlacedUse[] | undefined;
+  const isKeptWhole = ({ at }: PlacedUse) => at >= cut.tailStart || cut.pinned.includes(at);
+  const isHeld = (placed: PlacedUse) => (held ??= workingSet(history, cut)).includes(placed);
   return reads.filter((read) => {
-    const earlier = files.filter((uses) => uses.includes(read)).flat()
+    const names = read.use.paths.map(nameOf);
+    const namesakes = recent.filter(({ use }) =>
+      use.paths.some((path) => names.some((name) => path.endsWith(name)))
+    );
+    const earlier = usesByFile(namesakes).filter((uses) => uses.includes(read)).flat()
       .filter(({ at, use }) => at < start && !use.changes);
     const covering = earlier.filter(({ use }) =>
       use.range === undefined || use.range === read.use.range
     );
     // A part of the file that was not asked for in the same words may well have been seen.
     const seen = covering.length > 0 ? covering : earlier;
-    return seen.length > 0 && !seen.some(isHeld);
+    return seen.length > 0 && !seen.some(isKeptWhole) && !seen.some(isHeld);
   });
 }
 
@@ -77,10 +83,13 @@ function recentUses({ fileUses }: History, end: number): PlacedUse[] {
   return fileUses.slice(Math.max(0, count - MOST_USES), count);
 }
 
-/** Newest first. A relative path is taken for the longer one that ends in it. */
-function usesByFile(history: History, end: number): Map<string, PlacedUse[]> {
-  const uses = recentUses(history, end).reverse();
-  const nameOf = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** Each file's uses, newest first. A relative path is taken for the longer one that ends in it. */
+function usesByFile(oldestFirst: readonly PlacedUse[]): PlacedUse[][] {
+  const uses = oldestFirst.toReversed();
   const pathsByName = Map.groupBy(new Set(uses.flatMap(({ use }) => use.paths)), nameOf);
   const byFile = new Map<string, PlacedUse[]>();
   for (const placed of uses) {
@@ -90,7 +99,7 @@ function usesByFile(history: History, end: number): Map<string, PlacedUse[]> {
       byFile.getOrInsert(file, []).push(placed);
     }
   }
-  return byFile;
+  return [...byFile.values()];
 }
 
 /** Each use of one file that no later one has made redundant, with what it is worth for its size. */
