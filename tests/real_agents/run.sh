@@ -3,7 +3,7 @@
 set -eu
 
 packages="@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 opencode-ai@1.19.5
-  @mariozechner/pi-coding-agent@0.73.1 @qwen-code/qwen-code@0.24.4"
+  @mariozechner/pi-coding-agent@0.73.1 @qwen-code/qwen-code@0.24.4 @google/gemini-cli@0.72.0"
 AGENTS_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/cliff/agents-$(echo "$packages" | cksum | cut -d' ' -f1)
 export AGENTS_DIR
 
