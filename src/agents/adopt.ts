@@ -1,7 +1,8 @@
 import type { Provider } from "../dialects/dialect.ts";
 import { endsInVersion, isLoopback, withoutCredentials } from "../proxy/addresses.ts";
+import { platformAt, PLATFORMS, slugOf } from "../proxy/platforms.ts";
 import { probe } from "../proxy/probe.ts";
-import type { Upstreams } from "../settings/table.ts";
+import type { PlatformName, Upstreams } from "../settings/table.ts";
 import { DEFAULT_UPSTREAMS, SETTINGS } from "../settings/table.ts";
 import * as values from "../settings/values.ts";
 import { UserError } from "../system/errors.ts";
@@ -45,12 +46,33 @@ export async function adopt(provider: Provider, text: BaseUrl): Promise<Adoption
   return { upstreams: Object.fromEntries(chosen), path: pathname.replace(/\/$/, "") };
 }
 
+/** The upstream that stands for a platform's base URL; undefined for the platform's usual one. */
+export async function adoptPlatform(
+  platform: PlatformName,
+  text: BaseUrl | undefined,
+): Promise<string | undefined> {
+  if (!text) return undefined;
+  const slug = slugOf(platform);
+  if (typeof text !== "string") {
+    throw new UserError(`${text.doubt}; name the provider with --${slug}-upstream`);
+  }
+  const own = values.parseValue(values.url, text, `the base URL for ${PLATFORMS[platform].title}`);
+  const { origin, pathname } = new URL(own);
+  if (platformAt(pathname) !== platform) return own;
+  const status = await probe(origin);
+  if (!status) throw cannotAdopt(slug, own, "is a cliff's, and no cliff answers there");
+  if (status.upstreams_redacted) {
+    throw cannotAdopt(slug, own, "is a cliff whose upstream has a credential in its URL");
+  }
+  return status.upstreams?.[platform];
+}
+
 /** The adopted upstreams, except where the user named one. */
 export function overriding(adopted: Upstreams, named: Upstreams): Upstreams {
   return { ...adopted, ...Object.fromEntries(Object.entries(named).filter(([, url]) => url)) };
 }
 
-function cannotAdopt(provider: Provider, url: string, reason: string): UserError {
+function cannotAdopt(provider: string, url: string, reason: string): UserError {
   const problem = `the base URL ${withoutCredentials(url)} ${reason}`;
   return new UserError(`${problem}; name the provider with --${provider}-upstream`);
 }

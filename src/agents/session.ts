@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import type { Provider } from "../dialects/dialect.ts";
 import type { Network } from "../proxy/network.ts";
+import { mountOf } from "../proxy/platforms.ts";
 import type { Proxy } from "../proxy/proxy.ts";
 import { announce } from "../proxy/runs.ts";
 import { listen, type Listener } from "../proxy/server.ts";
 import { upstreamsIn } from "../settings/resolve.ts";
 import type { Upstreams } from "../settings/table.ts";
-import { adopt, type Adoption, overriding, USUAL_PATH } from "./adopt.ts";
+import { adopt, type Adoption, adoptPlatform, overriding, USUAL_PATH } from "./adopt.ts";
 import type { Extras } from "./agent.ts";
 import { routeCommand, type RoutedCommand } from "./mod.ts";
 
@@ -18,7 +18,7 @@ const DRAIN_MS = 200;
  * each gets a port of its own, so that one's key cannot reach the other.
  */
 export class Session {
-  #ports: { upstreams: Upstreams; serves: Set<Provider>; listener: Listener }[] = [];
+  #ports: { upstreams: Upstreams; serves: Set<keyof Upstreams>; listener: Listener }[] = [];
   #tempFolder: string | undefined;
   #network: Network | undefined;
 
@@ -45,6 +45,10 @@ export class Session {
         const upstreams = { ...openai.upstreams, ...anthropic.upstreams };
         return this.#serve(["anthropic", "openai"], upstreams) + openai.path;
       },
+      routePlatform: async (platform, own) => {
+        const upstream = named[platform] ?? await adoptPlatform(platform, own);
+        return this.#serve([platform], { [platform]: upstream }) + mountOf(platform);
+      },
       useNetwork: (network) => this.#network = network,
       tempFile: (name, text) => {
         const path = join(this.#tempFolder ??= Deno.makeTempDirSync({ prefix: "cliff-" }), name);
@@ -62,7 +66,7 @@ export class Session {
   }
 
   /** The origin of a port that sends these providers' requests to these upstreams. */
-  #serve(providers: Provider[], upstreams: Upstreams): string {
+  #serve(providers: (keyof Upstreams)[], upstreams: Upstreams): string {
     let port = this.#ports.find(({ serves, upstreams: own }) =>
       providers.every((name) => own[name] === upstreams[name] || (!own[name] && !serves.has(name)))
     );

@@ -25,7 +25,7 @@ export const anthropic: Dialect = {
   paths: /(?<!\/(?:threads|conversations|chat\/completions)\/[^/]+)\/messages(\/.*)?$/,
   // The AI SDK takes `ANTHROPIC_BASE_URL` to end in the version.
   upstreamPath: (path) => path.replace(/^(?=\/messages(?:\/|$))/, "/v1"),
-  listField: "messages",
+  listPath: ["messages"],
   stream: typedEvents(["message_start"], ["error"]),
 
   read(message) {

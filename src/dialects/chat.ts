@@ -14,7 +14,7 @@ export const chat: Dialect = {
   name: "openai",
   provider: "openai",
   paths: /\/chat\/completions(\/.*)?$/,
-  listField: "messages",
+  listPath: ["messages"],
   stream: typedEvents([], ["error"]),
 
   read(message) {

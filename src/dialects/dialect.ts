@@ -34,13 +34,17 @@ export interface Stream {
 /** One API: its paths, its messages in neutral terms, its responses, and how cliff writes to it. */
 export interface Dialect {
   name: string;
-  provider: Provider;
+  provider: Provider | "google";
   /** Matches the path of its POST and the paths below that, with what is below as group 1. */
   paths: RegExp;
   /** The path to send to, where clients leave out part of it. */
   upstreamPath?(path: string): string;
-  /** The top-level field that holds the history. */
-  listField: string;
+  /** The fields that lead to the history, from the top of the body. */
+  listPath: readonly [string, ...string[]];
+  /** Its turns must alternate, so the summary is always part of the user's first message. */
+  joinsSummary?: boolean;
+  /** `identify` leaves results' text out, so the same messages can give another summary. */
+  resultsMayShrink?: boolean;
   stream: Stream;
 
   read(element: JsonObject): Message;

@@ -1,7 +1,8 @@
 import { anthropic } from "./anthropic.ts";
 import { chat } from "./chat.ts";
 import type { Dialect } from "./dialect.ts";
+import { codeAssist, gemini } from "./gemini.ts";
 import { responses } from "./responses.ts";
 
 /** Every API that cliff compacts. */
-export const DIALECTS: readonly Dialect[] = [anthropic, chat, responses];
+export const DIALECTS: readonly Dialect[] = [anthropic, chat, responses, gemini, codeAssist];

@@ -14,7 +14,7 @@ export const responses: Dialect = {
   name: "openai-responses",
   provider: "openai",
   paths: /\/responses(\/.*)?$/,
-  listField: "input",
+  listPath: ["input"],
   stream: typedEvents(["response.created", "response.in_progress"], ["error", "response.failed"]),
 
   read(item) {

@@ -1,10 +1,11 @@
 // What `cliff run -- AGENT` would do, learnt from the agent's own adapter with nothing started.
 
-import { adopt } from "../agents/adopt.ts";
+import { adopt, adoptPlatform } from "../agents/adopt.ts";
 import { routeCommand } from "../agents/mod.ts";
 import type { Provider } from "../dialects/dialect.ts";
 import type { Network } from "../proxy/network.ts";
-import { DEFAULT_UPSTREAMS, type Upstreams } from "../settings/table.ts";
+import { PLATFORMS } from "../proxy/platforms.ts";
+import { DEFAULT_UPSTREAMS, type UpstreamName, type Upstreams } from "../settings/table.ts";
 
 /** One place where an agent's requests would end up. */
 export interface Destination {
@@ -51,6 +52,13 @@ export async function rehearse(agent: string, named: Upstreams): Promise<Rehears
       record({ upstream: undefined, url, own, isOverridden: false });
       return STAND_IN;
     },
+    async routePlatform(platform, given) {
+      const own = typeof given === "string" ? given : undefined;
+      const url = named[platform] ?? await adoptPlatform(platform, given) ??
+        PLATFORMS[platform].usualUpstream?.("") ?? "";
+      record({ upstream: platform, url, own, isOverridden: Boolean(own && named[platform]) });
+      return STAND_IN;
+    },
     useNetwork: (network) => rehearsal.network = network,
     tempFile: (name) => name,
   });
@@ -62,7 +70,7 @@ function upstreamsFor(
   agent: string,
   provider: Provider,
   openai: string | undefined,
-): (keyof Upstreams)[] {
+): UpstreamName[] {
   const mayHaveLogin = provider === "openai" && !openai && ["codex", "pi"].includes(agent);
   return mayHaveLogin ? [provider, "chatgpt"] : [provider];
 }

@@ -4,7 +4,7 @@
 //   refused(refusal)            → the next send, or none
 //   answered(answer)            → the new state, and the outcome
 
-import type { Reason } from "../compaction/cut.ts";
+import type { Decision, Reason } from "../compaction/cut.ts";
 import { scaleFrom } from "../compaction/limit.ts";
 import { cliffs } from "../compaction/timing.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
@@ -175,7 +175,8 @@ export class Exchange {
 
 /** The conversation's last decision, or a new cliff if one is due. */
 function* firstSend(situation: Situation): Generator<void, Send> {
-  const { decision: last, depth } = situation.state;
+  const { depth } = situation.state;
+  const last = lastDecision(situation);
   // Another release renders the last cut differently, so the history is folded afresh.
   const isOutdated = situation.summaryOf(last)?.digest !== last.digest;
   const [from, seen] = isOutdated ? [undefined, 0] : [last.cut, depth];
@@ -188,4 +189,12 @@ function* firstSend(situation: Situation): Generator<void, Send> {
   if (newest) return situation.under(situation.cliff(last, newest), count);
   const uncut = { madeAt: situation.history.length, remedies: last.remedies };
   return situation.under(isOutdated ? uncut : last, 0);
+}
+
+/** Where the client has shortened what a summary showed, the cut stands with the summary it now gives. */
+function lastDecision(situation: Situation): Decision {
+  const { state: { decision }, request: { dialect }, history } = situation;
+  const digest = situation.summaryOf(decision)?.digest;
+  const hasShrunk = dialect.resultsMayShrink && digest !== decision.digest;
+  return hasShrunk ? { ...decision, digest, madeAt: history.length } : decision;
 }

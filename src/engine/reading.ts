@@ -11,7 +11,7 @@ import { Canonical, lastMarker } from "../dialects/canonical.ts";
 import type { Dialect, Marker } from "../dialects/dialect.ts";
 import { TimeSlice } from "../system/time_slice.ts";
 import { type Bytes, concat, decode, sameBytes, sha256 } from "../wire/bytes.ts";
-import { isObject, object, parseWithinLimits } from "../wire/json.ts";
+import { isObject, object, parseWithinLimits, valueAt, without } from "../wire/json.ts";
 import { MOST_BLOCKS, MOST_MESSAGES, MOST_NEW_VALUES, TooComplexError } from "../wire/limits.ts";
 import { type Element, findList, nextElement, skipSpace, type Span } from "../wire/spans.ts";
 import type { EngineSettings, ModelRequest } from "./conversation.ts";
@@ -53,7 +53,7 @@ export async function read(
   cache: ReadingCache,
 ): Promise<Reading> {
   const { dialect, body } = posted;
-  const start = findList(body, dialect.listField);
+  const start = findList(body, dialect.listPath);
   if (start === undefined) return withoutHistory(posted, settingsFor);
 
   const slice = new TimeSlice();
@@ -131,8 +131,11 @@ function envelopeAround(
   const [before, after] = [body.subarray(0, list.start - 1), body.subarray(list.end + 1)];
   if (known && sameBytes(known.before, before) && sameBytes(known.after, after)) return known;
   const json = decode(before) + JSON.stringify(PLACEHOLDER) + decode(after);
-  const { [dialect.listField]: history, ...fields } = object(parseWithinLimits(json));
-  if (history !== PLACEHOLDER) throw new TypeError("the body has two histories");
+  const whole = object(parseWithinLimits(json));
+  if (valueAt(whole, dialect.listPath) !== PLACEHOLDER) {
+    throw new TypeError("the body has two histories");
+  }
+  const fields = without(whole, dialect.listPath);
   return { before: concat([before]), after: concat([after]), fields, tokens: tokensOf(json) };
 }
 
@@ -163,7 +166,7 @@ function withoutHistory(posted: Posted, settingsFor: (model: string) => EngineSe
   const { dialect, body } = posted;
   const text = decode(body);
   const fields = object(parseWithinLimits(text));
-  if (typeof fields[dialect.listField] !== "string" && !dialect.heldByServer(fields)) {
+  if (typeof valueAt(fields, dialect.listPath) !== "string" && !dialect.heldByServer(fields)) {
     throw new TypeError("the body has no history");
   }
   const envelope = { before: concat([]), after: concat([]), fields, tokens: tokensOf(text) };

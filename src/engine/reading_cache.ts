@@ -94,7 +94,7 @@ export class ReadingCache {
 
   /** Adds a history. If it continues its match it takes that one's place, and only its end is copied. */
   add(known: Known, list: Uint8Array, match: Match | undefined): void {
-    const replaced = match && this.#isContinued(match) ? match : undefined;
+    const replaced = match && this.#isContinued(match, known) ? match : undefined;
     if (replaced) this.#remove(replaced.cached);
     const entryBytes = replaced
       ? replaced.cached.entryBytes + heldFrom(known, replaced.count) -
@@ -117,8 +117,10 @@ export class ReadingCache {
   }
 
   /** As opposed to forked, or evicted while the new history was being read. */
-  #isContinued({ cached, count }: Match): boolean {
-    return this.#histories.has(cached) && cached.slots.length - count <= RESTLESS_MESSAGES;
+  #isContinued({ cached, count }: Match, { slots }: Known): boolean {
+    const last = cached.slots.length - 1;
+    const onlyBytesDiffer = slots[last]?.hash === cached.slots[last]?.hash;
+    return this.#histories.has(cached) && (onlyBytesDiffer || last - count < RESTLESS_MESSAGES);
   }
 
   #makeRoom(size: number): void {

@@ -46,7 +46,8 @@ function withLessThinking(situation: Situation, sent: Send): Send | undefined {
 
 function withJoinedSummary(situation: Situation, sent: Send): Send | undefined {
   const { cut, remedies } = sent.decision;
-  const wouldChange = cut && !sent.asItCame && !remedies.joined && canJoin(situation.history, cut);
+  const isJoined = remedies.joined || situation.request.dialect.joinsSummary;
+  const wouldChange = cut && !sent.asItCame && !isJoined && canJoin(situation.history, cut);
   return wouldChange ? withRemedy(situation, sent, { joined: true }) : undefined;
 }
 

@@ -36,7 +36,7 @@ export class Rewrite {
       this.#edits.set(trim.at, (bytes) => trimmed(reading, bytes, trim));
     }
 
-    if (cut && summary) this.#writeOpening(cut, summary, remedies.joined);
+    if (cut && summary) this.#writeOpening(cut, summary, dialect.joinsSummary || remedies.joined);
     this.#writeTail(cut ? cut.tailStart : -history.head.length);
   }
 

@@ -1,7 +1,7 @@
 // The one model of a provider's prompt cache. `replay` and `demo` bill by it, and the proxy uses it
 // to tell what a request that it did not send would have cost. Sizes are real tokens.
 
-import type { Provider, Usage } from "../dialects/dialect.ts";
+import type { Dialect, Usage } from "../dialects/dialect.ts";
 import type { Sighting } from "./cache_lifetime.ts";
 
 /** How one provider's cache behaves. */
@@ -43,7 +43,11 @@ const MINUTE_MS = 60_000;
  * Anthropic's cache hits at the markers that clients put after the system prompt and on the last
  * message, and lasts five minutes or an hour. Other providers are given OpenAI's rules: any prefix, for ten minutes.
  */
-export function cacheRulesOf(model: string, provider: Provider, isLongLived: boolean): CacheRules {
+export function cacheRulesOf(
+  model: string,
+  provider: Dialect["provider"],
+  isLongLived: boolean,
+): CacheRules {
   const isAnthropics = /claude/i.test(model) || provider === "anthropic";
   const minutes = isLongLived ? 60 : isAnthropics ? 5 : 10;
   return { matchesAnyPrefix: !isAnthropics, lifetimeMs: minutes * MINUTE_MS, isLongLived };

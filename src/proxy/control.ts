@@ -1,14 +1,19 @@
 import { Hono } from "hono";
 import { thresholdFor } from "../compaction/limit.ts";
-import { DEFAULT_UPSTREAMS } from "../settings/table.ts";
-import type { Upstreams } from "../settings/table.ts";
+import {
+  DEFAULT_UPSTREAMS,
+  PLATFORM_NAMES,
+  type UpstreamName,
+  type Upstreams,
+} from "../settings/table.ts";
 import { isStale, VERSION } from "../system/program.ts";
 import { hasCredentials, withoutCredentials } from "./addresses.ts";
 import type { Status } from "./events.ts";
+import { platformAt } from "./platforms.ts";
 import { privateRoutes, recallRoute } from "./private_routes.ts";
 import type { Proxy } from "./proxy.ts";
 
-/** The routes under `/__cliff__`. Nothing there is ever forwarded. */
+/** The routes under `/__cliff__`. Only the platforms' paths there are forwarded. */
 export function controlRoutes(proxy: Proxy, upstreams: Upstreams): Hono {
   return new Hono()
     .get("/status", async (c) => c.json(await statusOf(proxy, upstreams)))
@@ -20,13 +25,22 @@ export function controlRoutes(proxy: Proxy, upstreams: Upstreams): Hono {
     })
     .route("/conversations", privateRoutes(proxy))
     .route("/recall", recallRoute(proxy))
-    .all("/*", (c) => c.text("cliff: no such control route", 404));
+    .all(
+      "/*",
+      async (c, next) =>
+        platformAt(new URL(c.req.url).pathname)
+          ? await next()
+          : c.text("cliff: no such control route", 404),
+    );
 }
 
 async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
   const { settings, monitor, engine, database } = proxy;
-  const shown = (name: keyof Upstreams) =>
+  const shown = (name: UpstreamName) =>
     withoutCredentials(upstreams[name] ?? DEFAULT_UPSTREAMS[name]);
+  const platforms = PLATFORM_NAMES.flatMap((name) =>
+    upstreams[name] ? [[name, withoutCredentials(upstreams[name])]] : []
+  );
   const secondsUntil = (time: number) => Math.round((time - Date.now()) / 1000);
   return {
     name: "cliffcompaction",
@@ -67,6 +81,7 @@ async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
       anthropic: shown("anthropic"),
       openai: shown("openai"),
       chatgpt: shown("chatgpt"),
+      ...Object.fromEntries(platforms),
     },
     upstreams_redacted: Object.values(upstreams).some((url) => hasCredentials(url ?? "")),
   };

@@ -4,7 +4,7 @@ import type { Reading } from "../engine/reading.ts";
 import { Rewrite } from "../engine/rewrite.ts";
 import { makePrivateFolder } from "../system/paths.ts";
 import { type Bytes, decode, owned } from "../wire/bytes.ts";
-import { object } from "../wire/json.ts";
+import { valueAt } from "../wire/json.ts";
 import type { SendEvent } from "./events.ts";
 
 /**
@@ -21,7 +21,7 @@ export async function dump(
   using rewritten = exchange?.send.rewrites
     ? owned(new Rewrite(reading, exchange.send).splice())
     : undefined;
-  const messagesIn = (bytes: Bytes) => object(JSON.parse(decode(bytes)))[dialect.listField];
+  const messagesIn = (bytes: Bytes) => valueAt(JSON.parse(decode(bytes)), dialect.listPath);
   const record = {
     ...event,
     // The time that the decision went by, so that a replay makes the same one.

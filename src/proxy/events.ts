@@ -1,6 +1,7 @@
 // What the control routes report. None of it holds conversation text.
 
 import type { Reason } from "../compaction/cut.ts";
+import type { UpstreamName, Upstreams } from "../settings/table.ts";
 
 /** One send to a provider. */
 export interface SendEvent {
@@ -108,7 +109,7 @@ export interface Status {
   passthrough: Record<string, number>;
   recoveries: Record<string, number>;
   learned_windows: { upstream: string; model: string; tokens: number; expires_in_s: number }[];
-  upstreams: Record<"anthropic" | "openai" | "chatgpt", string>;
+  upstreams: Record<UpstreamName, string> & Upstreams;
   /** An upstream has a credential or a query that `upstreams` leaves out. */
   upstreams_redacted: boolean;
 }

@@ -2,7 +2,6 @@
 // this file only moves the bytes.
 
 import type { Dialect } from "../dialects/dialect.ts";
-import { DIALECTS } from "../dialects/mod.ts";
 import type { Outcome } from "../engine/conversation.ts";
 import type { OpenExchange } from "../engine/engine.ts";
 import { read, type Reading } from "../engine/reading.ts";
@@ -272,11 +271,10 @@ function refusal(
 
 /** An error of cliff's own, in the shape that the client's API uses. */
 export function errorResponse(
-  { provider }: Pick<Route, "provider">,
+  { speaks }: Pick<Route, "speaks">,
   status: number,
   type: string,
   message: string,
 ): Response {
-  const dialect = DIALECTS.find((dialect) => dialect.provider === provider);
-  return Response.json(dialect?.error(type, `cliff: ${message}`), { status });
+  return Response.json(speaks.error(type, `cliff: ${message}`), { status });
 }

@@ -1,12 +1,18 @@
+import { anthropic } from "../dialects/anthropic.ts";
+import { chat } from "../dialects/chat.ts";
 import type { Dialect, Provider } from "../dialects/dialect.ts";
-import { DIALECTS } from "../dialects/mod.ts";
-import { DEFAULT_UPSTREAMS, type Upstreams } from "../settings/table.ts";
+import { responses } from "../dialects/responses.ts";
+import { DEFAULT_UPSTREAMS, type PlatformName, type Upstreams } from "../settings/table.ts";
 import { endsInVersion, withoutCredentials } from "./addresses.ts";
 import { bearerToken, type Issuer, issuersOf } from "./credentials.ts";
+import { mountOf, platformAt, PLATFORMS, slugOf } from "./platforms.ts";
 
 /** Where one request goes. */
 export interface Route {
-  provider: Provider;
+  /** Set for a request below a platform's own path. */
+  platform?: PlatformName;
+  /** The API whose errors the client understands. */
+  speaks: Dialect;
   /** Set for a request whose history cliff may compact. */
   dialect: Dialect | undefined;
   target: URL;
@@ -44,9 +50,12 @@ const HOST_OWNERS = new Map<string, Provider>([
 /** The routing table. A request picks among the upstreams, but nothing in it can name a host. */
 export function route(request: Request, upstreams: Upstreams): Route {
   const { pathname, search } = new URL(request.url);
+  const platform = platformAt(pathname);
+  if (platform) return routeToPlatform(request, platform, upstreams[platform]);
+
   const signs = signsOf(request, pathname);
   const { api } = signs;
-  const provider = api?.provider ?? signs.client ?? guessProvider(signs, upstreams);
+  const provider = providerOf(api) ?? signs.client ?? guessProvider(signs, upstreams);
   const isBackendApi = pathname.startsWith("/backend-api/");
   const isChatgpt = isBackendApi || request.headers.has("chatgpt-account-id");
   const toChatgpt = provider === "openai" && isChatgpt && !upstreams.openai;
@@ -55,20 +64,50 @@ export function route(request: Request, upstreams: Upstreams): Route {
 
   let path = api?.upstreamPath?.(pathname) ?? pathname;
   if (toChatgpt || endsInVersion(base)) path = path.replace(/^\/v1(?=\/|$)/, "");
-  const target = new URL(base);
-  const prefix = toChatgpt && isBackendApi ? "" : target.pathname.replace(/\/+$/, "");
-  target.pathname = prefix + path;
-  target.search = [target.search.slice(1), search.slice(1)].filter(Boolean).join("&");
-
-  const below = api?.paths.exec(pathname)?.[1] ?? "/";
-  const isEndpoint = request.method === "POST" && below === "/";
+  const target = targetAt(base, path, search);
+  if (toChatgpt && isBackendApi) target.pathname = path;
   return {
-    provider,
-    dialect: isEndpoint ? api : undefined,
+    speaks: provider === "anthropic" ? anthropic : chat,
+    dialect: isEndpointOf(api, request, pathname) ? api : undefined,
     target,
     upstream: withoutCredentials(base),
     problem: strayKey(signs, provider, target) ?? ambiguity(signs, upstreams),
   };
+}
+
+/** The client chose the platform by its base URL, so its headers have no say. */
+function routeToPlatform(request: Request, platform: PlatformName, chosen?: string): Route {
+  const { title, dialects, usualUpstream } = PLATFORMS[platform];
+  const { origin, pathname, search } = new URL(request.url);
+  const path = pathname.slice(mountOf(platform).length);
+  const api = dialects.find(({ paths }) => paths.test(path));
+  const base = chosen ?? usualUpstream?.(path);
+  return {
+    platform,
+    speaks: api ?? dialects[0],
+    dialect: isEndpointOf(api, request, path) ? api : undefined,
+    target: targetAt(base ?? origin, path, search),
+    upstream: withoutCredentials(base ?? origin),
+    problem: base
+      ? undefined
+      : `${title} has no one address; name yours with --${slugOf(platform)}-upstream`,
+  };
+}
+
+function targetAt(base: string, path: string, search: string): URL {
+  const target = new URL(base);
+  target.pathname = target.pathname.replace(/\/+$/, "") + path;
+  target.search = [target.search.slice(1), search.slice(1)].filter(Boolean).join("&");
+  return target;
+}
+
+function isEndpointOf(api: Dialect | undefined, { method }: Request, path: string): boolean {
+  const below = api?.paths.exec(path)?.[1] ?? "/";
+  return method === "POST" && below === "/";
+}
+
+function providerOf(api: Dialect | undefined): Provider | undefined {
+  return api && (api === anthropic ? "anthropic" : "openai");
 }
 
 function signsOf(request: Request, pathname: string): Signs {
@@ -83,7 +122,7 @@ function signsOf(request: Request, pathname: string): Signs {
     pathname,
     api: OPENAI_MESSAGES.test(pathname)
       ? undefined
-      : DIALECTS.find(({ paths }) => paths.test(pathname)),
+      : [anthropic, chat, responses].find(({ paths }) => paths.test(pathname)),
     client: isAnthropics ? "anthropic" : isOpenais ? "openai" : undefined,
     issuers,
     hasToken: bearerToken(headers) !== undefined,

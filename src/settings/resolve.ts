@@ -4,6 +4,7 @@ import type { EngineSettings } from "../engine/conversation.ts";
 import { settingsOfModel } from "./models.ts";
 import {
   flagName,
+  PLATFORM_NAMES,
   PRESETS,
   SETTING_LIST,
   type SettingKey,
@@ -100,5 +101,11 @@ function whenToCut(settings: Settings): Pick<EngineSettings, "threshold" | "timi
 /** The upstreams that the settings choose. */
 export function upstreamsIn(settings: Partial<Settings>): Upstreams {
   const { anthropicUpstream, openaiUpstream, chatgptUpstream } = settings;
-  return { anthropic: anthropicUpstream, openai: openaiUpstream, chatgpt: chatgptUpstream };
+  const platforms = PLATFORM_NAMES.map((name) => [name, settings[`${name}Upstream`]]);
+  return {
+    anthropic: anthropicUpstream,
+    openai: openaiUpstream,
+    chatgpt: chatgptUpstream,
+    ...Object.fromEntries(platforms.filter(([, url]) => url)),
+  };
 }

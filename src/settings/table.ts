@@ -42,8 +42,21 @@ export const DEFAULT_UPSTREAMS = {
   chatgpt: "https://chatgpt.com/backend-api/codex",
 } as const;
 
+/** Providers that are served on a path of their own. */
+export const PLATFORM_NAMES = [
+  "foundry",
+  "vertex",
+  "bedrock",
+  "mantle",
+  "gemini",
+  "codeAssist",
+] as const;
+
+export type PlatformName = typeof PLATFORM_NAMES[number];
+export type UpstreamName = keyof typeof DEFAULT_UPSTREAMS;
+
 /** The upstreams that were chosen; the rest have their defaults. */
-export type Upstreams = Partial<Record<keyof typeof DEFAULT_UPSTREAMS, string>>;
+export type Upstreams = Partial<Record<UpstreamName | PlatformName, string>>;
 
 const { boolean, count, host, names, oneOf, path, port, size, url } = values;
 const storePath: values.ValueType<string> = {
@@ -96,6 +109,18 @@ export const SETTINGS = {
     "where OpenAI requests go", DEFAULT_UPSTREAMS.openai),
   chatgptUpstream: setting("proxy", "--chatgpt-upstream <url>", "CLIFF_CHATGPT_UPSTREAM", url, undefined,
     "where requests with a ChatGPT login go", DEFAULT_UPSTREAMS.chatgpt),
+  foundryUpstream: setting("proxy", "--foundry-upstream <url>", "CLIFF_FOUNDRY_UPSTREAM", url, undefined,
+    "where Foundry requests go", "the agent's own"),
+  vertexUpstream: setting("proxy", "--vertex-upstream <url>", "CLIFF_VERTEX_UPSTREAM", url, undefined,
+    "where Vertex requests go", "Google's host for the request's location"),
+  bedrockUpstream: setting("proxy", "--bedrock-upstream <url>", "CLIFF_BEDROCK_UPSTREAM", url, undefined,
+    "where Bedrock requests go", "the agent's own"),
+  mantleUpstream: setting("proxy", "--mantle-upstream <url>", "CLIFF_MANTLE_UPSTREAM", url, undefined,
+    "where Bedrock Mantle requests go", "the agent's own"),
+  geminiUpstream: setting("proxy", "--gemini-upstream <url>", "CLIFF_GEMINI_UPSTREAM", url, undefined,
+    "where Gemini API requests go", "https://generativelanguage.googleapis.com"),
+  codeAssistUpstream: setting("proxy", "--code-assist-upstream <url>", "CLIFF_CODE_ASSIST_UPSTREAM", url, undefined,
+    "where requests with a Google login go", "https://cloudcode-pa.googleapis.com"),
   store: setting("proxy", "--store <file>", "CLIFF_STORE", storePath, undefined,
     `where cuts are kept, or ${IN_MEMORY}`, "~/.local/state/cliff/store.db"),
   storeMaxEntries: setting("proxy", undefined, "CLIFF_STORE_MAX_ENTRIES", count(1), 4096,

@@ -7,7 +7,7 @@ import { chat } from "../dialects/chat.ts";
 import type { Dialect } from "../dialects/dialect.ts";
 import { DIALECTS } from "../dialects/mod.ts";
 import { responses } from "../dialects/responses.ts";
-import { count, type JsonObject, objects, string } from "../wire/json.ts";
+import { count, type JsonObject, objects, string, valueAt } from "../wire/json.ts";
 import { type DocumentFormat, type Recorded, Transcript } from "./transcript.ts";
 
 const ANTHROPIC_BLOCKS = ["tool_use", "tool_result", "thinking", "image", "document"];
@@ -23,11 +23,13 @@ export const requestBody: DocumentFormat = {
     const dialect = body.messages ? guessDialect(objects(body.messages), body) : responses;
     const transcript = unfolded(
       dialect,
-      string(body.input) ? [{ role: "user", content: body.input }] : body[dialect.listField],
+      string(body.input)
+        ? [{ role: "user", content: body.input }]
+        : valueAt(body, dialect.listPath),
       { model: string(body.model) },
       false,
     );
-    const rest = JSON.stringify({ ...body, [dialect.listField]: [] });
+    const rest = JSON.stringify({ ...body, [dialect.listPath[0]]: [] });
     return Object.assign(transcript, { fixedTokens: length(rest) / CHARS_PER_TOKEN });
   },
 };

@@ -73,3 +73,14 @@ export function parseKeepingNumbers(text: string): unknown {
     (_key, value, { source }) => typeof value === "number" ? exact.rawJSON(source) : value,
   );
 }
+
+/** What these fields lead to, from the top of a value. */
+export function valueAt(value: unknown, path: readonly string[]): unknown {
+  return path.reduce((holder, field) => object(holder)[field], value);
+}
+
+/** A copy without what these fields lead to. */
+export function without(holder: JsonObject, [field = "", ...below]: readonly string[]): JsonObject {
+  const { [field]: value, ...rest } = holder;
+  return below.length === 0 ? rest : { ...rest, [field]: without(object(value), below) };
+}

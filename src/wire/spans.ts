@@ -38,9 +38,10 @@ const PLAIN = new Uint8Array(256).map((_, byte) =>
   Number(byte !== QUOTE && byte !== BACKSLASH && byte < ASTRAL)
 );
 
-/** The offset just past the `[` of a top-level field's list, or undefined if it has no list. */
-export function findList(bytes: Uint8Array, field: string): number | undefined {
-  let at = skipSpace(bytes, 0);
+/** The offset just past the `[` of the list that these fields lead to, or undefined if there is none. */
+export function findList(bytes: Uint8Array, path: readonly string[], from = 0): number | undefined {
+  const [field, ...below] = path;
+  let at = skipSpace(bytes, from);
   if (bytes[at] !== OPEN_OBJECT) return undefined;
   let values = 0;
   do {
@@ -49,6 +50,7 @@ export function findList(bytes: Uint8Array, field: string): number | undefined {
     const keyEnd = scanValue(bytes, keyStart).end;
     const valueStart = skipSpace(bytes, past(COLON, bytes, skipSpace(bytes, keyEnd)));
     const key: unknown = JSON.parse(decode(bytes.subarray(keyStart, keyEnd)));
+    if (key === field && below.length > 0) return findList(bytes, below, valueStart);
     if (key === field && bytes[valueStart] === OPEN_LIST) return valueStart + 1;
     const value = scanValue(bytes, valueStart);
     values += 1 + value.values;
