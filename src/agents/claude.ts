@@ -9,6 +9,7 @@ import { home, readIfExists } from "../system/paths.ts";
 import { type JsonObject, object, string, tryParse } from "../wire/json.ts";
 import type { Agent, Launch } from "./agent.ts";
 import { takeOption } from "./arguments.ts";
+import { cloudIn, cloudSettingsIn, cloudVariables } from "./claude_clouds.ts";
 import { recallArgument, recallSettings, statusLineSettings } from "./claude_extras.ts";
 import { claudeNetwork, managedSettings } from "./claude_network.ts";
 import { merged, parseConfig, projectFolders, readConfig } from "./config_files.ts";
@@ -33,27 +34,32 @@ export const claude: Agent = {
     const flagged = await (isInline ? parseConfig(given, "--settings") : readConfig(file));
     const { user, project } = await settingsFiles(launch);
     const settings = merged({ env: launch.env }, user, project, flagged);
-    const own = baseUrlIn(settings);
+    const managed = await managedSettings();
+    const effective = merged(settings, managed);
+    const withoutProject = merged({ env: launch.env }, user, flagged, managed);
+    const differs = (read: (settings: JsonObject) => unknown) =>
+      !isDeepStrictEqual(read(effective), read(withoutProject));
+
+    const variables = variablesIn(effective);
+    const cloud = cloudIn(variables);
+    const own = cloud ? undefined : baseUrlIn(settings);
     if (own && own === baseUrlIn(project) && !isLoopback(URL.parse(own)?.hostname ?? "")) {
       requireTrust(launch, "ANTHROPIC_BASE_URL");
     }
-
-    const managed = await managedSettings();
-    const network = claudeNetwork(merged(settings, managed), launch.cwd);
-    const withoutProject = merged({ env: launch.env }, user, flagged, managed);
-    if (!isDeepStrictEqual(network, claudeNetwork(withoutProject, launch.cwd))) {
+    if (differs((it) => cloudSettingsIn(variablesIn(it)))) {
+      requireTrust(launch, "a cloud, or its address or credentials");
+    }
+    if (differs((it) => claudeNetwork(it, launch.cwd))) {
       requireTrust(launch, "a proxy or a certificate");
     }
-    launch.useNetwork(network);
+    launch.useNetwork(claudeNetwork(effective, launch.cwd));
 
-    const current = object(settings.env);
-    const baseUrl = await launch.route("anthropic", own);
-    const env = {
-      ANTHROPIC_BASE_URL: baseUrl,
-      ...loopbackUnproxied(current),
-      // It turns tool search off behind any base URL, which would cost 25k tokens a request.
-      ...(!own && !current.ENABLE_TOOL_SEARCH && { ENABLE_TOOL_SEARCH: "true" }),
-    };
+    const routing = cloud
+      ? await cloudVariables(cloud, launch, variables)
+      : await anthropicVariables(launch, variablesIn(settings));
+    refusePinned(routing, variablesIn(managed));
+    const baseUrl = Object.entries(routing).find(([name]) => name.endsWith("_BASE_URL"))?.[1] ?? "";
+    const env = { ...routing, ...loopbackUnproxied(object(settings.env)) };
     const { recallToken } = launch;
     const hasStatusLine = launch.statusLine && !flagAmong(launch.args, PRINT_FLAGS);
     const json = JSON.stringify(merged(
@@ -63,11 +69,35 @@ export const claude: Agent = {
       recallToken ? recallSettings(flagged) : {},
     ));
     const recall = recallToken ? [recallArgument(launch, recallToken, baseUrl)] : [];
-    // A file may hold secrets, which must not move to the command line.
-    const argument = isInline ? json : launch.tempFile("settings.json", json);
+    // A file or a cloud's variables may hold secrets, which must not move to the command line.
+    const argument = isInline && !cloud ? json : launch.tempFile("settings.json", json);
     return { args: [...recall, "--settings", argument, ...rest], env };
   },
 };
+
+async function anthropicVariables(
+  launch: Launch,
+  env: Launch["env"],
+): Promise<Record<string, string>> {
+  const own = env.ANTHROPIC_BASE_URL || undefined;
+  return {
+    ANTHROPIC_BASE_URL: await launch.route("anthropic", own),
+    // It turns tool search off behind any base URL, which would cost 25k tokens a request.
+    ...(!own && !env.ENABLE_TOOL_SEARCH && { ENABLE_TOOL_SEARCH: "true" }),
+  };
+}
+
+/** Managed settings beat `--settings`, so Claude Code would go around the proxy, or exit. */
+function refusePinned(routing: Record<string, string>, managed: Launch["env"]): void {
+  const pinned = Object.keys(routing).find((name) =>
+    name !== "ENABLE_TOOL_SEARCH" && name in managed && managed[name] !== routing[name]
+  );
+  if (!pinned) return;
+  throw new UserError(
+    `Claude Code's managed settings fix ${pinned}, so cliff cannot route it; ` +
+      "ask their administrator to leave it out, or use claude without cliff",
+  );
+}
 
 /**
  * For a service on `host`: Claude Code's requests go by the network in the user's own settings. A
@@ -98,6 +128,19 @@ export function claudeSettingsPath(env: Launch["env"]): string {
 /** The base URL that some settings give Claude Code. */
 export function baseUrlIn(settings: JsonObject): string | undefined {
   return string(object(settings.env).ANTHROPIC_BASE_URL) || undefined;
+}
+
+/** Claude Code's variables wherever it is started: the environment's, the user's and the managed. */
+export async function usualClaudeVariables(env: Launch["env"]): Promise<Launch["env"]> {
+  const user = await readConfig(claudeSettingsPath(env));
+  const state = { env: object(globalState(env).env) };
+  return variablesIn(merged({ env }, state, user, await managedSettings()));
+}
+
+/** Claude Code takes `1` and `true` in its settings as text. */
+function variablesIn(settings: JsonObject): Launch["env"] {
+  const entries = Object.entries(object(settings.env)).filter(([, it]) => typeof it !== "object");
+  return Object.fromEntries(entries.map(([name, value]) => [name, String(value)]));
 }
 
 function globalState(env: Launch["env"]): JsonObject {
