@@ -9,7 +9,6 @@ const MODEL_IN_PATH = /\/models\/([^/:]+):/;
  */
 export const vertex: Dialect = {
   ...anthropic,
-  name: "vertex",
   // `count-tokens` stands where a model does, and its body must arrive as it was written.
   paths: /\/publishers\/anthropic\/models\/(?!count-tokens:)[^/:]+:(?:streamR|r)awPredict$/,
   upstreamPath: undefined,

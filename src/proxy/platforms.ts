@@ -3,6 +3,7 @@
 import { anthropic } from "../dialects/anthropic.ts";
 import type { Dialect } from "../dialects/dialect.ts";
 import { codeAssist, gemini } from "../dialects/gemini.ts";
+import { vertex } from "../dialects/vertex.ts";
 import { PLATFORM_NAMES, type PlatformName } from "../settings/table.ts";
 
 export interface Platform {
@@ -16,7 +17,7 @@ export interface Platform {
 
 export const PLATFORMS: Record<PlatformName, Platform> = {
   foundry: { title: "Foundry", dialects: [anthropic] },
-  vertex: { title: "Vertex", dialects: [gemini], usualUpstream: vertexUpstream },
+  vertex: { title: "Vertex", dialects: [gemini, vertex], usualUpstream: vertexUpstream },
   bedrock: { title: "Bedrock", dialects: [anthropic] },
   mantle: { title: "Bedrock Mantle", dialects: [anthropic] },
   gemini: {
