@@ -1,6 +1,14 @@
 import type { Part } from "../compaction/message.ts";
-import { eventsOrJson } from "../wire/events.ts";
-import { count, isObject, type JsonObject, object, objects, string } from "../wire/json.ts";
+import { type EventReader, eventsOrJson, type OnEvent } from "../wire/events.ts";
+import {
+  count,
+  isObject,
+  type JsonObject,
+  object,
+  objects,
+  string,
+  tryParse,
+} from "../wire/json.ts";
 import { file, image, opaque } from "./attachment.ts";
 import { Canonical } from "./canonical.ts";
 import type { Dialect } from "./dialect.ts";
@@ -19,7 +27,7 @@ export const gemini: Dialect = {
   joinsSummary: true,
   resultsMayShrink: true,
   stream: {
-    reader: eventsOrJson,
+    reader: readResponses,
     hasUsage: /"usageMetadata":\s*\{/,
     isOpening: () => false,
     errorIn: (event) => event.error,
@@ -101,6 +109,14 @@ export const codeAssist: Dialect = {
   outputAllowance: (fields) => gemini.outputAllowance(object(fields.request)),
   usageIn: (payload) => gemini.usageIn(object(payload.response)),
 };
+
+/** Without `alt=sse`, a stream is one JSON list of its events. */
+function readResponses(onEvent: OnEvent): EventReader {
+  return eventsOrJson((data) => {
+    if (!data.trimStart().startsWith("[")) return onEvent(data);
+    for (const event of objects(tryParse(data))) onEvent(JSON.stringify(event));
+  });
+}
 
 /** The API takes one part where it wants a list. */
 function partsOf({ parts }: JsonObject): JsonObject[] {
