@@ -1,5 +1,6 @@
 import type { Provider } from "../dialects/dialect.ts";
 import type { Network } from "../proxy/network.ts";
+import type { AwsLogin } from "../proxy/signer.ts";
 import type { PlatformName } from "../settings/table.ts";
 
 /** A client's own address, or the reason why cliff cannot tell it. Only a flag settles a doubt. */
@@ -32,6 +33,11 @@ export interface Launch extends Extras {
   routeTo(own: string): Promise<string>;
   /** The same for a platform. What follows that base URL in a path is appended to the upstream. */
   routePlatform(platform: PlatformName, own: BaseUrl | undefined): Promise<string>;
+  /**
+   * Has the proxy sign requests to Bedrock with this login. It gives the path to add to the base
+   * URL, which is a secret and must stay off command lines.
+   */
+  signWith(login: AwsLogin): string;
   /** Has the proxy reach providers as the agent would have, if its environment does not say it all. */
   useNetwork(network: Network): void;
   /** Writes a private file that lasts as long as the command, and gives its path. */

@@ -21,6 +21,7 @@ export class Session {
   #ports: { upstreams: Upstreams; serves: Set<keyof Upstreams>; listener: Listener }[] = [];
   #tempFolder: string | undefined;
   #network: Network | undefined;
+  #loans = new DisposableStack();
 
   #withdraw = () => {};
 
@@ -49,6 +50,11 @@ export class Session {
         const upstream = named[platform] ?? await adoptPlatform(platform, own);
         return this.#serve([platform], { [platform]: upstream }) + mountOf(platform);
       },
+      signWith: (login) => {
+        const { path, withdraw } = this.proxy.signing.lend(login);
+        this.#loans.defer(withdraw);
+        return path;
+      },
       useNetwork: (network) => this.#network = network,
       tempFile: (name, text) => {
         const path = join(this.#tempFolder ??= Deno.makeTempDirSync({ prefix: "cliff-" }), name);
@@ -60,6 +66,7 @@ export class Session {
 
   async close(): Promise<void> {
     this.#withdraw();
+    this.#loans.dispose();
     if (this.#tempFolder) await Deno.remove(this.#tempFolder, { recursive: true }).catch(() => {});
     await Promise.all(this.#ports.map(({ listener }) => listener.drain(DRAIN_MS)));
     await this.proxy.close();

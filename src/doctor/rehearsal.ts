@@ -59,6 +59,7 @@ export async function rehearse(agent: string, named: Upstreams): Promise<Rehears
       record({ upstream: platform, url, own, isOverridden: Boolean(own && named[platform]) });
       return STAND_IN;
     },
+    signWith: () => "",
     useNetwork: (network) => rehearsal.network = network,
     tempFile: (name) => name,
   });

@@ -20,6 +20,7 @@ import type { Network } from "./network.ts";
 import type { Proxy } from "./proxy.ts";
 import { Reply } from "./reply.ts";
 import { type Route, route } from "./route.ts";
+import { LoginError } from "./signer.ts";
 import { Tap } from "./tap.ts";
 import { type Destination, networkCause, UnreachableError } from "./upstream.ts";
 
@@ -49,7 +50,7 @@ export async function forward(
   network?: Network,
 ): Promise<Response> {
   const { settings, sender } = proxy;
-  const way = { ...route(request, upstreams), network };
+  const way = { ...proxy.signing.admit(request, route(request, upstreams)), network };
   const refuse = (status: number, type: string, message: string) =>
     refusal({ proxy, request, way }, status, type, message);
 
@@ -71,6 +72,7 @@ export async function forward(
     return (await Reply.to(await sender.send(request, way, body.bytes))).relay();
   } catch (error) {
     if (error instanceof UnreachableError) return refuse(502, "api_error", error.message);
+    if (error instanceof LoginError) return refuse(403, "permission_error", error.message);
     if (!(error instanceof TooLargeError)) throw error;
     return refuse(413, "request_too_large", `${error.message}, the limit set by --max-body`);
   }

@@ -1,10 +1,11 @@
 // Providers whose requests cannot be told from others' by their headers, so each has a path of its own.
 
 import { anthropic } from "../dialects/anthropic.ts";
+import { bedrock } from "../dialects/bedrock.ts";
 import type { Dialect } from "../dialects/dialect.ts";
 import { codeAssist, gemini } from "../dialects/gemini.ts";
 import { vertex } from "../dialects/vertex.ts";
-import { PLATFORM_NAMES, type PlatformName } from "../settings/table.ts";
+import { PLATFORM_NAMES, type PlatformName, type Upstreams } from "../settings/table.ts";
 
 export interface Platform {
   /** What people call it. */
@@ -18,7 +19,7 @@ export interface Platform {
 export const PLATFORMS: Record<PlatformName, Platform> = {
   foundry: { title: "Foundry", dialects: [anthropic] },
   vertex: { title: "Vertex", dialects: [gemini, vertex], usualUpstream: vertexUpstream },
-  bedrock: { title: "Bedrock", dialects: [anthropic] },
+  bedrock: { title: "Bedrock", dialects: [bedrock] },
   mantle: { title: "Bedrock Mantle", dialects: [anthropic] },
   gemini: {
     title: "Gemini",
@@ -33,7 +34,7 @@ export const PLATFORMS: Record<PlatformName, Platform> = {
 };
 
 /** `code-assist` for `codeAssist`, as in its path and its flag. */
-export function slugOf(name: PlatformName): string {
+export function slugOf(name: keyof Upstreams): string {
   return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
 

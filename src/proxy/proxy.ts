@@ -14,6 +14,7 @@ import type { SendEvent } from "./events.ts";
 import { Monitor } from "./monitor.ts";
 import { Recall } from "./recall.ts";
 import { newSecret } from "./secret.ts";
+import { Signing } from "./signing.ts";
 import { Sender } from "./upstream.ts";
 
 /** What a proxy can be given in the place of its usual sources. */
@@ -36,6 +37,7 @@ export class Proxy {
   readonly monitor: Monitor;
   readonly accounts: Accounts;
   readonly sender: Sender;
+  readonly signing = new Signing();
   readonly conversations = new Conversations();
   /** What the private routes ask for. */
   readonly secret = newSecret();

@@ -9,6 +9,7 @@ import { webPageProblem } from "./guard.ts";
 import type { Network } from "./network.ts";
 import type { Proxy } from "./proxy.ts";
 import { route } from "./route.ts";
+import { withoutSecret } from "./signing.ts";
 
 /** A proxy on one port. */
 export interface Listener {
@@ -69,11 +70,13 @@ function application(proxy: Proxy, upstreams: Upstreams, host: string, networkOf
       const started = performance.now();
       const response = await forward(proxy, upstreams, c.req.raw, networkOf(c.req.raw));
       const ms = Math.round(performance.now() - started);
-      log.detail(`${c.req.raw.method} ${c.req.path} ${response.status} after ${ms} ms`);
+      log.detail(
+        `${c.req.raw.method} ${withoutSecret(c.req.path)} ${response.status} after ${ms} ms`,
+      );
       return response;
     })
     .onError((error, c) => {
-      log.warn(`${c.req.method} ${c.req.path}: ${causeOf(error)}`);
+      log.warn(`${c.req.method} ${withoutSecret(c.req.path)}: ${causeOf(error)}`);
       return fail(c.req.raw, 500, "api_error", causeOf(error));
     });
 }

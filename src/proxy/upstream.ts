@@ -3,11 +3,14 @@ import type { Bytes } from "../wire/bytes.ts";
 import { endToEnd } from "./headers.ts";
 import { HttpClients } from "./http_client.ts";
 import type { Network } from "./network.ts";
+import type { Fetch, Signer } from "./signer.ts";
 
 /** Where a request goes, and by which network if not by that of cliff's own environment. */
 export interface Destination {
   target: URL;
   network?: Network;
+  /** Set if each send needs a signature of its own. */
+  signer?: Signer;
 }
 
 /** An upstream that gave no answer. The message names its host and the cause, and no credential. */
@@ -33,7 +36,7 @@ export class Sender {
   /** Sends the client's request on. A `rewritten` body is never in the client's encoding. */
   async send(
     request: Request,
-    { target, network }: Destination,
+    { target, network, signer }: Destination,
     body: Bytes,
     rewritten = false,
   ): Promise<Response> {
@@ -43,17 +46,21 @@ export class Sender {
     headers.set("accept-encoding", "identity");
     if (!PROVIDER_HOSTS.includes(target.host)) headers.append("via", this.#via);
     const { method, signal } = request;
-    try {
-      return await this.#clientsFor(network).fetch(target, {
-        method,
-        headers,
-        signal,
-        body: method === "GET" || method === "HEAD" ? undefined : body,
-        redirect: "manual",
-      });
-    } catch (error) {
-      throw new UnreachableError(`cannot reach ${target.host}: ${networkCause(error)}`);
-    }
+    const init = {
+      method,
+      headers,
+      signal,
+      body: method === "GET" || method === "HEAD" ? undefined : body,
+      redirect: "manual" as const,
+    };
+    const fetch: Fetch = async (url, init) => {
+      try {
+        return await this.#clientsFor(network).fetch(url, init);
+      } catch (error) {
+        throw new UnreachableError(`cannot reach ${url.host}: ${networkCause(error)}`);
+      }
+    };
+    return await (signer ? signer({ ...init, target }, fetch) : fetch(target, init));
   }
 
   close(): void {
