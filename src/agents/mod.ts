@@ -5,13 +5,14 @@ import { takeOption } from "./arguments.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
 import { readEnvFiles, usualEnvFiles } from "./env_files.ts";
+import { gemini } from "./gemini.ts";
 import { opencode } from "./opencode.ts";
 import { pi } from "./pi.ts";
 import { qwen } from "./qwen.ts";
 import { loopbackUnproxied, routedVariables } from "./variables.ts";
 
 /** The clients that have an adapter. */
-export const AGENTS: readonly Agent[] = [claude, codex, opencode, pi, qwen];
+export const AGENTS: readonly Agent[] = [claude, codex, opencode, pi, qwen, gemini];
 
 /** Programs that start the program named in their arguments, and the words that may come between. */
 const LAUNCHER = /^(?:npx|bunx|pnpx|pnpm|yarn|node|bun|nice|timeout|caffeinate)$/;
