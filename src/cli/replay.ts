@@ -14,7 +14,7 @@ interface Options {
 export function replay(cliff: Command): void {
   const command = cliff.command("replay")
     .description("show what the proxy would have done to recorded conversations")
-    .argument("[file...]", "transcripts or folders (default: Claude Code's and Codex's own)")
+    .argument("[file...]", "transcripts or folders (default: your agents' own folders)")
     .option("--compare", "also try a sliding window, microcompaction and the paper's rule")
     .option("--model <name>", "price and size for this model, not the recorded one")
     .option(

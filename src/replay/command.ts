@@ -3,6 +3,7 @@ import { statOf } from "../system/paths.ts";
 import { printable } from "../terminal/printable.ts";
 import { StatusLines } from "../terminal/status_lines.ts";
 import { conversationsIn, type Input, inputsFor } from "../transcripts/files.ts";
+import { AGENTS_WITH_FOLDERS } from "../transcripts/folders.ts";
 import { asJson } from "./json.ts";
 import { asPage } from "./page.ts";
 import { replay, type ReplayOptions } from "./replay.ts";
@@ -45,7 +46,7 @@ export async function replayFiles(
   if (replayed.length === 0) {
     const where = paths.length > 0
       ? paths.join(", ")
-      : "Claude Code's or Codex's folders; name a file";
+      : `the folders of ${AGENTS_WITH_FOLDERS}; name a file, such as one from \`opencode export\``;
     if (allRead) throw new UserError(`found no conversation in ${where}`);
     return false;
   }

@@ -64,12 +64,14 @@ function textThatHeld(recorded: readonly MessageText[], { text, heldAt }: Need):
 
 /** For text that no call had fetched, such as what the agent wrote itself. */
 function readingOf(dialect: Dialect, path = "file"): Omit<Fetch, "text"> {
-  return dialect.name === "anthropic"
+  if (dialect.provider === "google") return { name: "read_file", input: { file_path: path } };
+  return dialect.provider === "anthropic"
     ? { name: "Read", input: { file_path: path } }
     : commandOf(dialect, `cat ${path}`);
 }
 
 function commandOf(dialect: Dialect, command: string): Omit<Fetch, "text"> {
+  if (dialect.provider === "google") return { name: "run_shell_command", input: { command } };
   return dialect.name === "openai-responses"
     ? { name: "exec_command", input: { cmd: command } }
     : { name: "Bash", input: { command } };
@@ -85,6 +87,7 @@ export function turnOf(
   const argumentsOf = (input: unknown) => typeof input === "string" ? input : JSON.stringify(input);
   switch (dialect.name) {
     case "anthropic":
+    case "bedrock":
       return [{
         role: "assistant",
         content: calls.map(({ id, name, input }) => ({ type: "tool_use", id, name, input })),
@@ -109,6 +112,17 @@ export function turnOf(
           output: text,
         })),
       ];
+    case "gemini":
+    case "code-assist":
+      return [{
+        role: "model",
+        parts: calls.map(({ id, name, input }) => ({ functionCall: { id, name, args: input } })),
+      }, {
+        role: "user",
+        parts: calls.map(({ id, name, text }) => ({
+          functionResponse: { id, name, response: { output: text } },
+        })),
+      }];
     default:
       return [{
         role: "assistant",

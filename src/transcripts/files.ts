@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { causeOf } from "../system/errors.ts";
-import { home, namesIn, statOf } from "../system/paths.ts";
+import { namesIn, statOf } from "../system/paths.ts";
 import { counted } from "../terminal/format.ts";
+import { agentFolders } from "./folders.ts";
 import { KNOWN_FORMATS, RecordingReader } from "./mod.ts";
 import { continueThread } from "./request.ts";
 import type { Transcript } from "./transcript.ts";
@@ -25,24 +26,26 @@ export interface Found {
 }
 
 const TRANSCRIPT_NAME = /\.(?:jsonl?|traj)(?:\.gz|\.zst)?$/i;
+const GEMINI_DOCUMENT = /\bsession-[\w-]+\.json$/;
 
-/** The files named, and those in the folders named. With none, Claude Code's and Codex's own. */
+/** The files named, and those in the folders named. With none, those in the agents' own folders. */
 export function inputsFor(paths: readonly string[]): Input[] {
-  const usual = [
-    join(Deno.env.get("CLAUDE_CONFIG_DIR") || home(".claude"), "projects"),
-    join(Deno.env.get("CODEX_HOME") || home(".codex"), "sessions"),
-  ];
   if (paths.length === 0) {
-    return usual.flatMap((folder) => filesIn(folder)).filter((path) =>
-      /\.jsonl(?:\.gz|\.zst)?$/.test(path)
-    )
+    return agentFolders()
+      .flatMap(({ path, names }) => sessionsIn(path).filter((file) => names.test(file)))
       .map((path) => ({ path, expected: false }));
   }
   return [...new Set(paths)].flatMap((given) =>
     statOf(given)?.isDirectory()
-      ? filesIn(given).map((path) => ({ path, expected: TRANSCRIPT_NAME.test(path) }))
+      ? sessionsIn(given).map((path) => ({ path, expected: TRANSCRIPT_NAME.test(path) }))
       : [{ path: given, expected: true }]
   );
+}
+
+/** To resume an older session, Gemini CLI copies it to a `.jsonl` file and leaves the original. */
+function sessionsIn(folder: string): string[] {
+  const files = new Set(filesIn(folder));
+  return [...files].filter((path) => !(GEMINI_DOCUMENT.test(path) && files.has(`${path}l`)));
 }
 
 /** Where news of the reading goes. */
@@ -104,7 +107,8 @@ async function* conversationsInFile(
 
   if (!reader.format) {
     if (expected) {
-      report.fail(`${path} is not a transcript; the formats known are ${KNOWN_FORMATS}`);
+      const why = reader.flaw ?? `the formats known are ${KNOWN_FORMATS}`;
+      report.fail(`${path} is not a transcript; ${why}`);
     }
     return;
   }

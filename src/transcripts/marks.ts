@@ -4,6 +4,8 @@
 import { blocksOf } from "../dialects/content.ts";
 import { type JsonObject, object, objects, string } from "../wire/json.ts";
 
+const INJECTED = /^<(?:system-reminder|session_context|hook_context)>/;
+
 /** One thing in a message that later requests should hold. */
 export interface Mark {
   kind: "instruction" | "state" | "report";
@@ -48,7 +50,8 @@ export function tagged(text: string, tag: string): string {
 
 /** The texts of a message, a block at a time. */
 export function textsOf(message: unknown): string[] {
-  return blocksOf(object(message).content).map(({ text }) => string(text).trim()).filter(Boolean);
+  const { content, parts } = object(message);
+  return blocksOf(content ?? parts).map(({ text }) => string(text).trim()).filter(Boolean);
 }
 
 /** A system or developer message. A block replaces the last one with its tag; untagged ones add up. */
@@ -65,5 +68,5 @@ export function settingsIn(message: JsonObject): Mark[] {
 export function marksByRole(message: JsonObject, userResults: boolean): Mark[] {
   if (message.role === "system" || message.role === "developer") return settingsIn(message);
   if (message.role !== "user" || userResults) return [];
-  return textsOf(message).filter((text) => !text.startsWith("<system-reminder>")).map(instruction);
+  return textsOf(message).filter((text) => !INJECTED.test(text)).map(instruction);
 }

@@ -3,13 +3,15 @@ import type { JsonObject } from "../wire/json.ts";
 import { atif } from "./atif.ts";
 import { claudeCode } from "./claude_code.ts";
 import { codex } from "./codex.ts";
+import { geminiCli } from "./gemini_cli.ts";
+import { opencode } from "./opencode.ts";
 import { pi } from "./pi.ts";
 import { RecordReader } from "./records.ts";
 import { debugDump, requestBody } from "./request.ts";
 import { miniSweAgent, sweAgent } from "./scaffolds.ts";
 import type { DocumentFormat, LogFormat, Reader, Transcript } from "./transcript.ts";
 
-const LOGS = [claudeCode, codex, pi];
+const LOGS = [claudeCode, codex, geminiCli, opencode, pi];
 const FORMATS = [...LOGS, miniSweAgent, sweAgent, atif, debugDump, requestBody];
 
 /** For a message about a file that is in none of them. */
@@ -37,6 +39,11 @@ export class RecordingReader {
   /** How many lines were not JSON records. */
   get broken(): number {
     return this.#records.broken;
+  }
+
+  /** Why the file could not be read, if the cause is not its format. */
+  get flaw(): string | undefined {
+    return this.#records.flaw;
   }
 
   /** The conversations that end in this piece. */

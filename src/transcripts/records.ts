@@ -10,6 +10,8 @@ const MOST_RECORD_BYTES = 256 * 2 ** 20;
 const LINE_BYTES = 32;
 const NEWLINE = 0x0a;
 const OPENS = /^[{[]/;
+/** `opencode export` says this first, in some versions with no line end, and `2>&1` saves it. */
+const BANNER = /^Exporting session: ?\w*/;
 
 /**
  * Takes a file a piece at a time. `node:readline` would not do: it has no limit on a line, and
@@ -18,6 +20,8 @@ const OPENS = /^[{[]/;
 export class RecordReader {
   /** How many lines held no record. */
   broken = 0;
+  /** What is wrong with the file as a whole, in words for the user, if that can be told. */
+  flaw: string | undefined;
   #decoder = new TextDecoder();
   #partial: Bytes[] = [];
   #partialBytes = 0;
@@ -40,6 +44,9 @@ export class RecordReader {
   *end(): Generator<JsonObject> {
     yield* this.#endLine();
     const whole = recordsIn(this.#held?.join("\n") ?? "");
+    if (whole.length === 0 && this.#held?.[0]?.startsWith("{")) {
+      this.flaw ??= "its JSON is cut short or damaged";
+    }
     yield* whole.length > 0 ? whole : this.#release();
   }
 
@@ -51,7 +58,12 @@ export class RecordReader {
 
   *#endLine(): Generator<JsonObject> {
     const bytes = this.#partial.length === 1 ? this.#partial[0] : Buffer.concat(this.#partial);
-    const line = this.#decoder.decode(bytes).trim();
+    let line = this.#decoder.decode(bytes).trim();
+    if (this.#held?.length === 0) {
+      line = line.replace(BANNER, "");
+      // PowerShell's `>` writes this.
+      if (bytes?.[0] === 0xff && bytes[1] === 0xfe) this.flaw = "it is UTF-16, so save it as UTF-8";
+    }
     this.#partial = [];
     this.#partialBytes = 0;
     if (line === "") return;

@@ -5,6 +5,7 @@ import { anthropic } from "../dialects/anthropic.ts";
 import { Canonical } from "../dialects/canonical.ts";
 import { chat } from "../dialects/chat.ts";
 import type { Dialect } from "../dialects/dialect.ts";
+import { codeAssist, gemini } from "../dialects/gemini.ts";
 import { DIALECTS } from "../dialects/mod.ts";
 import { responses } from "../dialects/responses.ts";
 import { count, type JsonObject, objects, string, valueAt } from "../wire/json.ts";
@@ -12,27 +13,32 @@ import { type DocumentFormat, type Recorded, Transcript } from "./transcript.ts"
 
 const ANTHROPIC_BLOCKS = ["tool_use", "tool_result", "thinking", "image", "document"];
 
-/** A request body in any of the three dialects. Its earlier replies imply the requests before it. */
+/** A request body in any dialect. Its earlier replies imply the requests before it. */
 export const requestBody: DocumentFormat = {
   name: "a request body",
-  recognises: ({ messages, input, model }) =>
-    objects(messages ?? input).some((message) => "role" in message) ||
-    Boolean(model && string(input)),
+  recognises: (body) =>
+    objects(body.messages ?? body.input).some((message) => "role" in message) ||
+    Boolean(body.model && string(body.input)) || googlesDialectOf(body) !== undefined,
 
   read(body) {
-    const dialect = body.messages ? guessDialect(objects(body.messages), body) : responses;
-    const transcript = unfolded(
-      dialect,
-      string(body.input)
-        ? [{ role: "user", content: body.input }]
-        : valueAt(body, dialect.listPath),
-      { model: string(body.model) },
-      false,
-    );
-    const rest = JSON.stringify({ ...body, [dialect.listPath[0]]: [] });
+    const dialect = body.messages
+      ? guessDialect(objects(body.messages), body)
+      : googlesDialectOf(body) ?? responses;
+    const list = string(body.input)
+      ? [{ role: "user", content: body.input }]
+      : body.messages ?? valueAt(body, dialect.listPath);
+    const transcript = unfolded(dialect, list, { model: string(body.model) }, false);
+    const history = string(body.input) ? body.input : list;
+    const rest = JSON.stringify(body, (_, value) => value === history ? [] : value);
     return Object.assign(transcript, { fixedTokens: length(rest) / CHARS_PER_TOKEN });
   },
 };
+
+function googlesDialectOf(body: JsonObject): Dialect | undefined {
+  return [gemini, codeAssist].find(({ listPath }) =>
+    objects(valueAt(body, listPath)).some((turn) => "parts" in turn)
+  );
+}
 
 /** One file of `--debug-dir`. */
 export const debugDump: DocumentFormat = {
@@ -74,11 +80,13 @@ function unfolded(
 ): Transcript {
   const transcript = new Transcript(dialect);
   for (const message of objects(list)) transcript.append(message, recorded);
-  if (replied || objects(list).at(-1)?.role !== "assistant") transcript.request(recorded, replied);
+  const endsInAReply = /^(?:assistant|model)$/.test(string(objects(list).at(-1)?.role));
+  if (replied || !endsInAReply) transcript.request(recorded, replied);
   return transcript;
 }
 
 function guessDialect(messages: JsonObject[], fields: JsonObject): Dialect {
+  if (messages.some(({ parts }) => parts)) return gemini;
   if (messages.some(({ role }) => !role)) return responses;
   if (messages[0]?.role !== "user" || messages.some(({ tool_calls }) => tool_calls)) return chat;
   const blocks = messages.flatMap(({ content }) => objects(content));
