@@ -55,7 +55,7 @@ export const claude: Agent = {
     launch.useNetwork(claudeNetwork(effective, launch.cwd));
 
     const routing = cloud
-      ? await cloudVariables(cloud, launch, variables)
+      ? await cloudVariables(cloud, launch, variables, effective)
       : await anthropicVariables(launch, variablesIn(settings));
     refusePinned(routing, variablesIn(managed));
     const baseUrl = Object.entries(routing).find(([name]) => name.endsWith("_BASE_URL"))?.[1] ?? "";
@@ -130,11 +130,11 @@ export function baseUrlIn(settings: JsonObject): string | undefined {
   return string(object(settings.env).ANTHROPIC_BASE_URL) || undefined;
 }
 
-/** Claude Code's variables wherever it is started: the environment's, the user's and the managed. */
-export async function usualClaudeVariables(env: Launch["env"]): Promise<Launch["env"]> {
+/** The variables that the user's own and the managed settings give Claude Code in any folder. */
+export async function variablesInSettings(env: Launch["env"]): Promise<Launch["env"]> {
   const user = await readConfig(claudeSettingsPath(env));
   const state = { env: object(globalState(env).env) };
-  return variablesIn(merged({ env }, state, user, await managedSettings()));
+  return variablesIn(merged(state, user, await managedSettings()));
 }
 
 /** Claude Code takes `1` and `true` in its settings as text. */

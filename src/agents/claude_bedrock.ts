@@ -32,7 +32,7 @@ const ENDPOINTS = [
 export async function bedrockVariables(
   launch: Launch,
   env: Variables,
-  settings: JsonObject = {},
+  settings: JsonObject,
 ): Promise<Record<string, string> | undefined> {
   const inUse = ENDPOINTS.filter(({ turnedOnBy }) => isOn(env[turnedOnBy]));
   if (inUse.length === 0) return undefined;

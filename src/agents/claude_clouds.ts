@@ -3,6 +3,7 @@
 import type { PlatformName } from "../settings/table.ts";
 import { boolean } from "../settings/values.ts";
 import { UserError } from "../system/errors.ts";
+import type { JsonObject } from "../wire/json.ts";
 import type { Launch } from "./agent.ts";
 
 type Variables = Launch["env"];
@@ -48,6 +49,7 @@ export async function cloudVariables(
   { variable, platform }: Cloud,
   launch: Launch,
   env: Variables,
+  settings: JsonObject,
 ): Promise<Record<string, string>> {
   if (platform === "foundry") return await foundryVariables(launch, env);
   if (platform === "vertex") {
@@ -56,7 +58,7 @@ export async function cloudVariables(
   }
   if (platform === "bedrock" || platform === "mantle") {
     const { bedrockVariables } = await import("./claude_bedrock.ts");
-    const variables = await bedrockVariables(launch, env);
+    const variables = await bedrockVariables(launch, env, settings);
     if (variables) return variables;
   }
   throw new UserError(

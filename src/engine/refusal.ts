@@ -48,6 +48,7 @@ const WORDINGS: readonly (readonly [Meaning, RegExp])[] = [
   ["overflow", /exceed\w* (?:the )?max\w* (?:message |number of |prompt )?tokens|max prompt tokens exceeded/],
   ["overflow", /reduce the length of (?:the |your )?(?:messages|prompt|input)|range of input length/],
   ["overflow", /(?:input|prompt)[^|]{0,60}(?:only supports up to|tokens\) is too long)|tokens in (?:the )?request more than/],
+  ["overflow", /at 'body' failed to satisfy constraint: member must have length less/],
   ["overflow", /supports only \d+k context|inputs\W+ tokens \+|inputs\W+ must have less than|string too long/],
   ["overflow", /(?:prompt|输入|上下文|对话).{0,12}(?:超长|过长|超过|超出)|(?:超过|超出).{0,12}(?:上下文|最大长度)/],
 ];

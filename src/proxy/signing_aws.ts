@@ -42,7 +42,7 @@ export async function sendSigned(
   const { login } = scope;
   const credentials = await sourceFor(scope, fetch)().catch((error) => {
     sources.delete(login);
-    throw new LoginError(`cannot get AWS credentials: ${causeOf(error)}; ${renewal(login)}`);
+    throw new LoginError(`cannot get AWS credentials: ${causeOf(error)}; ${renewal(scope)}`);
   });
   const headers = await signedHeaders(outgoing, scope, credentials);
   const response = await fetch(target, { ...init, headers });
@@ -52,7 +52,7 @@ export async function sendSigned(
   await response.body?.cancel();
   // AWS's own words, which agents take as the sign to refresh.
   throw new LoginError(
-    `The security token included in the request is expired or invalid; ${renewal(login)}`,
+    `The security token included in the request is expired or invalid; ${renewal(scope)}`,
   );
 }
 
@@ -83,11 +83,17 @@ async function signedHeaders(
 function sourceFor({ login, accessKeyId, region }: Scope, fetch: Fetch): Source {
   const known = sources.get(login);
   if (known?.accessKeyId === accessKeyId) return known.source;
-  const source = login.exportCommand
-    ? exported(login.exportCommand, login)
-    : chain(login, region, fetch);
+  const source = keysInEnvironment(login, accessKeyId) ??
+    (login.exportCommand ? exported(login.exportCommand, login) : chain(login, region, fetch));
   sources.set(login, { source, accessKeyId });
   return source;
+}
+
+/** With both keys and a profile set, SDKs differ on which counts, so the agent's choice stands. */
+function keysInEnvironment({ env }: AwsLogin, accessKeyId: string): Source | undefined {
+  const { AWS_SECRET_ACCESS_KEY: secretAccessKey, AWS_SESSION_TOKEN: token } = env;
+  if (accessKeyId !== env.AWS_ACCESS_KEY_ID || !secretAccessKey) return undefined;
+  return () => Promise.resolve({ accessKeyId, secretAccessKey, sessionToken: token || undefined });
 }
 
 /** AWS's usual chain, which renews credentials that are about to expire. */
@@ -139,9 +145,9 @@ function exported({ line, cwd }: { line: string; cwd: string }, { env }: AwsLogi
   return () => credentials ??= run();
 }
 
-function renewal({ env, exportCommand }: AwsLogin): string {
+function renewal({ login: { env, exportCommand }, accessKeyId }: Scope): string {
   if (exportCommand) return "renew the login that awsCredentialExport uses, then try again";
-  if (env.AWS_ACCESS_KEY_ID && !env.AWS_PROFILE) {
+  if (accessKeyId === env.AWS_ACCESS_KEY_ID) {
     return "set a new AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN, then " +
       "start the agent again";
   }
