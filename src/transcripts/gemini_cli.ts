@@ -109,10 +109,10 @@ class Session implements Reader {
       this.#endConversation();
       return new Map(changes.map(({ known, updated }) => [known.id, retyped(updated)]));
     }
-    // Otherwise only shortened results matter: a reply's update restates it, with its signature.
+    // Results get shortened, and user messages merged. A reply's update only restates it.
     return new Map(
       changes.filter(({ known, updated }) =>
-        holdsResults(known) && !isDeepStrictEqual(known.content, updated.content)
+        known.type === "user" && !isDeepStrictEqual(known.content, updated.content)
       ).map(({ known, updated }) => [known.id, updated]),
     );
   }

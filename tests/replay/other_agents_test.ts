@@ -121,6 +121,19 @@ Deno.test("Gemini CLI: a resume, which reorders the log, stays one conversation"
   ]);
 });
 
+Deno.test("Gemini CLI: the task stays when the log merges it into the message before", () => {
+  const content = [{ text: "context" }, { text: "task" }];
+  const [transcript] = read(jsonl([
+    HEADER,
+    user("env", "context"),
+    user("task", "task"),
+    ...logged(0),
+    { $patch: { updates: [{ id: "env", content }], removeIds: ["task"] } },
+    reply(1),
+  ]));
+  assert.deepEqual(requestsIn(transcript).map(([first]) => first.parts), [content, content]);
+});
+
 const said = (id, ...parts) => ({ info: { id, role: "user", summary: { diffs: [] } }, parts });
 const text = (text) => ({ type: "text", text });
 const step = (n, output = `output ${n}`, { info, state } = {}) => ({

@@ -40,7 +40,7 @@ Deno.test("a log that was made into one JSON list is the same log", () => {
 
 Deno.test("what is no transcript is not taken for one", () => {
   const half = make.TRANSCRIPTS["mini-swe-agent"](4).slice(0, 900);
-  const otherAgents = '{"info":{},"messages":[{"info":{"role":"user"},"parts":[]}]}';
+  const otherAgents = '{"info":{},"messages":[{"author":"user","parts":[]}]}';
   for (
     const text of ["", "notes", "[1, 2]", '{"name":"package"}', '{"messages":3}', half, otherAgents]
   ) {
