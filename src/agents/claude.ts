@@ -46,7 +46,7 @@ export const claude: Agent = {
     if (own && own === baseUrlIn(project) && !isLoopback(URL.parse(own)?.hostname ?? "")) {
       requireTrust(launch, "ANTHROPIC_BASE_URL");
     }
-    if (differs((it) => cloudSettingsIn(variablesIn(it)))) {
+    if (differs((it) => cloudSettingsIn(variablesIn(it), it))) {
       requireTrust(launch, "a cloud, or its address or credentials");
     }
     if (differs((it) => claudeNetwork(it, launch.cwd))) {

@@ -5,6 +5,7 @@ import { boolean } from "../settings/values.ts";
 import { UserError } from "../system/errors.ts";
 import type { JsonObject } from "../wire/json.ts";
 import type { Launch } from "./agent.ts";
+import { bedrockVariables } from "./claude_bedrock.ts";
 
 type Variables = Launch["env"];
 
@@ -34,14 +35,14 @@ export function cloudIn(env: Variables): Cloud | undefined {
   return CLOUDS.find((cloud) => isOn(cloud, env));
 }
 
-/** The variables that decide where a cloud's requests go, and as whom. Empty off a cloud. */
-export function cloudSettingsIn(env: Variables): Variables {
+/** The settings that decide where a cloud's requests go, and as whom. Empty off a cloud. */
+export function cloudSettingsIn(env: Variables, { awsCredentialExport }: JsonObject): JsonObject {
   const switches = CLOUDS.filter((cloud) => isOn(cloud, env)).map((
     { variable },
   ) => [variable, "1"]);
   if (switches.length === 0) return {};
   const settings = Object.entries(env).filter(([name]) => CLOUD_SETTING.test(name));
-  return Object.fromEntries([...switches, ...settings]);
+  return { ...Object.fromEntries([...switches, ...settings]), awsCredentialExport };
 }
 
 /** The variables that bring a cloud's requests to the proxy. They may hold a secret. */
@@ -57,7 +58,6 @@ export async function cloudVariables(
     return { ANTHROPIC_VERTEX_BASE_URL: await launch.routePlatform("vertex", own) };
   }
   if (platform === "bedrock" || platform === "mantle") {
-    const { bedrockVariables } = await import("./claude_bedrock.ts");
     const variables = await bedrockVariables(launch, env, settings);
     if (variables) return variables;
   }

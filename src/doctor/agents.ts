@@ -1,19 +1,16 @@
 // Whether an agent would be routed, and where its key would go. No key's text leaves this file.
 
-import { claudeSettingsPath } from "../agents/claude.ts";
-import { readConfig } from "../agents/config_files.ts";
 import { isSameApi, pointsAt, withoutCredentials } from "../proxy/addresses.ts";
+import { PLATFORMS, slugOf } from "../proxy/platforms.ts";
 import { probe } from "../proxy/probe.ts";
 import { route } from "../proxy/route.ts";
 import { Instance } from "../service/instance.ts";
 import { howToRoute } from "../service/unrouted.ts";
 import type { Upstreams } from "../settings/table.ts";
-import { boolean } from "../settings/values.ts";
 import { UserError } from "../system/errors.ts";
-import { object } from "../wire/json.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
 import { checkReachable } from "./online.ts";
-import { ROUTED_PROVIDERS, type RoutedProvider, UNROUTED_PROVIDERS } from "./providers.ts";
+import { ROUTED_PROVIDERS, type RoutedProvider } from "./providers.ts";
 import { type Destination, rehearse } from "./rehearsal.ts";
 
 /** `named` are the upstreams in cliff's settings. */
@@ -23,8 +20,6 @@ export async function checkAgent(
   online: boolean,
 ): Promise<Finding[]> {
   try {
-    const unrouted = await checkUnroutedProviders(agent);
-    if (unrouted.length > 0) return unrouted;
     const { destinations, network } = await rehearse(agent, named);
     if (destinations.length === 0) return [goesAround(agent)];
     const stopped = await checkStoppedServices(agent, destinations);
@@ -57,24 +52,12 @@ function wouldStop(agent: string, { message }: UserError): Finding {
   return problem(agent, `\`cliff run -- ${agent}\` would stop: ${cause}`, cure);
 }
 
-async function checkUnroutedProviders(agent: string): Promise<Finding[]> {
-  const env = Deno.env.toObject();
-  const settings = agent === "claude" ? await readConfig(claudeSettingsPath(env)) : {};
-  const variables = { ...env, ...object(settings.env) };
-  return UNROUTED_PROVIDERS
-    .filter((it) => it.agent === agent && boolean.parse(String(variables[it.variable])))
-    .map(({ name, variable }) =>
-      problem(
-        agent,
-        `it would go around the proxy: ${variable} sends it to ${name}, which cliff does not route`,
-        `unset ${variable}, or use ${agent} without cliff`,
-      )
-    );
-}
-
 async function checkDestination(agent: string, destination: Destination): Promise<Finding> {
   const { upstream, url } = destination;
-  const shown = withoutCredentials(url);
+  const followsLocation = url === PLATFORMS.vertex.usualUpstream?.("");
+  const shown = followsLocation
+    ? "Google's host for each model's location"
+    : withoutCredentials(url);
   const provider = ROUTED_PROVIDERS.find((it) => it.upstream === upstream);
   if (!provider) return ok(agent, `under \`cliff run\`, its key for ${shown} goes there`);
   const meant = await divertedFrom(destination);
@@ -82,7 +65,9 @@ async function checkDestination(agent: string, destination: Destination): Promis
     return problem(
       agent,
       `its key for ${meant} would go to ${shown}`,
-      `remove ${upstream}-upstream from cliff's settings (\`cliff config\` says where it is set)`,
+      `remove ${
+        slugOf(provider.upstream)
+      }-upstream from cliff's settings (\`cliff config\` says where it is set)`,
     );
   }
   const stray = provider.keys.find((variable) => isRefused(variable, provider, url));

@@ -4,6 +4,7 @@ import { originOf, pointsAt } from "../proxy/addresses.ts";
 import { probe } from "../proxy/probe.ts";
 import { type Installation, Instance } from "../service/instance.ts";
 import { BASE_URLS } from "../service/plan.ts";
+import { PLATFORM_VARIABLES } from "../service/platform_uses.ts";
 import { Profile } from "../service/profile.ts";
 import { answers, hasOldSettings } from "../service/running.ts";
 import type { Settings } from "../settings/table.ts";
@@ -68,7 +69,7 @@ export async function checkShell(settings: Settings): Promise<Finding> {
   const origins = Instance.all().flatMap((instance) => instance.installation()?.origin ?? []);
   const routed = [];
   for (const origin of new Set([...origins, originOf(settings.host, settings.port)])) {
-    const names = BASE_URLS.flatMap(([, names]) => names)
+    const names = [...BASE_URLS.flatMap(([, names]) => names), ...PLATFORM_VARIABLES]
       .filter((name) => pointsAt(Deno.env.get(name), origin));
     if (names.length > 0 && !await probe(origin)) {
       return problem(

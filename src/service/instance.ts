@@ -18,6 +18,14 @@ export interface Variable {
   name: string;
   value: string;
   before?: string;
+  /** The profile sets it only in a shell where all of these hold. */
+  conditions?: Condition[];
+}
+
+/** Another variable has this value; with none given, it has any but the empty one. */
+export interface Condition {
+  name: string;
+  value?: string;
 }
 
 /** What `enable` installed. */

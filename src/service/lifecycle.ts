@@ -9,7 +9,7 @@ import { droppedFlagLines } from "./dropped_flags.ts";
 import { harmlessVariables } from "./hidden_addresses.ts";
 import type { Installation, Instance } from "./instance.ts";
 import type { Manager } from "./manager.ts";
-import { type Choice, plan } from "./plan.ts";
+import { BASE_URLS, type Choice, plan } from "./plan.ts";
 import { Profile, usualProfiles } from "./profile.ts";
 import {
   answers,
@@ -26,8 +26,6 @@ import { unroutedAgents } from "./unrouted.ts";
 
 const ENV_FILE_WARNING = "The shell's variables beat a project's .env: start a tool that has its " +
   "address there with `cliff run`.";
-const OPEN_SHELLS_WARNING = "Shells that are open still point at it: open a new one, or unset " +
-  "ANTHROPIC_BASE_URL, OPENAI_BASE_URL and OPENAI_API_BASE.";
 
 /** What `enable` found, and what it is to put there. */
 interface Change {
@@ -93,7 +91,7 @@ export async function disable(
     ...(managers.length > 0 ? [`Stopped and removed the service${instance.flag}.`] : []),
     ...cleaned.map(({ path }) => `Removed cliff's block from ${path}.`),
     ...(installation ? stillRouted(installation) : []),
-    ...(instance.name ? [] : [OPEN_SHELLS_WARNING]),
+    ...(instance.name ? [] : [openShellsWarning(installation)]),
   ];
 }
 
@@ -208,6 +206,13 @@ function profileLines({ path }: Profile, wasEdited: boolean, notes: readonly str
     ...notes,
     ENV_FILE_WARNING,
   ];
+}
+
+function openShellsWarning(installation: Installation | undefined): string {
+  const names = installation?.variables.map(({ name }) => name) ??
+    BASE_URLS.flatMap(([, names]) => names);
+  return "Shells that are open still point at it: open a new one, or unset " +
+    `${names.slice(0, -1).join(", ")} and ${names.at(-1)}.`;
 }
 
 function howToUse({ variables }: Installation): string {

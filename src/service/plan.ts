@@ -5,13 +5,15 @@ import { adopt, type Adoption, overriding, USUAL_PATH } from "../agents/adopt.ts
 import type { Provider } from "../dialects/dialect.ts";
 import { hasCredentials, originOf, pointsAt } from "../proxy/addresses.ts";
 import { CA_VARIABLES, PROXY_VARIABLES } from "../proxy/network.ts";
+import { platformAt } from "../proxy/platforms.ts";
 import { upstreamsIn, withDefaults } from "../settings/resolve.ts";
 import type { Upstreams } from "../settings/table.ts";
-import { flagName, SETTING_LIST, type Settings } from "../settings/table.ts";
+import { flagName, PLATFORM_NAMES, SETTING_LIST, type Settings } from "../settings/table.ts";
 import { readIfExists } from "../system/paths.ts";
 import { ownCommand } from "../system/program.ts";
 import type { Installation, Instance, Variable } from "./instance.ts";
 import type { Manager } from "./manager.ts";
+import { planPlatforms } from "./platform_plan.ts";
 
 const CLAUDE_PATHS = ["CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY", "CLAUDE_CONFIG_DIR"];
 const PATH_VARIABLES = [...CA_VARIABLES, ...CLAUDE_PATHS, "DENO_CERT", "DENO_DIR"];
@@ -71,7 +73,9 @@ export async function plan(
       variables.push({ name, value: origin + adoption.path, before });
     }
   }
-  upstreams = overriding(upstreams, named);
+  const platforms = await planPlatforms(origin, named, previous);
+  variables.push(...platforms.variables);
+  upstreams = overriding(overriding(upstreams, platforms.upstreams), named);
 
   // The profile is written for this address, and hides the user's own base URLs. If a later edit
   // of the file could move either, a key would go astray.
@@ -86,6 +90,7 @@ export async function plan(
     anthropicUpstream: fixed("anthropic"),
     openaiUpstream: fixed("openai"),
     chatgptUpstream: fixed("chatgpt"),
+    ...Object.fromEntries(PLATFORM_NAMES.map((name) => [`${name}Upstream`, fixed(name)])),
   });
   const command = [...ownCommand(), "serve", ...flags, instance.marker];
   const everything = { ...keptEnvironment(), ...env };
@@ -94,7 +99,9 @@ export async function plan(
 
 function hidesBaseUrl(upstream: keyof Upstreams, variables: readonly Variable[]): boolean {
   const names = BASE_URLS.find(([provider]) => provider === upstream)?.[1] ?? [];
-  return variables.some(({ name, before }) => before && names.includes(name));
+  return variables.some(({ name, value, before }) =>
+    before && (names.includes(name) || platformAt(new URL(value).pathname) === upstream)
+  );
 }
 
 /** The Python package does not report its upstreams, but its unit or plist names them. */

@@ -6,7 +6,7 @@
 
 import { hasCredentials } from "../proxy/addresses.ts";
 import { fishWord, shellWord } from "../system/quote.ts";
-import type { Instance, Variable } from "./instance.ts";
+import type { Condition, Instance, Variable } from "./instance.ts";
 
 const NOTE = "# Written by `cliff enable`, and removed by `cliff disable`.";
 const LOOPBACK = "127.0.0.1,localhost";
@@ -66,20 +66,33 @@ const isSecret = ({ before }: Variable) => before !== undefined && hasCredential
 function posix({ pidFile, marker }: Instance, variables: Variable[]): string[] {
   const [file, word] = [shellWord(pidFile), shellWord];
   const point = (variable: Variable) => {
-    const { name, value, before } = variable;
+    const { name, value, before, conditions } = variable;
     const known = isSecret(variable) ? "*" : ["", ...before ? [before] : []].map(word).join("|");
-    return `  case \${${name}-} in ${known}) export ${name}=${word(value)} ;; esac`;
+    const line = `  case \${${name}-} in ${known}) export ${name}=${word(value)} ;; esac`;
+    return conditions
+      ? [
+        `  if ${conditions.map(holds).join(" && ")}; then`,
+        `  ${line}`,
+        "  else",
+        `  ${takeBack(variable)}`,
+        "  fi",
+      ]
+      : [line];
   };
-  const takeBack = ({ name, value, before }: Variable) => {
+  const holds = ({ name, value }: Condition) =>
+    value === undefined ? `[ -n "\${${name}-}" ]` : `[ "\${${name}-}" = ${word(value)} ]`;
+  const takeBack = (variable: Variable) => {
+    if (isSecret(variable)) return "  :";
+    const { name, value, before } = variable;
     const undo = before ? `export ${name}=${word(before)}` : `unset ${name}`;
     return `  case \${${name}-} in ${word(value)}) ${undo} ;; esac`;
   };
   return [
     `if [ -r ${file} ] && read -r cliff_pid <${file} &&`,
     `  ${isRunning(word(marker))}; then`,
-    ...variables.map(point),
+    ...variables.flatMap(point),
     "else",
-    ...variables.map((variable) => isSecret(variable) ? "  :" : takeBack(variable)),
+    ...variables.map(takeBack),
     "fi",
     "unset cliff_pid",
   ];
@@ -88,12 +101,17 @@ function posix({ pidFile, marker }: Instance, variables: Variable[]): string[] {
 function fish({ pidFile, marker }: Instance, variables: Variable[]): string[] {
   const [file, word] = [fishWord(pidFile), fishWord];
   const point = (variable: Variable) => {
-    const { name, value, before } = variable;
+    const { name, value, before, conditions } = variable;
     const set = `set -gx ${name} ${word(value)}`;
-    return isSecret(variable)
+    const line = isSecret(variable)
       ? `  ${set}`
       : `  if contains -- "$${name}" '' ${word(before ?? "")}; ${set}; end`;
+    if (!conditions) return [line];
+    const otherwise = isSecret(variable) ? [] : ["  else", `  ${takeBack(variable)}`];
+    return [`  if ${conditions.map(holds).join("; and ")}`, `  ${line}`, ...otherwise, "  end"];
   };
+  const holds = ({ name, value }: Condition) =>
+    value === undefined ? `test -n "$${name}"` : `test "$${name}" = ${word(value)}`;
   const takeBack = ({ name, value, before }: Variable) => {
     const undo = before ? `set -gx ${name} ${word(before)}` : `set -eg ${name}`;
     return `  if test "$${name}" = ${word(value)}; ${undo}; end`;
@@ -101,7 +119,7 @@ function fish({ pidFile, marker }: Instance, variables: Variable[]): string[] {
   return [
     `if test -r ${file}; and read -l cliff_pid <${file}`,
     `  and ${isRunning(word(marker))}`,
-    ...variables.map(point),
+    ...variables.flatMap(point),
     "else",
     ...variables.filter((variable) => !isSecret(variable)).map(takeBack),
     "end",

@@ -5,6 +5,7 @@ import { claudeSettingsPath } from "../agents/claude.ts";
 import { codexConfigPath } from "../agents/codex.ts";
 import type { Provider } from "../dialects/dialect.ts";
 import { pointsAt, withoutCredentials } from "../proxy/addresses.ts";
+import { platformAt } from "../proxy/platforms.ts";
 import { namesIn, readIfExists } from "../system/paths.ts";
 import type { Installation } from "./instance.ts";
 
@@ -12,8 +13,8 @@ import type { Installation } from "./instance.ts";
 export function stillRouted({ origin, upstreams }: Installation): string[] {
   const env = Deno.env.toObject();
   const notes = (agent: string, provider: Provider, path: string) =>
-    linesPointingAt(origin, path).map(({ number, setting }) => {
-      const own = upstreams[provider];
+    linesPointingAt(origin, path).map(({ number, setting, url }) => {
+      const own = upstreams[platformAt(new URL(url).pathname) ?? provider];
       const remedy = own
         ? `Put back your own address; cliff sent its requests to ${withoutCredentials(own)}.`
         : "Remove that setting.";
@@ -29,7 +30,7 @@ export function stillRouted({ origin, upstreams }: Installation): string[] {
 }
 
 /** By line and not by a parser, so that it finds a provider that is not selected, in a broken file. */
-function linesPointingAt(origin: string, path: string): { number: number; setting: string }[] {
+function linesPointingAt(origin: string, path: string) {
   let text;
   try {
     text = readIfExists(path) ?? "";
@@ -40,6 +41,6 @@ function linesPointingAt(origin: string, path: string): { number: number; settin
     if (/^\s*(?:#|\/\/)/.test(line)) return [];
     return [...line.matchAll(/\b(\w+)["']?\s*[=:]\s*["'](http:[^"']+)/g)]
       .filter(([, , url]) => pointsAt(url, origin))
-      .map(([, setting = ""]) => ({ number: at + 1, setting }));
+      .map(([, setting = "", url = ""]) => ({ number: at + 1, setting, url }));
   });
 }

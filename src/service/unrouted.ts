@@ -1,29 +1,56 @@
 import { existsSync } from "node:fs";
-import { baseUrlIn, claudeSettingsPath } from "../agents/claude.ts";
+import { baseUrlIn, claudeSettingsPath, variablesInSettings } from "../agents/claude.ts";
+import { cloudIn } from "../agents/claude_clouds.ts";
 import { codexConfig, codexConfigPath, providerAddress } from "../agents/codex.ts";
 import { readConfig } from "../agents/config_files.ts";
 import type { Provider } from "../dialects/dialect.ts";
 import { pointsAt, withoutCredentials } from "../proxy/addresses.ts";
+import { PLATFORMS } from "../proxy/platforms.ts";
 import { causeOf } from "../system/errors.ts";
 import { onPath } from "../system/program.ts";
 import { shellWord } from "../system/quote.ts";
 import { type Installation, Instance } from "./instance.ts";
+import { shellWithout } from "./platform_plan.ts";
+import { type PlatformUse, platformUses } from "./platform_uses.ts";
 
 /** For each installed agent that ignores the shell's variables, the lines that would route it. */
 export async function unroutedAgents(installation: Installation): Promise<string[]> {
-  const notes = [claudeNote(installation), codexNote(installation)];
+  const notes = ["claude", "codex", "gemini"].map((agent) => howToRoute(agent, installation));
   const pi = onPath("pi").length > 0 && "pi is not routed: start it with `cliff run -- pi`.";
   return [...await Promise.all(notes.map((note) => note.catch(causeOf))), pi || ""].filter(Boolean);
 }
 
 /** The edit that would route one agent through the service; empty if none would, or none is needed. */
 export async function howToRoute(agent: string, installation: Installation): Promise<string> {
+  const uses = await platformUses(shellWithout(installation));
+  const use = uses.find((use) => use.agent === agent);
+  if (use) return await platformNote(use, installation);
   if (agent === "claude") return await claudeNote(installation);
+  if (agent === "gemini" && onPath(agent).length > 0) {
+    return "Gemini CLI is not routed: its settings select no login that a variable can route. " +
+      "Start it with `cliff run -- gemini`.";
+  }
   return agent === "codex" ? await codexNote(installation) : "";
 }
 
+async function platformNote(
+  { agent, platform, variable, obstacle }: PlatformUse,
+  { variables }: Installation,
+): Promise<string> {
+  if (!obstacle && variables.some(({ name }) => name === variable)) return "";
+  const settings = agent === "claude" ? await variablesInSettings(Deno.env.toObject()) : {};
+  if (isService(settings[variable] ?? "")) return "";
+  const name = agent === "claude" ? "Claude Code" : "Gemini CLI";
+  const reason = obstacle ?? "the service has no upstream for it";
+  return `${name} on ${PLATFORMS[platform].title} is not routed: ${reason}. ` +
+    `Start it with \`cliff run -- ${agent}\`.`;
+}
+
 async function claudeNote(installation: Installation): Promise<string> {
-  const path = claudeSettingsPath(Deno.env.toObject());
+  const env = Deno.env.toObject();
+  const cloud = cloudIn({ ...env, ...await variablesInSettings(env) });
+  if (cloud) return `Claude Code is not routed: ${cloud.variable} sends it around cliff.`;
+  const path = claudeSettingsPath(env);
   const own = baseUrlIn(await readConfig(path));
   if (!own || isService(own)) return "";
   const { origin, first } = proxyFor("claude", 1, "anthropic", own, installation);

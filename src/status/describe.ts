@@ -1,5 +1,6 @@
 import { PASSTHROUGH_REASONS } from "../engine/conversation.ts";
 import { pointsAt } from "../proxy/addresses.ts";
+import { platformAt, PLATFORMS } from "../proxy/platforms.ts";
 import type { ProbedStatus } from "../proxy/probe.ts";
 import { counted, duration, whole } from "../terminal/format.ts";
 import { printable } from "../terminal/printable.ts";
@@ -42,12 +43,23 @@ export function formatRow([label, text, alarm]: Row): string {
 export function shellRow(origin: string, isUp: boolean): Row {
   const variables = ["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"];
   const astray = variables.filter((name) => !pointsAt(Deno.env.get(name), origin));
-  if (!isUp && astray.length < variables.length) {
+  const platforms = platformsRoutedTo(origin);
+  if (!isUp && (astray.length < variables.length || platforms.length > 0)) {
     return ["this shell", "still points at it, so agents started here will fail", true];
   }
-  if (astray.length === 0) return ["this shell", "routed through it"];
-  if (astray.length === 1) return ["this shell", `routed through it, except ${astray}`, true];
+  const also = platforms.length > 0 ? `, also for ${platforms.join(" and ")}` : "";
+  if (astray.length === 0) return ["this shell", `routed through it${also}`];
+  if (astray.length === 1) {
+    return ["this shell", `routed through it${also}, except ${astray}`, true];
+  }
+  if (also) return ["this shell", `routed through it only for ${platforms.join(" and ")}`, true];
   return ["this shell", "not routed through it", true];
+}
+
+function platformsRoutedTo(origin: string): string[] {
+  const urls = Object.values(Deno.env.toObject()).filter((value) => pointsAt(value, origin));
+  const names = new Set(urls.flatMap((url) => platformAt(new URL(url).pathname) ?? []));
+  return [...names].map((name) => PLATFORMS[name].title);
 }
 
 function activity(status: ProbedStatus): Row[] {

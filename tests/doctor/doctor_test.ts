@@ -52,6 +52,33 @@ Deno.test("doctor says where each installed agent's key would go, and contacts n
   assert.match(dead.text, /problem +codex .*does not answer/);
 });
 
+Deno.test("doctor says where each cloud's key would go, whatever Anthropic's upstream is", async () => {
+  await using box = scratch();
+  const doctor = doctorIn(box, "claude", "gemini");
+  const foundry = { CLAUDE_CODE_USE_FOUNDRY: "1", ANTHROPIC_FOUNDRY_RESOURCE: "acme" };
+  const vertex = { CLAUDE_CODE_USE_VERTEX: "true" };
+  const bedrock = { CLAUDE_CODE_USE_BEDROCK: "1", AWS_REGION: "eu-west-1" };
+  const cases = [
+    ["claude", vertex, /Vertex key or login goes to Google's host for each model's location/],
+    [
+      "claude",
+      { ...vertex, ...foundry },
+      /Foundry .* https:..acme.services.ai.azure.com.anthropic/,
+    ],
+    [
+      "claude",
+      { ...foundry, ...bedrock },
+      /Bedrock .* https:..bedrock-runtime.eu-west-1.amazonaws/,
+    ],
+    ["gemini", {}, /Gemini .*generativelanguage[^]*Code Assist .*cloudcode-pa/],
+  ];
+  for (const [agent, env, expected] of cases) {
+    const { code, text } = await doctor([agent, "--anthropic-upstream", NOWHERE], env);
+    assert.match(text, expected);
+    assert.deepEqual([code, text.includes(NOWHERE)], [0, false], text);
+  }
+});
+
 Deno.test("an agent that would go around, be stopped or lose its key is a problem with a cure", async () => {
   await using box = scratch();
   const doctor = doctorIn(box, "claude", "codex", "qwen");
@@ -62,7 +89,12 @@ Deno.test("an agent that would go around, be stopped or lose its key is a proble
     assert.deepEqual([code, ok, problems.length], [1, false, 1], text);
     assert.match(`${problems[0].text} → ${problems[0].cure}`, message);
   };
-  await expect(["claude"], { CLAUDE_CODE_USE_BEDROCK: "1" }, /Bedrock.* → unset CLAUDE_CODE_USE_B/);
+  await expect(
+    ["claude"],
+    { CLAUDE_CODE_USE_ANTHROPIC_AWS: "1" },
+    /does not route → unset CLAUDE_/,
+  );
+  await expect(["claude"], { CLAUDE_CODE_USE_FOUNDRY: "1" }, /RESOURCE.* → .*--foundry-upstream/);
   await expect(["codex"], { OPENAI_API_KEY: "sk-or-hunter2" }, /another provider's key.* → set/);
   await expect(["qwen"], { OPENAI_API_KEY: "hunter2" }, /would stop.* → .*--openai-upstream/);
   await expect(
