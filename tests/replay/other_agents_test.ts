@@ -234,6 +234,54 @@ Deno.test("each replays validly within its threshold, and keeps a later instruct
   }
 });
 
+Deno.test("the audit follows each agent's skill, to-do list and report, and the rule keeps them", async () => {
+  await using box = scratch();
+  const [skill, found] = [filler(3000, "skill"), filler(1500, "report")];
+  const geminiUses = [
+    [
+      "activate_skill",
+      { name: "ship" },
+      `<activated_skill name="ship">\n<instructions>\n${skill}\n</instructions>\n</activated_skill>`,
+    ],
+    [
+      "write_todos",
+      { todos: [{ description: "Tag it", status: "pending" }] },
+      "Successfully updated the todo list.",
+    ],
+    [
+      "invoke_agent",
+      { agent_name: "scout", prompt: "look" },
+      `Subagent 'scout' finished.\nTermination Reason: GOAL\nResult:\n${found}`,
+    ],
+  ].map(([name, args, result]) =>
+    reply(name.length, { id: name, toolCalls: [{ id: name, name, args, result }] })
+  );
+  const opencodeUses = [
+    ["skill", { name: "ship" }, `<skill_content name="ship">\n${skill}\n</skill_content>`],
+    ["todowrite", { todos: [{ content: "Tag it", status: "pending" }] }, "[]"],
+    [
+      "task",
+      { subagent_type: "scout" },
+      `<task id="t" state="completed">\n<task_result>\n${found}\n</task_result>\n</task>`,
+    ],
+  ].map(([tool, input, output]) => ({
+    info: { role: "assistant" },
+    parts: [{ type: "tool", tool, callID: tool, state: { status: "completed", input, output } }],
+  }));
+  const files = [
+    box.write("log", geminiLog(geminiUses, times(20, (n) => logged(n, large(n))))),
+    box.write("export", exported(opencodeUses, times(20, (n) => step(n, large(n))))),
+  ];
+  const flags = ["--threshold", "12k", "--no-calibrate", "--compare"];
+  for (const { file, after, compared } of await replayed(box, [...flags, ...files])) {
+    const held = (run) => [run.with_all_standing_state, run.with_newest_report];
+    assert.ok(after.cliffs > 0, file);
+    assert.deepEqual(held(after), [23, 20], file);
+    const window = compared.find(({ policy }) => policy === "sliding window");
+    assert.ok(held(window).every((requests) => requests < 18), file);
+  }
+});
+
 Deno.test("an export reads the same however it was saved, or the message says what is wrong", async () => {
   await using box = scratch();
   const whole = exported(times(3, (n) => step(n)));
