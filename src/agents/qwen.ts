@@ -2,14 +2,17 @@ import { join, resolve } from "node:path";
 import type { Provider } from "../dialects/dialect.ts";
 import { networkIn, type Variables } from "../proxy/network.ts";
 import { home } from "../system/paths.ts";
+import { printable } from "../terminal/printable.ts";
 import { type JsonObject, object, string } from "../wire/json.ts";
 import type { Agent, BaseUrl, Launch } from "./agent.ts";
 import { takeOption } from "./arguments.ts";
 import { merged, readConfig } from "./config_files.ts";
 import { type EnvFile, foldersUpFrom, readEnvFiles, unlessHiding } from "./env_files.ts";
+import { warningsAbout, withoutClearing } from "./qwen_settings.ts";
 import { loopbackUnproxied } from "./variables.ts";
 
 const VARIABLES = { anthropic: "ANTHROPIC_BASE_URL", openai: "OPENAI_BASE_URL" } as const;
+const BASE_URL_FLAGS = ["--openai-base-url", "--openaiBaseUrl"];
 const DASHSCOPE = "https://dashscope.aliyuncs.com/compatible-mode/v1";
 const DASHSCOPE_HOSTS =
   /(?:^|\.)(?:dashscope(?:-intl|-us)?\.aliyuncs|maas\.aliyuncs|alicloudapi|(?:alibaba|aliyun)-inc)\.com$/;
@@ -20,6 +23,8 @@ interface Sources {
   files: EnvFile[];
   authType: string;
   settingsPath: string;
+  /** The user's, with the project's over them. */
+  settings: JsonObject;
   /** Those that are not a project's. */
   usersOwn: EnvFile[];
   /** Files that it believes only in a folder that the user has said to trust. */
@@ -34,17 +39,27 @@ export const qwen: Agent = {
     const sources = await qwenSources(launch);
     const current = withFiles(launch.env, sources.files);
     // A project does not get to choose whom cliff trusts.
-    launch.useNetwork(networkIn(withFiles(launch.env, sources.usersOwn), launch.cwd));
+    const trusted = withFiles(launch.env, sources.usersOwn);
+    launch.useNetwork(networkIn(trusted, launch.cwd));
     const env = loopbackUnproxied(current);
+    const flag = takeOption(launch.args, ...BASE_URL_FLAGS);
     for (const provider of ["anthropic", "openai"] as const) {
-      const own = await addressOf(provider, sources, launch.env) ??
+      const own = (provider === "openai" ? flag.values.at(-1) : undefined) ??
+        await addressOf(provider, sources, launch.env) ??
         (provider === "openai" ? keyWithoutAddress(sources.authType, current) : undefined);
       // A variable that it did not have could make it choose that provider.
       if (!own) continue;
       const ours = env[VARIABLES[provider]] = await launch.route(provider, own);
       if (provider === "openai" && isDashScope(own, current)) env.DASHSCOPE_PROXY_BASE_URL = ours;
     }
-    return { env };
+
+    const { defaults, settings } = await withoutClearing(sources.settings, trusted, launch.cwd);
+    env.QWEN_CODE_SYSTEM_DEFAULTS_PATH = launch.tempFile("qwen.json", JSON.stringify(defaults));
+    for (const warning of warningsAbout(settings, sources.authType, { ...launch, env: current })) {
+      console.error(printable(`cliff: warning: ${warning}`));
+    }
+    // Without the flag, the variable is the strongest source.
+    return { env, args: flag.rest };
   },
 };
 
@@ -57,8 +72,9 @@ export async function qwenSources(
   const projectPath = join(cwd, ".qwen", "settings.json");
   const user = await readConfig(userPath);
   const project = cwd === home() ? {} : await readConfig(projectPath);
+  const settings = merged(user, project);
   const authType = takeOption(args, "--auth-type").values.at(-1) ??
-    string(authIn(merged(user, project)).selectedType);
+    string(authIn(settings).selectedType);
 
   const inProject = nearestEnvFile(cwd);
   const inHome = readEnvFiles([join(folder, ".env"), home(".qwen", ".env"), home(".env")]);
@@ -75,7 +91,7 @@ export async function qwenSources(
   const asksForTrust = object(object(user.security).folderTrust).enabled === true;
   const usersOwn = files.filter((file) => file.path === userPath || inHome.includes(file));
   const needTrust = files.filter((file) => asksForTrust && !usersOwn.includes(file));
-  return { files, authType, settingsPath: userPath, usersOwn, needTrust };
+  return { files, authType, settingsPath: userPath, settings, usersOwn, needTrust };
 }
 
 /** DashScope as one more file, if that is where its settings lead without a variable. */

@@ -517,7 +517,9 @@ function taskOutput(text: string, id: string): Meanings {
 }
 
 function hasEnded(fields: string): boolean {
-  return ["completed", "failed", "killed", "stopped"].includes(inside(fields, "status"));
+  // The last is Qwen Code's, whose notifications have the same form.
+  const endings = ["completed", "failed", "killed", "stopped", "cancelled"];
+  return endings.includes(inside(fields, "status"));
 }
 
 function launched(

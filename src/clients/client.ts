@@ -12,6 +12,11 @@ export interface Client {
   identity: Identity;
   /** Tags around the client's own text, which may share a block with the user's or end a result. */
   wrappers: readonly string[];
+  /**
+   * How a block of a user message opens if the client writes it anew, or leaves it out, on resume.
+   * Such a block is sent, but is no part of its message's identity.
+   */
+  rebuilt?: RegExp;
   /** The first row that matches wins. */
   notes: readonly NoteKind[];
   tools: readonly Tool[];

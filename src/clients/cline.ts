@@ -218,6 +218,7 @@ function editAnswered(text: string, path: string): Meaning[] {
   return end < 0 ? [changed(path)] : [changed(path), shown(body.slice(0, end).trim())];
 }
 
-function skillAnswered(text: string, name: string): Meaning[] {
+/** What a call to load a skill means, by its answer. */
+export function skillAnswered(text: string, name: string): Meaning[] {
   return /^(?:# Skill "|Skill: )/.test(withoutHeading(text)) ? [reference(`skill ${name}`)] : [];
 }

@@ -25,6 +25,7 @@ const RULES_START = "\n\n--- Newly Discovered Project Context ---\n";
 const RULES_END = "\n--- End Project Context ---";
 const IN_BACKGROUND =
   /^(?:Command is running in background\. PID: |Command moved to background \(PID: )(\d{1,10})/;
+const QWEN_IN_BACKGROUND = /^Background shell started\.\nid: (\S{1,100})/;
 
 export const gemini: Client = {
   identity: {
@@ -113,7 +114,7 @@ export const gemini: Client = {
       subject: argument("command"),
       reads: printsFiles,
       answered(text, command) {
-        const id = IN_BACKGROUND.exec(text)?.[1];
+        const id = (IN_BACKGROUND.exec(text) ?? QWEN_IN_BACKGROUND.exec(text))?.[1];
         return id ? started("shell", id, command) : [];
       },
     },

@@ -2,7 +2,7 @@
 
 import type { Author, Part } from "../compaction/message.ts";
 import { type JsonObject, objects, parseEmbedded, string } from "../wire/json.ts";
-import { lastMarker } from "./canonical.ts";
+import { Canonical, lastMarker } from "./canonical.ts";
 
 /** Content as a list of blocks. */
 export function blocksOf(content: unknown, textType = "text"): JsonObject[] {
@@ -21,6 +21,18 @@ export function editText(content: unknown, edit: (text: string) => string): unkn
   return objects(content).map((block) =>
     typeof block.text === "string" ? { ...block, text: edit(block.text) } : block
   );
+}
+
+/** A user message without the text blocks that `isLeftOut` picks, and their JSON characters. */
+export function withoutTexts(
+  message: JsonObject,
+  isLeftOut: (text: string) => boolean,
+): { rest: JsonObject; chars: number } {
+  const blocks = message.role === "user" ? objects(message.content) : [];
+  const leftOut = new Set(blocks.filter(({ text }) => isLeftOut(string(text))));
+  if (leftOut.size === 0) return { rest: message, chars: 0 };
+  const content = blocks.filter((block) => !leftOut.has(block));
+  return { rest: { ...message, content }, chars: new Canonical([...leftOut]).chars };
 }
 
 /** The author of a message with this role. */

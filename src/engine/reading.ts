@@ -1,6 +1,7 @@
 // From a body's bytes to a request that the state machine can take.
 
 import { interpret } from "../clients/interpret.ts";
+import { isRebuilt } from "../clients/rebuilt.ts";
 import { type Entry, entryOf } from "../compaction/entry.ts";
 import { History } from "../compaction/history.ts";
 import { Lookback } from "../compaction/lookback.ts";
@@ -8,6 +9,7 @@ import type { Message } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
 import { Canonical, lastMarker } from "../dialects/canonical.ts";
+import { withoutTexts } from "../dialects/content.ts";
 import type { Dialect, Marker } from "../dialects/dialect.ts";
 import { TimeSlice } from "../system/time_slice.ts";
 import { type Bytes, concat, decode, sameBytes, sha256 } from "../wire/bytes.ts";
@@ -155,8 +157,9 @@ export function readMessage(
   }
   const message = interpret(plain, earlier, settings);
   const { stable, extraChars } = dialect.identify(json);
-  const { text, chars } = new Canonical(stable);
-  const jsonChars = chars + element.lengthening + extraChars + ",".length;
+  const { rest, chars: rebuiltChars } = withoutTexts(stable, isRebuilt);
+  const { text, chars } = new Canonical(rest);
+  const jsonChars = chars + element.lengthening + extraChars + rebuiltChars + ",".length;
   const entry = entryOf(message, jsonChars, earlier, settings);
   return { message, entry, identity: text, marker: lastMarker(json) };
 }

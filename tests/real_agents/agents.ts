@@ -35,6 +35,11 @@ export const AGENTS = {
     env: { OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_AUTOUPDATE: "1" },
     shell: bash("bash"),
   },
+  qwen: {
+    program: `${modules}/@qwen-code/qwen-code/cli-entry.js`,
+    env: {},
+    shell: bash("run_shell_command"),
+  },
   pi: {
     program: `${modules}/@mariozechner/pi-coding-agent/dist/cli.js`,
     env: { PI_OFFLINE: "1", ANTHROPIC_API_KEY: "made-up" },
