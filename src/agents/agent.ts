@@ -48,6 +48,8 @@ export interface Launch extends Extras {
 export interface Routed {
   args?: string[];
   env?: Record<string, string>;
+  /** Why its requests will go around the proxy, to be said before it starts. */
+  warning?: string;
 }
 
 /** A client that needs more than the base-URL variables. */

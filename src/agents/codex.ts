@@ -13,6 +13,9 @@ type Variables = EnvFile["variables"];
 
 const OPENAI_ADDRESS = "openai_base_url";
 const RECALL_TOKEN = "CLIFF_RECALL_TOKEN";
+const GOES_AROUND =
+  "Codex will go around the proxy, since only it knows this provider's address; " +
+  "to route it, select a provider of your own that has a base_url";
 
 /**
  * Codex ignores `OPENAI_BASE_URL`. Its selected provider is given a new address and keeps its name,
@@ -30,7 +33,9 @@ export const codex: Agent = {
     const { key, url } = providerAddress(config);
     // A built-in provider such as ollama has an address that only Codex knows.
     const isBuiltIn = !object(config.model_providers)[string(config.model_provider)];
-    if (key !== OPENAI_ADDRESS && isBuiltIn) return {};
+    if ((key !== OPENAI_ADDRESS && isBuiltIn) || rest.includes("--oss")) {
+      return { warning: GOES_AROUND };
+    }
     if (envFile) requireLoopbackExempt(envFile, env);
     const baseUrl = await launch.route("openai", url);
     const { recallToken } = launch;

@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import { networkIn } from "../proxy/network.ts";
-import type { Agent, Launch } from "./agent.ts";
+import type { Agent, Launch, Routed } from "./agent.ts";
 import { takeOption } from "./arguments.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
@@ -24,6 +24,7 @@ export interface RoutedCommand {
   command: string[];
   /** Variables to add to the environment. */
   env: Record<string, string>;
+  warning?: string;
 }
 
 /** The command, changed so that its requests come to the proxy. No file of the user's is touched. */
@@ -37,11 +38,12 @@ export async function routeCommand(
   );
   const launch = { ...given, env: { ...given.env, ...assigned }, args: command.slice(at + 1) };
   launch.useNetwork(networkIn(launch.env, launch.cwd));
-  const routed = await agentNamed(command[at] ?? "")?.route(launch) ??
+  const routed: Routed = await agentNamed(command[at] ?? "")?.route(launch) ??
     { env: await routedVariables(launch, envFilesOf(command, command[at] ?? "", launch.cwd)) };
   return {
     command: [...command.slice(0, at + 1), ...routed.args ?? launch.args],
     env: { ...assigned, ...loopbackUnproxied(launch.env), ...routed.env },
+    warning: routed.warning,
   };
 }
 

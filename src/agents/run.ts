@@ -18,7 +18,8 @@ export async function runThroughProxy(words: string[], settings: Settings): Prom
   let exitCode;
   try {
     const extras = { statusLine: settings.statusLine, recallToken: session.proxy.recall?.token };
-    const { command, env } = await session.route(words, Deno.cwd(), extras);
+    const { command, env, warning } = await session.route(words, Deno.cwd(), extras);
+    if (warning) console.error(printable(`cliff: warning: ${warning}`));
     exitCode = await runInForeground(command, env);
   } finally {
     await session.close();
