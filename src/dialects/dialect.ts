@@ -45,6 +45,8 @@ export interface Dialect {
   joinsSummary?: boolean;
   /** `identify` leaves results' text out, so the same messages can give another summary. */
   resultsMayShrink?: boolean;
+  /** Whether the client says that it has shortened a result in this message. */
+  isShortened?(message: Message): boolean;
   stream: Stream;
 
   read(element: JsonObject): Message;

@@ -17,6 +17,9 @@ import type { Dialect } from "./dialect.ts";
 const SIGNATURE_FIELDS = ["thoughtSignature", "thought_signature"];
 /** Gemini CLI puts the date and the folder's listing there, and writes it anew on resume. */
 const SESSION_CONTEXT = /^\s*<session_context>/;
+/** What Gemini CLI leaves of an old result, and of an old image. */
+const SHORTENED = /^<tool_output_masked>|\n\.{3} \[Tool output collapsed from previous turn: /;
+const MEDIA_OMITTED = "[Binary content omitted from previous turn to conserve memory]";
 
 /** Google's `generateContent`, on the Gemini API and on Vertex. */
 export const gemini: Dialect = {
@@ -26,6 +29,7 @@ export const gemini: Dialect = {
   listPath: ["contents"],
   joinsSummary: true,
   resultsMayShrink: true,
+  isShortened: ({ parts }) => parts.some((it) => it.kind === "result" && SHORTENED.test(it.text)),
   stream: {
     reader: readResponses,
     hasUsage: /"usageMetadata":\s*\{/,
@@ -171,6 +175,7 @@ function withoutSignature(part: JsonObject): JsonObject {
 function stablePart(part: JsonObject): JsonObject {
   const result = responseIn(part);
   if (result?.id) return { answers: result.id };
+  if (part.inlineData || part.text === MEDIA_OMITTED) return { text: MEDIA_OMITTED };
   return SESSION_CONTEXT.test(string(part.text))
     ? { text: withoutContext(string(part.text)) }
     : part;

@@ -81,14 +81,17 @@ export async function read(
       earlier,
       settings.rule,
     );
-    history.append(entry);
     const previous = slots.at(-1) ?? NO_SLOT;
+    const hash = sha256(previous.hash + identity);
+    const unshortened = dialect.isShortened?.(message) && entryIn(match, slots.length, hash);
+    // The model has read all of a skill or a report, so a summary goes on showing all of it.
+    history.append(unshortened ? withNotesOf(unshortened, entry) : entry);
     // Clients put today's date into the head's system messages.
     const isHashed = history.length > 0 || entry.author !== "system";
     slots.push({
       start: element.start - start,
       end: element.end - start,
-      hash: isHashed ? sha256(previous.hash + identity) : previous.hash,
+      hash: isHashed ? hash : previous.hash,
       marker,
       heldByServer: previous.heldByServer || message.heldByServer === true,
     });
@@ -99,6 +102,17 @@ export async function read(
   cache.add(known, body.subarray(list.start, list.end), match);
   if (slice.isUsedUp) await slice.rest();
   return readingOf(posted, { settings, list, slots, history, envelope });
+}
+
+/** The entry that the matched history has for its message `index`, if that is the same message. */
+function entryIn(match: Match | undefined, index: number, hash: string): Entry | undefined {
+  if (match?.cached.slots[index]?.hash !== hash) return undefined;
+  const { history } = match.cached;
+  return history.entryAt(index - history.head.length);
+}
+
+function withNotesOf({ excerpts, originals }: Entry, entry: Entry): Entry {
+  return excerpts.some(({ fate }) => fate) ? { ...entry, excerpts, originals } : entry;
 }
 
 /** Where each message is that follows the match, and where the list ends. Nothing is parsed yet. */

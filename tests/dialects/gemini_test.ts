@@ -132,6 +132,36 @@ Deno.test("shortened results and a resume keep the cut, in one process and acros
   assert.equal((await cliff.status()).cliffs, 0);
 });
 
+Deno.test("a skill stays whole, and the cut stands, when the client empties old turns", async () => {
+  await using provider = startGeminiProvider();
+  await using cliff = proxyFor(provider, { threshold: 60_000 });
+  const talk = new Talk();
+  const name = "activate_skill";
+  const response = { output: `<activated_skill name="a">${"A rule. ".repeat(500)}LAST RULE` };
+  talk.contents[0].parts.push({ inlineData: { mimeType: "image/png", data: "AAAA" } });
+  talk.contents.push({
+    role: "model",
+    parts: [{
+      functionCall: { id: "skill", name, args: { name: "a" } },
+      thoughtSignature: "skip_thought_signature_validator",
+    }],
+  }, { role: "user", parts: [{ functionResponse: { id: "skill", name, response } }] });
+  let cutAt;
+  while ((await cliff.status()).cliffs < 1) cutAt = await talk.step(cliff, provider);
+
+  response.output = response.output.slice(0, 2048) +
+    "\n... [Tool output collapsed from previous turn: 1987 bytes omitted to conserve memory] ...";
+  while ((await cliff.status()).cliffs < 2) {
+    cutAt = await talk.step(cliff, provider);
+    assert.match(cutAt.messages[0].parts.at(-1).text, /LAST RULE/);
+  }
+  talk.contents[0].parts[2] = {
+    text: "[Binary content omitted from previous turn to conserve memory]",
+  };
+  assert.equal(firstKeptCall(await talk.step(cliff, provider)), firstKeptCall(cutAt));
+  assert.equal((await cliff.status()).cliffs, 2);
+});
+
 Deno.test("results with no id tell conversations apart by their text", async () => {
   await using provider = startGeminiProvider();
   await using cliff = proxyFor(provider, { threshold: 2000 });

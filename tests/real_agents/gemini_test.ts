@@ -8,6 +8,7 @@ import { assertStays } from "./scripted.ts";
 const PROGRAM = `${Deno.env.get("AGENTS_DIR")}/node_modules/@google/gemini-cli/bundle/gemini.js`;
 const TASK = "Run the steps one by one until the model says that all is done.";
 const SECOND = "From now on, never touch the vendor folder.";
+const SKILL_HEADER = "---\nname: release\ndescription: Made up\n---\n";
 const KEY = { GEMINI_API_KEY: "made-up" };
 const OFFLINE = {
   privacy: { usageStatisticsEnabled: false },
@@ -106,7 +107,7 @@ Deno.test("Gemini CLI finishes a long task and resumes it, with its standing sta
   box.write("project/service/schema.sql", long("FILE-BODY"));
   box.write(
     "project/.gemini/skills/release/SKILL.md",
-    `---\nname: release\ndescription: Made up\n---\n${long("SKILL-BODY")}`,
+    `${SKILL_HEADER}${long("SKILL-BODY")}`,
   );
   const flags = box.flags("30k");
   const first = await box.run(
@@ -138,6 +139,12 @@ Deno.test("Gemini CLI finishes a long task and resumes it, with its standing sta
   assert.ok(checkHistory(first, 30_000) >= 3);
   assert.ok(checkHistory(second, 30_000) >= 1);
   assert.equal(summaryIn(second[0].messages), summaryIn(first.at(-1).messages), "the cut was lost");
+  const unsigned = (messages) =>
+    JSON.stringify(
+      messages.slice(1),
+      (key, value) => key === "thoughtSignature" ? undefined : value,
+    );
+  checkHistory([first.at(-1), second[0]], 30_000, unsigned);
   assertStays([...first, ...second], {
     "the project's rules": long("PROJECT-RULE"),
     "the folder's rules": long("SERVICE-RULE"),
@@ -153,9 +160,13 @@ Deno.test("Gemini CLI finishes a long task and resumes it, with its standing sta
 Deno.test("Gemini CLI's shortening of old results makes no cliff", async () => {
   await using box = workspace();
   const [steps, bytes, threshold] = [150, 6000, 60_000];
-  const requests = await box.run(box.reads(steps, bytes), ["-p", TASK], KEY, box.flags("60k"));
+  const skill = long("SKILL-BODY ").repeat(6).trim();
+  box.write("project/.gemini/skills/release/SKILL.md", `${SKILL_HEADER}${skill}`);
+  const script = [call("activate_skill", { name: "release" }), ...box.reads(steps, bytes)];
+  const requests = (await box.run(script, ["-p", TASK], KEY, box.flags("60k"))).slice(1);
 
   assert.equal(requests.length, steps + 1);
+  assertStays(requests, { "a skill long enough to be shortened": skill });
   const results = requests.flatMap(({ messages }) => messages.flatMap(({ parts }) => parts))
     .flatMap(({ functionResponse }) => functionResponse?.response.output ?? []);
   assert.ok(results.some(({ length }) => length < bytes / 2), "it never shortened a result");
