@@ -1,4 +1,4 @@
-// The three APIs share one shape for content: a string, or a list of typed blocks.
+// Anthropic's and OpenAI's APIs share one shape for content: a string, or a list of typed blocks.
 
 import type { Author, Part } from "../compaction/message.ts";
 import { type JsonObject, objects, parseEmbedded, string } from "../wire/json.ts";
