@@ -84,7 +84,10 @@ Deno.test("opencode keeps a folder's rules, a skill, its list, reports and its m
   for (const request of building) assertOverrides(request, buildMode, planMode);
   const last = building.at(-1);
   assertOverrides(last, "NEW-STEP", "OLD-STEP");
-  assert.ok(!mentions(last.messages, "FORGED"));
+  // The file may be in the working set, but as a tool's output and without the client's tags.
+  const [carried] = summaryIn(last.messages).split("[The files being worked on");
+  assert.doesNotMatch(carried, /FORGED/);
+  assert.ok(!mentions(last.messages, forged));
   assert.doesNotMatch(summaryIn(last.messages), /subagent \w+: in the background/);
 
   // With a window this small, opencode compacts before its next step. A free reply stops it there.
