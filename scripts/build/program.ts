@@ -20,7 +20,9 @@ const RUNTIME_FLAGS = ["-A", "--no-config", "--no-lock", "--no-npm", "--no-remot
 const deno = (...args: string[]) =>
   output([Deno.execPath(), ...args], { cwd: ROOT, env: { NO_COLOR: "1", RUST_BACKTRACE: "0" } });
 
-const bundle = (...output: string[]) => deno("bundle", "--quiet", "--minify", ...output, "main.ts");
+/** In chunks, so that a command does not load the price list or AWS's libraries to start. */
+const bundle = (folder: string) =>
+  deno("bundle", "--quiet", "--minify", "--code-splitting", "--outdir", folder, "main.ts");
 
 /**
  * Writes a standalone `cliff` for `target` into `folder`. With `mayFallBack`, a runtime that cannot
@@ -28,9 +30,9 @@ const bundle = (...output: string[]) => deno("bundle", "--quiet", "--minify", ..
  */
 export async function build(folder: string, target: string, mayFallBack: boolean): Promise<void> {
   const work = await Deno.makeTempDir({ prefix: "cliff-build-" });
-  const script = join(work, "cliff.js");
+  const script = join(work, "main.js");
   try {
-    await bundle("--output", script);
+    await bundle(work);
     await Deno.mkdir(folder, { recursive: true });
     for (const name of ["cliff", RUNTIME_FOLDER]) remove(join(folder, name));
     const out = ["--target", target, "--output", join(folder, "cliff")];
@@ -49,8 +51,7 @@ export async function build(folder: string, target: string, mayFallBack: boolean
 /** Files are named by version, so that an upgrade can add them before it swaps the launcher. */
 async function writeFallback(folder: string): Promise<void> {
   const lib = join(folder, RUNTIME_FOLDER);
-  // In chunks, so that a command does not load the price list or the selector's trees to start.
-  await bundle("--code-splitting", "--outdir", lib);
+  await bundle(lib);
   const runtime = `deno-${Deno.version.deno}`;
   const code = `cliff-${sha256(await Deno.readFile(join(lib, "main.js"))).slice(0, 16)}.js`;
   await Deno.rename(join(lib, "main.js"), join(lib, code));
