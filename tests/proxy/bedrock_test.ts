@@ -275,3 +275,17 @@ Deno.test("keys that AWS calls expired say so too, and their file is read again"
   assert.match(before, /^403 cliff: The security token .* is expired.*renew the login/);
   assert.equal(after, "200 undefined");
 });
+
+Deno.test("credentials that have run out are fetched again", async () => {
+  await using box = scratch();
+  const logins = { FIRST: { secretAccessKey: "s" }, SECOND: { secretAccessKey: "s" } };
+  await using aws = startBedrock(undefined, { logins });
+  const printed = (AccessKeyId, ms) =>
+    `printf '{"Version":1,"AccessKeyId":"${AccessKeyId}","SecretAccessKey":"s","Expiration":"%s"}'` +
+    ` "$("${Deno.execPath()}" eval 'console.log(new Date(Date.now() + ${ms}).toISOString())')"`;
+  const script = box.write("login.sh", printed("FIRST", 2000));
+  const second = box.write("second.sh", printed("SECOND", 3_600_000));
+  box.write(".aws/config", `[default]\ncredential_process = sh ${script}\n`);
+  await runAgent(box, aws, {}, [":", `cp ${second} ${script}; sleep 2`]);
+  assert.deepEqual(aws.requests.map(({ caller }) => caller), ["FIRST", "SECOND"]);
+});
