@@ -23,28 +23,13 @@ import { watch } from "./watch.ts";
 import { web } from "./web.ts";
 
 // Each command imports what it needs when it runs, so that starting one loads no other.
-const COMMANDS = [
-  run,
-  enable,
-  disable,
-  restart,
-  status,
-  doctor,
-  config,
-  watch,
-  web,
-  show,
-  cut,
-  hold,
-  statusline,
-  replay,
-  stats,
-  bestOf,
-  select,
-  serve,
-  demo,
-  completions,
-];
+const COMMANDS = {
+  "Start here:": [demo, run, replay],
+  "In the background:": [enable, disable, restart, serve],
+  "Look and steer:": [status, watch, web, show, cut, hold, stats, statusline],
+  "Several attempts:": [bestOf, select],
+  "Set-up and help:": [doctor, config, completions],
+};
 
 /** The command line's definition. */
 export function program(): Command {
@@ -64,8 +49,12 @@ export function program(): Command {
         "cliff enable                          in front of every agent, in the background",
       ),
     );
-  for (const define of COMMANDS) define(cliff);
-  return cliff;
+  for (const [heading, commands] of Object.entries(COMMANDS)) {
+    cliff.commandsGroup(heading);
+    for (const define of commands) define(cliff);
+  }
+  // Asking for the help command puts it under the last heading.
+  return cliff.helpCommand(true);
 }
 
 /** Runs a command line, and gives its exit code. */

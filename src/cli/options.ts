@@ -4,12 +4,33 @@ import { type Command, Option } from "commander";
 import { declareModelsIn, fileLayers, userFilePath } from "../settings/files.ts";
 import { type Chosen, chosenIn, commandLayers, type Layer, sourceIn } from "../settings/layers.ts";
 import type { Flags } from "../settings/resolve.ts";
-import { type Setting, SETTING_LIST, type SettingKey } from "../settings/table.ts";
+import { PLATFORM_NAMES, type Setting, SETTING_LIST, type SettingKey } from "../settings/table.ts";
 import { instanceName, parseValue, type ValueType } from "../settings/values.ts";
 import { doubtsAbout } from "../settings/warnings.ts";
 import { printable } from "../terminal/printable.ts";
 
 const HEADINGS = { rule: "Compaction:", proxy: "Proxy:", listen: "Proxy:", run: "Agent:" };
+
+/** The settings that few people need, under headings that come after all the others. */
+const RARE: Record<string, SettingKey[]> = {
+  "Advanced compaction:": [
+    "keepRecent",
+    "thoughtMaxChars",
+    "thinkingMaxChars",
+    "keepThinking",
+    "resultMaxChars",
+    "cmdMaxChars",
+    "humanMaxChars",
+    "carryMaxChars",
+    "standingMaxChars",
+    "keepResults",
+    "calibrate",
+    "preset",
+    "strict",
+  ],
+  "Other providers:": PLATFORM_NAMES.map((name) => `${name}Upstream` as const),
+  "Advanced proxy:": ["store", "maxBody", "allowHosts", "debugDir"],
+};
 
 /** The commands that work in one project, and so read its file. */
 const PROJECT_COMMANDS = ["run", "best-of", "config"];
@@ -41,12 +62,16 @@ export async function readFilesFor(command: Command): Promise<void> {
 export function withFlags(command: Command, ...wanted: Wanted[]): Command {
   const settings = SETTING_LIST
     .filter(([key, { group }]) => wanted.includes(group) || wanted.includes(key));
-  for (const [key, setting] of settings) {
+  const headings = Object.keys(RARE);
+  const rarity = (key: SettingKey) => Object.values(RARE).findIndex((keys) => keys.includes(key));
+  // commander prints the headings in the order of their first options.
+  for (const [key, setting] of settings.toSorted(([a], [b]) => rarity(a) - rarity(b))) {
     if (!setting.flag) continue;
     const option = new Option(setting.flag, helpFor(setting));
     // commander would give a --no-… flag a value even when it is absent.
     option.negate = false;
-    command.addOption(wanted.includes(key) ? option : option.helpGroup(HEADINGS[setting.group]));
+    const heading = headings[rarity(key)] ?? HEADINGS[setting.group];
+    command.addOption(wanted.includes(key) ? option : option.helpGroup(heading));
   }
   const variables = settings.filter(([, { flag }]) => !flag)
     .map(([, setting]) => `  ${setting.help} (${defaultOf(setting)}; ${setting.variable})`);

@@ -62,3 +62,12 @@ Deno.test("demo shows a chart, a summary and totals, and leaves nothing behind",
   assert.match(stdout, /break of \d+ minutes before (step \d+)[^]*\n\1 .* cold cache: /);
   assert.deepEqual([...Deno.readDirSync(box.home)], []);
 });
+
+Deno.test("--help groups the commands, and puts the rare settings after the usual ones", async () => {
+  await using box = scratch();
+  const { stdout: commands } = await box.cliff(["--help"]);
+  assert.match(commands, /^Start here:\n {2}demo/m);
+  assert.doesNotMatch(commands, /^Commands:/m);
+  const { stdout: settings } = await box.cliff(["serve", "--help"]);
+  assert.match(settings, /^ {2}--port .*^Advanced compaction:\n {2}--keep-recent /ms);
+});
