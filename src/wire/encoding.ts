@@ -1,4 +1,4 @@
-import type { Transform } from "node:stream";
+import { promisify } from "node:util";
 import { type Bytes, concat } from "./bytes.ts";
 import { TooLargeError } from "./read.ts";
 
@@ -7,15 +7,19 @@ export class UnknownEncodingError extends Error {
   override name = "UnknownEncodingError";
 }
 
-type Zlib = typeof import("node:zlib");
+/** Names in `node:zlib`, which is loaded only once something is encoded. */
+interface Decoder {
+  whole: "gunzip" | "inflate" | "brotliDecompress" | "zstdDecompress";
+  streaming: `create${Capitalize<Decoder["whole"]>}`;
+}
 
 const OPTIONS = { chunkSize: 256 * 1024 };
-const DECODERS = new Map<string, (zlib: Zlib) => Transform>([
-  ["gzip", (zlib) => zlib.createGunzip(OPTIONS)],
-  ["x-gzip", (zlib) => zlib.createGunzip(OPTIONS)],
-  ["deflate", (zlib) => zlib.createInflate(OPTIONS)],
-  ["br", (zlib) => zlib.createBrotliDecompress(OPTIONS)],
-  ["zstd", (zlib) => zlib.createZstdDecompress(OPTIONS)],
+const DECODERS = new Map<string, Decoder>([
+  ["gzip", { whole: "gunzip", streaming: "createGunzip" }],
+  ["x-gzip", { whole: "gunzip", streaming: "createGunzip" }],
+  ["deflate", { whole: "inflate", streaming: "createInflate" }],
+  ["br", { whole: "brotliDecompress", streaming: "createBrotliDecompress" }],
+  ["zstd", { whole: "zstdDecompress", streaming: "createZstdDecompress" }],
 ]);
 
 /** The codings that a `content-encoding` header names, in the order in which to undo them. */
@@ -31,10 +35,10 @@ export function canDecode(codings: readonly string[]): boolean {
   return codings.every((coding) => DECODERS.has(coding));
 }
 
-async function decoderFor(coding: string): Promise<Transform> {
-  const create = DECODERS.get(coding);
-  if (!create) throw new UnknownEncodingError(`unknown content encoding ${coding}`);
-  return create(await import("node:zlib"));
+function decoderFor(coding: string): Decoder {
+  const decoder = DECODERS.get(coding);
+  if (!decoder) throw new UnknownEncodingError(`unknown content encoding ${coding}`);
+  return decoder;
 }
 
 /** Undoes the codings, giving up as soon as the result passes `maxBytes`. */
@@ -44,17 +48,22 @@ export async function decodeBody(
   maxBytes: number,
 ): Promise<Bytes> {
   for (const coding of codings) {
-    const decoder = await decoderFor(coding);
-    const chunks: Bytes[] = [];
-    let size = 0;
-    for await (const chunk of decoder.end(body) as AsyncIterable<Bytes>) {
-      size += chunk.length;
-      if (size > maxBytes) throw new TooLargeError(maxBytes);
-      chunks.push(chunk);
-    }
-    body = concat(chunks);
+    const zlib = await import("node:zlib");
+    const decode = promisify<Bytes, object, Uint8Array>(zlib[decoderFor(coding).whole]);
+    const decoded = await decode(body, { ...OPTIONS, maxOutputLength: maxBytes }).catch((error) => {
+      throw error.code === "ERR_BUFFER_TOO_LARGE" ? new TooLargeError(maxBytes) : error;
+    });
+    body = inOwnMemory(decoded);
   }
   return body;
+}
+
+/** A small `Buffer` may be a view of a shared pool, which its owner must not release. */
+function inOwnMemory(bytes: Uint8Array): Bytes {
+  const { buffer, length } = bytes;
+  return length > 0 && length === buffer.byteLength
+    ? new Uint8Array(buffer as ArrayBuffer)
+    : concat([bytes]);
 }
 
 /** Undoes the codings as the bytes arrive. */
@@ -64,7 +73,8 @@ export async function decodeStream(
 ): Promise<ReadableStream<Bytes>> {
   for (const coding of codings) {
     const { Duplex } = await import("node:stream");
-    const pair = Duplex.toWeb(await decoderFor(coding));
+    const zlib = await import("node:zlib");
+    const pair = Duplex.toWeb(zlib[decoderFor(coding).streaming](OPTIONS));
     stream = stream.pipeThrough(pair as unknown as TransformStream<Bytes, Bytes>);
   }
   return stream;
