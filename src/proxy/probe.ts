@@ -19,12 +19,10 @@ export async function probe(origin: string): Promise<ProbedStatus | undefined> {
   if (!mayAsk(origin)) return undefined;
   const url = new URL("/__cliff__/status", origin);
   const clients = new HttpClients();
-  const abort = new AbortController();
-  const timer = setTimeout(() => abort.abort(), PROBE_MS);
   try {
     const response = await fetch(url, {
       client: clients.for(url),
-      signal: abort.signal,
+      signal: AbortSignal.timeout(PROBE_MS),
       redirect: "manual",
     });
     const status: unknown = await response.json();
@@ -34,7 +32,6 @@ export async function probe(origin: string): Promise<ProbedStatus | undefined> {
   } catch {
     return undefined;
   } finally {
-    clearTimeout(timer);
     clients.close();
   }
 }
