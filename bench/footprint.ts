@@ -6,10 +6,14 @@ import { memory, peakMemory } from "../tests/support/memory.ts";
 import { History } from "./history.ts";
 import { median, timed } from "./rig.ts";
 
-export async function* startup({ box, cliff }, { rounds }) {
+export async function* startup({ box, cliff, routes }, { rounds }) {
   const empty = [Deno.execPath(), "run", "-A", "--no-config", box.write("empty.js", "")];
-  const commands = { relay: empty, cliff: [cliff, "run", "--", "true"] };
-  const times = { relay: [], cliff: [] };
+  const commands = {
+    empty,
+    "cliff run -- true": [cliff, "run", "--", "true"],
+    "cliff statusline": [cliff, "statusline", "--port", new URL(routes.cliff.url).port],
+  };
+  const times = Object.fromEntries(Object.keys(commands).map((name) => [name, []]));
   for (let round = 0; round < rounds(40); round++) {
     for (const [name, command] of Object.entries(commands)) {
       const started = performance.now();
@@ -17,9 +21,13 @@ export async function* startup({ box, cliff }, { rounds }) {
       times[name].push(performance.now() - started);
     }
   }
-  const [relay, own] = [median(times.relay), median(times.cliff)];
-  const work = "`cliff run -- true`, against an empty program";
-  yield { work, unit: "ms", relay, cliff: own, target: "empty + 50 ms", met: own <= relay + 50 };
+  const { empty: emptyTimes, ...ownTimes } = times;
+  const relay = median(emptyTimes);
+  for (const [name, samples] of Object.entries(ownTimes)) {
+    const own = median(samples);
+    const work = `\`${name}\`, against an empty program`;
+    yield { work, unit: "ms", relay, cliff: own, target: "empty + 50 ms", met: own <= relay + 50 };
+  }
 }
 
 export async function* footprint(rig, { MB, rounds }) {
