@@ -1,3 +1,6 @@
+// Agents' patches may be cut short or miscounted. `diff` throws on those, and `parse-diff` takes
+// quadratic time over a hostile header.
+
 import type { Hunk } from "./candidate.ts";
 
 const HUNK_HEADER = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
