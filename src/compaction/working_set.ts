@@ -63,11 +63,8 @@ export function rereads(history: History, cut: Cut, start: number): PlacedUse[] 
   const isKeptWhole = ({ at }: PlacedUse) => at >= cut.tailStart || cut.pinned.includes(at);
   const isHeld = (placed: PlacedUse) => (held ??= workingSet(history, cut)).includes(placed);
   return reads.filter((read) => {
-    const names = read.use.paths.map(nameOf);
-    const namesakes = recent.filter(({ use }) =>
-      use.paths.some((path) => names.some((name) => path.endsWith(name)))
-    );
-    const earlier = usesByFile(namesakes).filter((uses) => uses.includes(read)).flat()
+    const earlier = usesByFile(namesakesOf(read, recent)).filter((uses) => uses.includes(read))
+      .flat()
       .filter(({ at, use }) => at < start && !use.changes);
     const covering = earlier.filter(({ use }) =>
       use.range === undefined || use.range === read.use.range
@@ -81,6 +78,16 @@ export function rereads(history: History, cut: Cut, start: number): PlacedUse[] 
 function recentUses({ fileUses }: History, end: number): PlacedUse[] {
   const count = countBelow(fileUses, end);
   return fileUses.slice(Math.max(0, count - MOST_USES), count);
+}
+
+/** The uses that may be of the same files as `read`. */
+function namesakesOf(read: PlacedUse, uses: readonly PlacedUse[]): PlacedUse[] {
+  const names = read.use.paths.map(nameOf);
+  const isNamesake = (path: string) => {
+    for (const name of names) if (path.endsWith(name)) return true;
+    return false;
+  };
+  return uses.filter(({ use }) => use.paths.some(isNamesake));
 }
 
 function nameOf(path: string): string {

@@ -28,6 +28,7 @@ export class Exchange {
   /** The kinds of refusal that were given a remedy. "other" means that the original was sent. */
   #remedied = new Set<Meaning>();
   #originalWasRefused = false;
+  #rereads: Outcome["rereads"];
 
   private constructor(
     readonly situation: Situation,
@@ -37,6 +38,7 @@ export class Exchange {
     readonly fault?: unknown,
   ) {
     this.send = first;
+    if (fault === undefined) this.#rereads = rereadsIn(situation);
   }
 
   /** Decides what to send. It yields between cliffs, so that a driver can do other work meanwhile. */
@@ -111,7 +113,7 @@ export class Exchange {
     const scale = reported === undefined ? undefined : scaleFrom(reported, sentTokens);
     const isCliff = standing.cliffs > 0;
     const { cached, habits, ...costs } = accountFor(situation, standing, answer);
-    const rereads = answer.accepted ? rereadsIn(situation) : undefined;
+    const rereads = answer.accepted ? this.#rereads : undefined;
     return {
       habits,
       state: {

@@ -121,8 +121,9 @@ export class Rewrite {
     let last;
     let isAnyFolded = false;
     for (let at = -head.length; at < cut.tailStart; at++) {
-      if (!markerAt(at)) continue;
-      last = markerAt(at);
+      const marker = slots[head.length + at]?.marker;
+      if (!marker) continue;
+      last = marker;
       isAnyFolded ||= !kept.has(at);
     }
     return isAnyFolded ? after.map(markerAt).find(Boolean) ?? last : undefined;
