@@ -49,7 +49,7 @@ export async function* footprint(rig, { MB, rounds }) {
   }
   const added = peakMemory(cliff.pid) / 1e6 - idle.cliff;
   const work = "Peak memory over idle, 50 conversations of 4 MB";
-  yield { work, unit: "MB", cliff: added, target: "400 MB", met: added <= 400 };
+  yield { work, unit: "MB", cliff: added, target: "300 MB", met: added <= 300 };
 
   await using fresh = await rig.startCliff();
   const history = new History("anthropic", 64 * MB);

@@ -3,8 +3,7 @@
 import { hash } from "node:crypto";
 import { promisify } from "node:util";
 import zlib from "node:zlib";
-import { APIS } from "../tests/support/conversation.ts";
-import { History } from "./history.ts";
+import { History, SHAPES } from "./history.ts";
 import { median, quantile, timed } from "./rig.ts";
 
 /** Sends `rounds` requests down each route, in an order that rotates. */
@@ -25,12 +24,12 @@ async function race(rig, rounds, next, encodeForCliff) {
 }
 
 /** A conversation that grows by a turn, and is replaced before it is a fifth too large. */
-function growing(rig, api, bytes) {
+function growing(rig, shape, bytes) {
   const turns = Math.max(5, Math.floor(bytes / 5 / 4000));
   let history;
   return async (round) => {
     if (round % turns === 0) {
-      history = new History(api, bytes);
+      history = new History(shape, bytes);
       await timed(rig.routes.cliff, history.path, history.body());
     }
     return history.grow();
@@ -62,24 +61,26 @@ function bareReading(bytes) {
 }
 
 export async function warmUp(rig, { rounds }) {
-  for (const api of APIS) await race(rig, rounds(150), growing(rig, api, 100_000));
+  for (const shape of SHAPES) await race(rig, rounds(150), growing(rig, shape, 100_000));
 }
 
 export async function* steady(rig, { MB, rounds }) {
   for (const size of [0.1, 1, 4, 16]) {
-    for (const api of APIS) {
-      const times = await race(rig, rounds(size < 16 ? 100 : 30), growing(rig, api, size * MB));
-      const target = size < 4 ? ["relay + 1 ms", (relay) => relay + 1] : ["1.0×", (relay) => relay];
-      yield row(`Steady, ${size} MB, ${api}`, times, ...target);
+    for (const shape of SHAPES) {
+      const times = await race(rig, rounds(size < 16 ? 100 : 30), growing(rig, shape, size * MB));
+      const target = size < 4
+        ? ["relay + 1 ms", (relay) => relay + 1]
+        : ["0.7×", (relay) => 0.7 * relay];
+      yield row(`Steady, ${size} MB, ${shape}`, times, ...target);
     }
   }
 }
 
 export async function* cold(rig, { MB, rounds }) {
   for (const size of [4, 16]) {
-    for (const api of APIS) {
-      const times = await race(rig, rounds(12), () => new History(api, size * MB));
-      yield row(`Cold, ${size} MB, ${api}`, times, "4×", (relay) => 4 * relay);
+    for (const shape of SHAPES) {
+      const times = await race(rig, rounds(12), () => new History(shape, size * MB));
+      yield row(`Cold, ${size} MB, ${shape}`, times, "4×", (relay) => 4 * relay);
     }
     const floors = Array.from({ length: rounds(12) }, () => bareReading(size * MB));
     yield {

@@ -73,12 +73,12 @@ export async function* concurrent(rig, { MB, rounds }) {
     }));
     return 32 * turns / (performance.now() - started) * 1000;
   }, median);
-  const met = rate.cliff >= 0.8 * rate.relay;
+  const met = rate.cliff >= rate.relay;
   yield {
     work: "32 conversations of 1 MB at once",
     unit: "/s",
     ...rate,
-    target: "0.8× or more",
+    target: "1.0× or more",
     met,
   };
 }

@@ -1,6 +1,7 @@
 // The benchmark's provider. It only reads a request; `/check` validates it afterwards, off the clock.
 
 import { Buffer } from "node:buffer";
+import { violation as geminiViolation } from "../tests/support/gemini_provider.ts";
 import { PATHS } from "../tests/support/provider.ts";
 import { render, sse } from "../tests/support/replies.ts";
 import { violation } from "../tests/support/rules.ts";
@@ -19,6 +20,10 @@ Deno.serve(
     if (input < 100) return new Response(ticks(), { headers });
     const api = Object.keys(PATHS).find((api) => PATHS[api] === pathname);
     last = { api, chunks };
+    if (!api) {
+      const usageMetadata = { promptTokenCount: input, candidatesTokenCount: 1 };
+      return new Response(`data: ${JSON.stringify({ usageMetadata })}\n\n`, { headers });
+    }
     const bill = { input, cacheRead: 0, cacheWrite: 0, output: 1 };
     const asked = { stream_options: { include_usage: true } };
     return new Response(sse(render(api, { text: "ok" }, asked, "1", bill).events), { headers });
@@ -29,7 +34,8 @@ Deno.serve(
 function check(newest) {
   if (!newest) return "";
   const text = Buffer.concat(last.chunks).toString();
-  return violation(last.api, JSON.parse(text)) ??
+  const body = JSON.parse(text);
+  return (last.api ? violation(last.api, body) : geminiViolation(body, new Map())) ??
     (text.includes(newest) ? "" : `${newest} is missing`);
 }
 

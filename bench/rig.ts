@@ -24,7 +24,9 @@ export async function startRig() {
   }
 
   const direct = await start((port) => deno("provider.ts", port));
-  const upstreams = ["--anthropic-upstream", direct.url, "--openai-upstream", direct.url];
+  const upstreams = ["anthropic", "openai", "gemini"].flatMap((
+    name,
+  ) => [`--${name}-upstream`, direct.url]);
   const startRelay = () => start((port) => deno("relay.ts", port, direct.url));
   const startCliff = () => start((port) => [cliff, "serve", "--port", port, ...upstreams]);
   const nginxConfig = (port) =>

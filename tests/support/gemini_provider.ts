@@ -95,7 +95,7 @@ async function record(incoming, scale) {
 }
 
 /** Why the request would be refused, if it would. `signed` has the call for each signature given. */
-function violation({ contents, cachedContent, systemInstruction, tools }, signed) {
+export function violation({ contents, cachedContent, systemInstruction, tools }, signed) {
   if (!Array.isArray(contents) || contents.length === 0) return "contents is not specified";
   if (cachedContent && (systemInstruction || tools)) {
     return "CachedContent can not be used with GenerateContent request setting system_instruction, tools or tool_config.";
