@@ -21,8 +21,12 @@ export async function runWeb(sources: Sources, port: number, mayOpen: boolean): 
 
   printAddress();
   const hasKeyboard = Deno.stdin.isTerminal() && await isInForeground();
-  console.error(`That address works once. ${hasKeyboard ? "Enter prints another; " : ""}Ctrl-C stops.`);
-  if (hasKeyboard) createInterface({ input: process.stdin, terminal: false }).on("line", printAddress);
+  console.error(
+    `That address works once. ${hasKeyboard ? "Enter prints another; " : ""}Ctrl-C stops.`,
+  );
+  if (hasKeyboard) {
+    createInterface({ input: process.stdin, terminal: false }).on("line", printAddress);
+  }
   if (mayOpen) {
     const used = Promise.withResolvers<void>();
     openInBrowser(addressWith(access.newTicket(used.resolve)), used.promise).catch((error) =>
@@ -42,6 +46,8 @@ function listen(answer: (request: Request) => Response | Promise<Response>, port
   try {
     return Deno.serve({ hostname: "127.0.0.1", port, onListen() {} }, (request) => answer(request));
   } catch (error) {
-    throw new UserError(`cannot listen on port ${port}: ${causeOf(error)}; choose another with --listen`);
+    throw new UserError(
+      `cannot listen on port ${port}: ${causeOf(error)}; choose another with --listen`,
+    );
   }
 }

@@ -30,12 +30,12 @@ export function application(sources: Sources, access: Access): Hono {
     .post("/ticket", (c) => {
       const secret = access.redeem(bearerToken(c.req.raw.headers) ?? "");
       if (!secret) return c.text("cliff: that ticket is used or too old", 401);
- return c.json({ secret, proof: access.proof });
+      return c.json({ secret, proof: access.proof });
     })
     .use("/private/*", async (c, next) => {
       if (!access.admits(c.req.raw)) return c.text("cliff: this needs a ticket", 401);
- c.header("cliff-proof", access.proof);
- return await next();
+      c.header("cliff-proof", access.proof);
+      return await next();
     })
     .route("/private/view", views(sources))
     .get("/private/item/:key/:list{kept|dropped}/:n{\\d+}", async (c) => {

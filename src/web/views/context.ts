@@ -24,7 +24,9 @@ export async function contextView(sources: Sources, key: string | undefined): Pr
   const it = key ? await sources.conversation(key) : main[0] ?? all[0];
   const contents = await sources.contents(it);
   const choice = (other: Located) =>
-    html`<a data-stop href="#/context/${keyOf(other)}" aria-current="${String(keyOf(other) === keyOf(it))}">${nameOf(other)}</a>`;
+    html`<a data-stop href="#/context/${keyOf(other)}" aria-current="${
+      String(keyOf(other) === keyOf(it))
+    }">${nameOf(other)}</a>`;
   // deno-fmt-ignore
   return html`<div class="spread heading" data-address="#/context/${keyOf(it)}"><div><h1>What fills <a href="#/conversations/${keyOf(it)}">${nameOf(it)}</a></h1>
 <small>${describe(it)}</small></div>

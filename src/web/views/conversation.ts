@@ -25,7 +25,11 @@ interface Wanted {
   showsAll: boolean;
 }
 
-export async function conversationView(sources: Sources, key: string, wanted: Wanted): Promise<Html> {
+export async function conversationView(
+  sources: Sources,
+  key: string,
+  wanted: Wanted,
+): Promise<Html> {
   const it = await sources.conversation(key);
   const contents = await sources.contents(it, wanted.query);
   // deno-fmt-ignore
@@ -44,11 +48,15 @@ function heading(it: Located): Html {
 <button id="cut" data-order="${order("cut")}" title="Make the next request a cliff" ${it.cut_pending && "disabled"}>Cut</button></div></div>`;
 }
 
-function figures({ tokens, limit, tokens_uncut, last_cliff, saving, tokens_not_sent }: Located): Html {
+function figures(
+  { tokens, limit, tokens_uncut, last_cliff, saving, tokens_not_sent }: Located,
+): Html {
   return tiles(
     ["The model has", brief(tokens), `${percent(tokens, limit)} of the ${brief(limit)} limit`],
     ["The agent sent", brief(tokens_uncut), "tokens"],
-    last_cliff ? ["Last cliff", ago(last_cliff.t), REASONS[last_cliff.reason]] : ["Last cliff", "none yet"],
+    last_cliff
+      ? ["Last cliff", ago(last_cliff.t), REASONS[last_cliff.reason]]
+      : ["Last cliff", "none yet"],
     [
       (saving ?? 0) < 0 ? "Lost" : "Saved",
       saving === null ? "–" : `~${dollars(Math.abs(saving))}`,
@@ -85,8 +93,15 @@ ${list("kept")}</section>
 <section class="card" id="dropped"><h2>Dropped <small>${counted(contents.dropped.length, "item")}, latest first</small></h2>${list("dropped")}</section></div>`;
 }
 
-function itemList(key: string, list: string, items: ListedItem[], { query, showsAll }: Wanted): Html {
-  if (items.length === 0) return html`<p class="quiet">${query ? "No item matches." : "Nothing yet."}</p>`;
+function itemList(
+  key: string,
+  list: string,
+  items: ListedItem[],
+  { query, showsAll }: Wanted,
+): Html {
+  if (items.length === 0) {
+    return html`<p class="quiet">${query ? "No item matches." : "Nothing yet."}</p>`;
+  }
   const shown = (showsAll ? items : items.slice(-MOST_ITEMS)).toReversed();
   const ids = lastingIds(items);
   const everything = `#/conversations/${key}?${new URLSearchParams({ q: query, all: "1" })}`;
@@ -101,7 +116,9 @@ ${shown.length < items.length && html`<p><a href="${everything}">Show all ${whol
 /** Each item's id by its number. A cliff renumbers the lists, and what is open should stay open. */
 function lastingIds(items: ListedItem[]): Map<number, string> {
   const alike = Map.groupBy(items, ({ message, kind, chars }) => `${message}-${kind}-${chars}`);
-  return new Map([...alike].flatMap(([id, group]) => group.map(({ n }, at) => [n, `${id}-${at}`] as const)));
+  return new Map(
+    [...alike].flatMap(([id, group]) => group.map(({ n }, at) => [n, `${id}-${at}`] as const)),
+  );
 }
 
 /** A call as its tool and its first argument. The JSON's own syntax would fill a short line. */

@@ -30,7 +30,9 @@ export function priced({ requests, unreported, unpriced }: Figures, amount: numb
 export async function moneyView(sources: Sources, days: number): Promise<Html> {
   const rows = await sources.ledger(days);
   const choice = (span: number) =>
-    html`<a data-stop href="#/money/${span}" aria-current="${String(span === days)}">${span} days</a>`;
+    html`<a data-stop href="#/money/${span}" aria-current="${
+      String(span === days)
+    }">${span} days</a>`;
   const sections = (["live", "shadow"] as const).map((mode) => {
     const own = rows.filter((row) => row.mode === mode);
     return own.length > 0 && section(own, mode, days);
@@ -51,7 +53,16 @@ function section(rows: readonly LedgerRow[], mode: Mode, days: number): Html {
       .sort((a, b) => by === "day" ? b.name.localeCompare(a.name) : b.cost - a.cost);
     return tableCard({
       title: `By ${by}`,
-      heading: ["", `${onWith}with cliff`, `${onWithout}without`, "~saved", "requests", "cliffs", "input", "cached"],
+      heading: [
+        "",
+        `${onWith}with cliff`,
+        `${onWithout}without`,
+        "~saved",
+        "requests",
+        "cliffs",
+        "input",
+        "cached",
+      ],
       rows: groups.map((it) => [
         printable(it.name || "(none)", 60).replaceAll("-", "\u2011"),
         ...[it.withCliff, it.without, it.saving].map((amount) => priced(it, amount)),

@@ -21,7 +21,9 @@ export async function overview(sources: Sources): Promise<Html> {
   const sum = (field: "cliffs" | "requests" | "tokens_not_sent") =>
     all.reduce((total, it) => total + it[field], 0);
   // Ordered by name, so that busy conversations do not keep changing places.
-  charted.sort((a, b) => nameOf(a).localeCompare(nameOf(b)) || a.role.localeCompare(b.role) || a.id.localeCompare(b.id));
+  charted.sort((a, b) =>
+    nameOf(a).localeCompare(nameOf(b)) || a.role.localeCompare(b.role) || a.id.localeCompare(b.id)
+  );
   // deno-fmt-ignore
   return html`${tiles(
     ["Spent today", priced(today, today.withCliff), "at list prices"],
@@ -49,7 +51,9 @@ ${sawTooth(keyOf(it), it)}
 }
 
 function line(it: Located): Html {
-  return html`<p>${link(it)} ${badges(it)} <small>${brief(it.tokens)} tokens · ${describe(it)}</small></p>`;
+  return html`<p>${link(it)} ${badges(it)} <small>${brief(it.tokens)} tokens · ${
+    describe(it)
+  }</small></p>`;
 }
 
 function link(it: Located): Html {

@@ -20,10 +20,16 @@ export function tiles(...all: Tile[]): Html {
 
 /** What a view shows when it has nothing else. */
 export function notice(title: string, text: string | Html): Html {
-  return html`<section class="card notice"><h1>${title}</h1><div class="quiet">${text}</div></section>`;
+  return html`
+    <section class="card notice">
+      <h1>${title}</h1>
+      <div class="quiet">${text}</div>
+    </section>
+  `;
 }
 
-export const evicted = (): Html => notice("Nothing to read just now", `For this conversation, ${EVICTED}.`);
+export const evicted = (): Html =>
+  notice("Nothing to read just now", `For this conversation, ${EVICTED}.`);
 
 export function howToStart(isProxyRunning: boolean): Html {
   // deno-fmt-ignore
@@ -43,7 +49,9 @@ export const nameOf = ({ folder, agent }: Located): string =>
   printable(basename(folder) || agent || "A client", 80);
 
 export function describe({ agent, model, id, last_active }: Located): string {
-  return [agent, printable(model, 60), id.slice(0, 6), ago(last_active)].filter(Boolean).join(" · ");
+  return [agent, printable(model, 60), id.slice(0, 6), ago(last_active)].filter(Boolean).join(
+    " · ",
+  );
 }
 
 export function badges({ role, held, cut_pending }: Located): Html {
