@@ -9,6 +9,8 @@ export async function assertWorksFromMemory(cliff, provider) {
   const first = provider.last().messages;
   assert.equal((await cliff.send(talk.step())).status, 200);
   assert.ok(summaryIn(first) && extendsHistory(provider.last().messages, first));
-  assert.match((await cliff.status()).store_problem, /^store unusable: \w/);
+  // A request stops waiting for a lock before a busy process concludes that the store is stuck.
+  const problem = await eventually(async () => (await cliff.status()).store_problem);
+  assert.match(problem, /^store unusable: \w/);
   await eventually(() => cliff.log.text.includes("store unusable: "));
 }
