@@ -231,8 +231,10 @@ Deno.test("the TOML parser is loaded only if there is a file", async () => {
     "map.json",
     JSON.stringify({ imports: { ...imports, "smol-toml": parser } }),
   );
-  const config = () =>
-    box.exec([...CLIFF.toSpliced(2, 0, `--import-map=${map}`, "--no-lock"), "config"]);
+  // Without a lock Deno would want each package's list of versions, which an install does not fetch.
+  const lock = box.write("deno.lock", Deno.readTextFileSync(`${ROOT}deno.lock`));
+  const flags = [`--import-map=${map}`, `--lock=${lock}`, "--frozen=false"];
+  const config = () => box.exec([...CLIFF.toSpliced(2, 0, ...flags), "config"]);
   const { code, stderr } = await config();
   assert.equal(code, 0, stderr);
   box.write(USER, "");
