@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { Command } from "commander";
 import { callersPath, runTask } from "../task.ts";
-import { build, ROOT } from "./program.ts";
+import { ROOT } from "./bundle.ts";
+import { build } from "./program.ts";
 
 await runTask(
   new Command("compile")

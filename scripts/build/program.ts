@@ -1,28 +1,19 @@
 // Builds the `cliff` program into a folder.
 
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import manifest from "../../deno.json" with { type: "json" };
 import { causeOf, UserError } from "../../src/system/errors.ts";
 import { namesIn, remove } from "../../src/system/paths.ts";
-import { output } from "../../src/system/processes.ts";
 import { RUNTIME_FOLDER } from "../../src/system/program.ts";
 import { sha256 } from "../../src/wire/bytes.ts";
-
-export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+import { bundle, deferReading, deno, ENTRY } from "./bundle.ts";
 
 /** Without `--no-config`, a `deno.json` or `package.json` in the user's folder would be read. */
 const RUNTIME_FLAGS = ["-A", "--no-config", "--no-lock", "--no-npm", "--no-remote", "--no-check"]
   .concat(manifest.unstable.map((feature) => `--unstable-${feature}`))
-  // A smaller young generation saves a busy daemon about 50 MB, and costs no time.
-  .concat("--v8-flags=--max-semi-space-size=4");
-
-const deno = (...args: string[]) =>
-  output([Deno.execPath(), ...args], { cwd: ROOT, env: { NO_COLOR: "1", RUST_BACKTRACE: "0" } });
-
-/** In chunks, so that a command does not load the price list or AWS's libraries to start. */
-const bundle = (folder: string) =>
-  deno("bundle", "--quiet", "--minify", "--code-splitting", "--outdir", folder, "main.ts");
+  // A smaller young generation saves a busy daemon about 50 MB, and costs no time. One that
+  // starts at its full size saves every command some collections.
+  .concat("--v8-flags=--min-semi-space-size=4,--max-semi-space-size=4");
 
 /**
  * Writes a standalone `cliff` for `target` into `folder`. With `mayFallBack`, a runtime that cannot
@@ -30,7 +21,7 @@ const bundle = (folder: string) =>
  */
 export async function build(folder: string, target: string, mayFallBack: boolean): Promise<void> {
   const work = await Deno.makeTempDir({ prefix: "cliff-build-" });
-  const script = join(work, "main.js");
+  const script = join(work, ENTRY);
   try {
     await bundle(work);
     await Deno.mkdir(folder, { recursive: true });
@@ -52,9 +43,10 @@ export async function build(folder: string, target: string, mayFallBack: boolean
 async function writeFallback(folder: string): Promise<void> {
   const lib = join(folder, RUNTIME_FOLDER);
   await bundle(lib);
+  deferReading(lib);
   const runtime = `deno-${Deno.version.deno}`;
-  const code = `cliff-${sha256(await Deno.readFile(join(lib, "main.js"))).slice(0, 16)}.js`;
-  await Deno.rename(join(lib, "main.js"), join(lib, code));
+  const code = `cliff-${sha256(await Deno.readFile(join(lib, ENTRY))).slice(0, 16)}.js`;
+  await Deno.rename(join(lib, ENTRY), join(lib, code));
   await Deno.copyFile(Deno.execPath(), join(lib, runtime));
   const launcher = `#!/bin/sh
 # Starts cliff on its private copy of Deno. The installer keeps the files named here:

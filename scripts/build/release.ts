@@ -8,8 +8,9 @@ import { VERSION } from "../../src/system/program.ts";
 import { shellWord } from "../../src/system/quote.ts";
 import { sha256 } from "../../src/wire/bytes.ts";
 import { callersPath, runTask } from "../task.ts";
+import { ROOT } from "./bundle.ts";
 import { type Archive, formula } from "./formula.ts";
-import { build, ROOT } from "./program.ts";
+import { build } from "./program.ts";
 
 const TARGETS = {
   "linux-x64": "x86_64-unknown-linux-gnu",

@@ -37,7 +37,7 @@ export interface Launch extends Extras {
    * Has the proxy sign requests to Bedrock with this login. It gives the path to add to the base
    * URL, which is a secret and must stay off command lines.
    */
-  signWith(login: AwsLogin): string;
+  signWith(login: AwsLogin): Promise<string>;
   /** Has the proxy reach providers as the agent would have, if its environment does not say it all. */
   useNetwork(network: Network): void;
   /** Writes a private file that lasts as long as the command, and gives its path. */

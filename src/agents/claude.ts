@@ -1,11 +1,10 @@
-import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isLoopback } from "../proxy/addresses.ts";
 import type { NetworkOf } from "../proxy/server.ts";
 import { causeOf, UserError } from "../system/errors.ts";
 import type { Log } from "../system/log.ts";
-import { home, readIfExists } from "../system/paths.ts";
+import { home, readIfExists, statOf } from "../system/paths.ts";
 import { type JsonObject, object, string, tryParse } from "../wire/json.ts";
 import type { Agent, Launch } from "./agent.ts";
 import { takeOption } from "./arguments.ts";
@@ -152,7 +151,7 @@ async function settingsFiles({ args, env, cwd }: Launch) {
   const sources = takeOption(args, "--setting-sources").values.at(-1) ?? "user,project,local";
   const layer = (source: string, path: string) => sources.includes(source) ? readConfig(path) : {};
   const localPath = (folder: string) => join(folder, ".claude", "settings.local.json");
-  const root = projectFolders(cwd).find((folder) => existsSync(join(folder, ".git"))) ?? cwd;
+  const root = projectFolders(cwd).find((folder) => statOf(join(folder, ".git"))) ?? cwd;
   const userPath = claudeSettingsPath(env);
   const projectPath = join(cwd, ".claude", "settings.json");
   return {

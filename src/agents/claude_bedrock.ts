@@ -42,7 +42,7 @@ export async function bedrockVariables(
   for (const { platform, unsignedBy, baseUrl, usual } of inUse) {
     const routed = await launch.routePlatform(platform, env[baseUrl] || usual(await regionIn(env)));
     const signs = !env.AWS_BEARER_TOKEN_BEDROCK && !isOn(env[unsignedBy]);
-    variables[baseUrl] = signs ? routed + launch.signWith(login) : routed;
+    variables[baseUrl] = signs ? routed + await launch.signWith(login) : routed;
   }
   return variables;
 }

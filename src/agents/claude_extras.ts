@@ -1,6 +1,6 @@
 // What `cliff run` adds to Claude Code: a status line, and the recall tool.
 
-import { RECALL_NAME, RECALL_SERVER } from "../proxy/recall.ts";
+import { RECALL_NAME, RECALL_SERVER } from "../proxy/recall_names.ts";
 import { ownCommand } from "../system/program.ts";
 import { shellWord } from "../system/quote.ts";
 import { type JsonObject, object, string } from "../wire/json.ts";

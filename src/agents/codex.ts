@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { networkIn } from "../proxy/network.ts";
-import { RECALL_SERVER } from "../proxy/recall.ts";
+import { RECALL_SERVER } from "../proxy/recall_names.ts";
 import { UserError } from "../system/errors.ts";
 import { home } from "../system/paths.ts";
 import { type JsonObject, object, string } from "../wire/json.ts";

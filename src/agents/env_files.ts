@@ -19,7 +19,7 @@ export interface EnvFile {
 /** Those of the files that can be read, in the same order. */
 export function readEnvFiles(paths: readonly string[]): EnvFile[] {
   // A virtualenv is often named `.env`, and a password manager's pipe would block.
-  return [...new Set(paths)].filter((path) => statOf(path)?.isFile()).flatMap((path) => {
+  return [...new Set(paths)].filter((path) => statOf(path)?.isFile).flatMap((path) => {
     try {
       const text = (readIfExists(path) ?? "").replace(/^[ \t]*(?:export[ \t]+)?/gm, "");
       return { path, variables: parseEnv(text) };

@@ -54,7 +54,7 @@ function usualSystemPath(): string {
 /** It skips a system file unless only root can write to it and to every folder above it. */
 async function systemSettings(path: string): Promise<JsonObject> {
   const isRootsAlone = foldersUpFrom(resolve(path)).map((at) => statOf(at))
-    .every((stat) => stat?.uid === 0 && (stat.mode & 0o022) === 0);
+    .every((stat) => stat?.uid === 0 && ((stat.mode ?? 0) & 0o022) === 0);
   return isRootsAlone ? await readConfig(path) : {};
 }
 

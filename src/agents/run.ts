@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import { surviveStrayErrors } from "../proxy/daemon.ts";
-import { Proxy } from "../proxy/proxy.ts";
+import { LazyProxy } from "../proxy/lazy_proxy.ts";
+import type { Proxy } from "../proxy/proxy.ts";
 import type { Settings } from "../settings/table.ts";
 import { runInForeground } from "../system/foreground.ts";
-import { appendingTo, createLog } from "../system/log.ts";
+import { appendingTo, createLog, surviveStrayErrors } from "../system/log.ts";
 import { statePath } from "../system/paths.ts";
 import { counted, whole } from "../terminal/format.ts";
 import { printable } from "../terminal/printable.ts";
@@ -14,25 +14,28 @@ export async function runThroughProxy(words: string[], settings: Settings): Prom
   const logPath = statePath("run.log");
   const log = createLog(appendingTo(logPath), settings.verbose);
   surviveStrayErrors(log);
-  const session = new Session(new Proxy(settings, log), `cliff run ${basename(words[0] ?? "")}`);
+  const proxy = new LazyProxy(settings, log);
+  const session = new Session(proxy, `cliff run ${basename(words[0] ?? "")}`);
   let exitCode;
   try {
-    const extras = { statusLine: settings.statusLine, recallToken: session.proxy.recall?.token };
+    const recallToken = settings.recall ? (await proxy.load()).recall?.token : undefined;
+    const extras = { statusLine: settings.statusLine, recallToken };
     const { command, env, warning } = await session.route(words, Deno.cwd(), extras);
     if (warning) console.error(printable(`cliff: warning: ${warning}`));
+    proxy.loadSoon();
     exitCode = await runInForeground(command, env);
   } finally {
     await session.close();
   }
-  console.error(printable(`cliff: ${closingLine(session.proxy, words[0] ?? "", logPath)}`));
+  console.error(printable(`cliff: ${closingLine(proxy.loaded, words[0] ?? "", logPath)}`));
   return exitCode;
 }
 
-function closingLine(proxy: Proxy, program: string, log: string): string {
-  const { monitor, settings, database, recall } = proxy;
-  if (monitor.requests === 0) {
+function closingLine(proxy: Proxy | undefined, program: string, log: string): string {
+  if (!proxy?.monitor.requests) {
     return `warning: no request came through the proxy, so ${program} made none or went around it`;
   }
+  const { monitor, settings, database, recall } = proxy;
   const uncompacted = Object.values(monitor.passthrough).reduce((sum, count) => sum + count, 0);
   const totals = [
     counted(monitor.requests, "request"),

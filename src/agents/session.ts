@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import type { LazyProxy } from "../proxy/lazy_proxy.ts";
+import type { Listener } from "../proxy/listener.ts";
 import type { Network } from "../proxy/network.ts";
 import { mountOf } from "../proxy/platforms.ts";
-import type { Proxy } from "../proxy/proxy.ts";
 import { announce } from "../proxy/runs.ts";
-import { listen, type Listener } from "../proxy/server.ts";
 import { upstreamsIn } from "../settings/resolve.ts";
 import type { Upstreams } from "../settings/table.ts";
 import { adopt, type Adoption, adoptPlatform, overriding, USUAL_PATH } from "./adopt.ts";
@@ -26,7 +26,7 @@ export class Session {
   #withdraw = () => {};
 
   /** `label` names it in `status` and `watch`. */
-  constructor(readonly proxy: Proxy, private readonly label: string) {}
+  constructor(private readonly proxy: LazyProxy, private readonly label: string) {}
 
   /** The command, routed through this session. */
   route(command: readonly string[], cwd: string, extras: Extras = {}): Promise<RoutedCommand> {
@@ -50,8 +50,8 @@ export class Session {
         const upstream = named[platform] ?? await adoptPlatform(platform, own);
         return this.#serve([platform], { [platform]: upstream }) + mountOf(platform);
       },
-      signWith: (login) => {
-        const { path, withdraw } = this.proxy.signing.lend(login);
+      signWith: async (login) => {
+        const { path, withdraw } = (await this.proxy.load()).signing.lend(login);
         this.#loans.defer(withdraw);
         return path;
       },
@@ -82,7 +82,7 @@ export class Session {
       port = {
         upstreams: own,
         serves: new Set(),
-        listener: listen(this.proxy, own, "127.0.0.1", 0, () => this.#network),
+        listener: this.proxy.listen(own, () => this.#network),
       };
       if (this.#ports.push(port) === 1) {
         this.#withdraw = announce(port.listener.origin, this.label, this.proxy.secret);

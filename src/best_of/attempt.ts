@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Session } from "../agents/session.ts";
+import { LazyProxy } from "../proxy/lazy_proxy.ts";
 import { Proxy } from "../proxy/proxy.ts";
 import type { Candidate, Hunk } from "../selector/candidate.ts";
 import { parsePatch } from "../selector/patch.ts";
@@ -101,7 +102,7 @@ export class Attempt {
     await worktree.markStart();
 
     this.state = "running";
-    const session = new Session(this.proxy, `cliff best-of, attempt ${this.number}`);
+    const session = new Session(LazyProxy.of(this.proxy), `cliff best-of, attempt ${this.number}`);
     let result;
     try {
       const { command, env } = await session.route(located(this.task.command, cwd), cwd);

@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { surviveStrayErrors } from "../proxy/daemon.ts";
 import { rank, type Selector } from "../selector/rank.ts";
-import { appendingTo, createLog } from "../system/log.ts";
+import { appendingTo, createLog, surviveStrayErrors } from "../system/log.ts";
 import { printable } from "../terminal/printable.ts";
 import { StatusLines } from "../terminal/status_lines.ts";
 import { applyChange } from "./apply.ts";

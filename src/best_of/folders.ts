@@ -66,7 +66,7 @@ function keepTree(run: string, attempt: string): void {
   if (!existsSync(tree)) return;
   Deno.renameSync(tree, place);
   // It points at a repository that is about to go.
-  if (statOf(join(place, ".git"))?.isFile()) remove(join(place, ".git"));
+  if (statOf(join(place, ".git"))?.isFile) remove(join(place, ".git"));
   console.error(
     printable(`cliff: no patch holds all the work of attempt ${attempt}. Its files: ${place}`),
   );

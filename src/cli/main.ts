@@ -23,16 +23,18 @@ import { watch } from "./watch.ts";
 import { web } from "./web.ts";
 
 // Each command imports what it needs when it runs, so that starting one loads no other.
-const COMMANDS = {
-  "Start here:": [demo, run, replay],
-  "In the background:": [enable, disable, restart, serve],
-  "Look and steer:": [status, watch, web, show, cut, hold, stats, statusline],
-  "Several attempts:": [bestOf, select],
-  "Set-up and help:": [doctor, config, completions],
+const GROUPS = {
+  "Start here:": { demo, run, replay },
+  "In the background:": { enable, disable, restart, serve },
+  "Look and steer:": { status, watch, web, show, cut, hold, stats, statusline },
+  "Several attempts:": { "best-of": bestOf, select },
+  "Set-up and help:": { doctor, config, completions },
 };
 
-/** The command line's definition. */
-export function program(): Command {
+const COMMANDS = new Map(Object.values(GROUPS).flatMap((group) => Object.entries(group)));
+
+/** As much of the command line's definition as a line that starts with `first` needs. */
+function program(first = ""): Command {
   const cliff = new Command("cliff")
     .description("Keeps a coding agent's conversation under a token budget, as a local API proxy.")
     .version(`cliff ${VERSION}`)
@@ -49,9 +51,15 @@ export function program(): Command {
         "cliff enable                          in front of every agent, in the background",
       ),
     );
-  for (const [heading, commands] of Object.entries(COMMANDS)) {
+  const named = COMMANDS.get(first);
+  // Defining every command's flags slows a start, and only help and completions list them.
+  if (named && named !== completions) {
+    named(cliff);
+    return cliff;
+  }
+  for (const [heading, commands] of Object.entries(GROUPS)) {
     cliff.commandsGroup(heading);
-    for (const define of commands) define(cliff);
+    for (const define of Object.values(commands)) define(cliff);
   }
   // Asking for the help command puts it under the last heading.
   return cliff.helpCommand(true);
@@ -60,7 +68,7 @@ export function program(): Command {
 /** Runs a command line, and gives its exit code. */
 export async function main(args: readonly string[]): Promise<number> {
   try {
-    await program().parseAsync(args, { from: "user" });
+    await program(args[0]).parseAsync(args, { from: "user" });
     return 0;
   } catch (error) {
     if (error instanceof Exit) return error.code;

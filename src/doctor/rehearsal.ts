@@ -59,7 +59,7 @@ export async function rehearse(agent: string, named: Upstreams): Promise<Rehears
       record({ upstream: platform, url, own, isOverridden: Boolean(own && named[platform]) });
       return STAND_IN;
     },
-    signWith: () => "",
+    signWith: () => Promise.resolve(""),
     useNetwork: (network) => rehearsal.network = network,
     tempFile: (name) => name,
   });

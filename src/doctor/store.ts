@@ -40,7 +40,7 @@ function canWrite(path: string): boolean {
   while (!statOf(existing) && existing !== dirname(existing)) existing = dirname(existing);
   try {
     accessSync(existing, constants.W_OK);
-    return existing === path || statOf(existing)?.isDirectory() === true;
+    return existing === path || statOf(existing)?.isDirectory === true;
   } catch {
     return false;
   }

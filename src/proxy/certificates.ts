@@ -1,8 +1,7 @@
 // Reads a network's certificates into the form that Deno's HTTP client takes.
 
-import { createPrivateKey } from "node:crypto";
 import { join } from "node:path";
-import process from "node:process";
+import { builtin } from "../system/builtin.ts";
 import { causeOf } from "../system/errors.ts";
 import { namesIn, statOf } from "../system/paths.ts";
 import type { Identity, Network } from "./network.ts";
@@ -33,22 +32,22 @@ export function readIdentity({ cert, key, passphrase }: Identity): Deno.TlsCerti
       throw new Error(`cannot use the client certificate's file ${path}: ${causeOf(error)}`);
     }
   };
-  const decrypted = (pem: string) =>
-    pem.includes("ENCRYPTED")
-      ? String(createPrivateKey({ key: pem, passphrase }).export({ type: "pkcs8", format: "pem" }))
-      : pem;
+  const decrypted = (pem: string) => {
+    if (!pem.includes("ENCRYPTED")) return pem;
+    const privateKey = builtin("node:crypto").createPrivateKey({ key: pem, passphrase });
+    return String(privateKey.export({ type: "pkcs8", format: "pem" }));
+  };
   return { cert: read(cert), key: read(key, decrypted) };
 }
 
 function filesAt(path: string): string[] {
-  if (!statOf(path)?.isDirectory()) return [path];
-  return namesIn(path).map((name) => join(path, name)).filter((file) => statOf(file)?.isFile());
+  if (!statOf(path)?.isDirectory) return [path];
+  return namesIn(path).map((name) => join(path, name)).filter((file) => statOf(file)?.isFile);
 }
 
 function systemAuthorities(warn: (message: string) => void): string[] {
   try {
-    // Not an import: node:tls is slow to load, and most commands never speak TLS.
-    return process.getBuiltinModule("node:tls").getCACertificates("system");
+    return builtin("node:tls").getCACertificates("system");
   } catch (error) {
     warn(`cannot read the system's certificate store: ${causeOf(error)}`);
     return [];

@@ -1,8 +1,7 @@
 import { upstreamsIn } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
 import { DRAIN_SECONDS } from "../system/deadline.ts";
-import { causeOf } from "../system/errors.ts";
-import type { Log } from "../system/log.ts";
+import { type Log, surviveStrayErrors } from "../system/log.ts";
 import { VERSION } from "../system/program.ts";
 import { isLoopback } from "./addresses.ts";
 import { Proxy } from "./proxy.ts";
@@ -40,12 +39,4 @@ export async function serveUntilStopped(
   if (!drained) log.warn("stopped with requests still in flight");
   withdrawSecret();
   await proxy.close();
-}
-
-/** One stream's stray rejection must not end every other conversation. */
-export function surviveStrayErrors(log: Log): void {
-  addEventListener("unhandledrejection", (event) => {
-    event.preventDefault();
-    log.warn(`internal error: ${causeOf(event.reason)}`);
-  });
 }

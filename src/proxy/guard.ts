@@ -1,4 +1,7 @@
+import { timingSafeEqual } from "node:crypto";
+import { encode, sha256 } from "../wire/bytes.ts";
 import { isLoopback } from "./addresses.ts";
+import { bearerToken } from "./credentials.ts";
 
 const IP_ADDRESS = /^(?:[\d.]+|\[.*\])$/;
 const BROWSER_FILES = /^\/(?:favicon\.|apple-touch-icon|robots\.txt$|\.well-known\/appspecific\/)/;
@@ -39,6 +42,11 @@ export function isBrowsing({ headers, method, url }: Request): boolean {
   // Over plain HTTP, only loopback is sent `sec-fetch-dest`.
   const isNavigation = headers.has("upgrade-insecure-requests");
   return !isScriptCall || isNavigation || BROWSER_FILES.test(new URL(url).pathname);
+}
+
+/** Whether a request has `secret` as its bearer token. */
+export function holdsSecret({ headers }: Request, secret: string): boolean {
+  return timingSafeEqual(encode(sha256(bearerToken(headers) ?? "")), encode(sha256(secret)));
 }
 
 function hostnameOf(host: string): string | undefined {

@@ -1,34 +1,25 @@
 // Providers whose requests cannot be told from others' by their headers, so each has a path of its own.
 
-import { anthropic } from "../dialects/anthropic.ts";
-import { bedrock } from "../dialects/bedrock.ts";
-import type { Dialect } from "../dialects/dialect.ts";
-import { codeAssist, gemini } from "../dialects/gemini.ts";
-import { vertex } from "../dialects/vertex.ts";
 import { PLATFORM_NAMES, type PlatformName, type Upstreams } from "../settings/table.ts";
 
 export interface Platform {
   /** What people call it. */
   title: string;
-  /** cliff's own errors take the shape of the first. */
-  dialects: readonly [Dialect, ...Dialect[]];
   /** Where a path goes when no upstream is set. A provider without this has no one address. */
   usualUpstream?(path: string): string;
 }
 
 export const PLATFORMS: Record<PlatformName, Platform> = {
-  foundry: { title: "Foundry", dialects: [anthropic] },
-  vertex: { title: "Vertex", dialects: [gemini, vertex], usualUpstream: vertexUpstream },
-  bedrock: { title: "Bedrock", dialects: [bedrock] },
-  mantle: { title: "Bedrock Mantle", dialects: [anthropic] },
+  foundry: { title: "Foundry" },
+  vertex: { title: "Vertex", usualUpstream: vertexUpstream },
+  bedrock: { title: "Bedrock" },
+  mantle: { title: "Bedrock Mantle" },
   gemini: {
     title: "Gemini",
-    dialects: [gemini],
     usualUpstream: () => "https://generativelanguage.googleapis.com",
   },
   codeAssist: {
     title: "Code Assist",
-    dialects: [codeAssist],
     usualUpstream: () => "https://cloudcode-pa.googleapis.com",
   },
 };

@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import type { Listed } from "./conversations.ts";
+import { holdsSecret } from "./guard.ts";
 import { contentsOf, itemsIn } from "./inspect.ts";
 import type { Proxy } from "./proxy.ts";
-import { holdsSecret } from "./secret.ts";
 import { type ConversationDetail, EVICTED } from "./views.ts";
 
 /** The routes that give text or change something. Any local user can reach the port, so each needs the secret. */

@@ -23,6 +23,8 @@ export interface Sources {
   clock?: () => number;
   /** The settings for a request to a model. Usually they are the same for all. */
   settingsFor?: (model: string) => EngineSettings;
+  /** The secret, if it had to be published before the proxy was made. */
+  secret?: string;
 }
 
 /** Everything that requests share. It is served on one port, or on one for each upstream. */
@@ -40,7 +42,7 @@ export class Proxy {
   readonly signing = new Signing();
   readonly conversations = new Conversations();
   /** What the private routes ask for. */
-  readonly secret = newSecret();
+  readonly secret: string;
   /** Only under `--recall`. */
   readonly recall: Recall | undefined;
   readonly startedAt = Date.now();
@@ -48,6 +50,7 @@ export class Proxy {
 
   constructor(readonly settings: Settings, readonly log: Log, sources: Sources = {}) {
     this.mode = settings.shadow ? "shadow" : "live";
+    this.secret = sources.secret ?? newSecret();
     this.clock = sources.clock ?? (() => Date.now());
     this.settingsFor = sources.settingsFor ?? engineSettingsByModel(settings);
     this.database = new Database(storePath(settings.store), log);

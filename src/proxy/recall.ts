@@ -3,12 +3,8 @@
 import { LRUCache } from "lru-cache";
 import { isObject, type JsonObject, string, tryParse } from "../wire/json.ts";
 import type { Conversations, Listed } from "./conversations.ts";
+import { RECALL_NAME } from "./recall_names.ts";
 import { newSecret } from "./secret.ts";
-
-export const RECALL_SERVER = "cliff";
-export const RECALL_TOOL = "recall";
-/** The tool's name as a model sees it. */
-export const RECALL_NAME = `mcp__${RECALL_SERVER}__${RECALL_TOOL}`;
 
 const MOST_WAITING_CALLS = 1024;
 

@@ -5,7 +5,7 @@ import { VERSION } from "../system/program.ts";
 import { type JsonObject, object } from "../wire/json.ts";
 import { itemsIn } from "./inspect.ts";
 import type { Proxy } from "./proxy.ts";
-import { RECALL_SERVER, RECALL_TOOL } from "./recall.ts";
+import { RECALL_SERVER, RECALL_TOOL } from "./recall_names.ts";
 import { type Page, type Question, recallPage } from "./recall_pages.ts";
 import { EVICTED } from "./views.ts";
 

@@ -1,7 +1,10 @@
 import { anthropic } from "../dialects/anthropic.ts";
+import { bedrock } from "../dialects/bedrock.ts";
 import { chat } from "../dialects/chat.ts";
 import type { Dialect, Provider } from "../dialects/dialect.ts";
+import { codeAssist, gemini } from "../dialects/gemini.ts";
 import { responses } from "../dialects/responses.ts";
+import { vertex } from "../dialects/vertex.ts";
 import { DEFAULT_UPSTREAMS, type PlatformName, type Upstreams } from "../settings/table.ts";
 import { endsInVersion, withoutCredentials } from "./addresses.ts";
 import { bearerToken, type Issuer, issuersOf } from "./credentials.ts";
@@ -47,6 +50,16 @@ const HOST_OWNERS = new Map<string, Provider>([
   [new URL(DEFAULT_UPSTREAMS.chatgpt).host, "openai"],
 ]);
 
+/** The APIs that each platform speaks. cliff's own errors take the shape of the first. */
+const PLATFORM_DIALECTS: Record<PlatformName, readonly [Dialect, ...Dialect[]]> = {
+  foundry: [anthropic],
+  vertex: [gemini, vertex],
+  bedrock: [bedrock],
+  mantle: [anthropic],
+  gemini: [gemini],
+  codeAssist: [codeAssist],
+};
+
 /** The routing table. A request picks among the upstreams, but nothing in it can name a host. */
 export function route(request: Request, upstreams: Upstreams): Route {
   const { pathname, search } = new URL(request.url);
@@ -77,7 +90,8 @@ export function route(request: Request, upstreams: Upstreams): Route {
 
 /** The client chose the platform by its base URL, so its headers have no say. */
 function routeToPlatform(request: Request, platform: PlatformName, chosen?: string): Route {
-  const { title, dialects, usualUpstream } = PLATFORMS[platform];
+  const { title, usualUpstream } = PLATFORMS[platform];
+  const dialects = PLATFORM_DIALECTS[platform];
   const { origin, pathname, search } = new URL(request.url);
   const path = pathname.slice(mountOf(platform).length);
   const api = dialects.find(({ paths }) => paths.test(path));

@@ -1,21 +1,13 @@
 // Each proxy has a secret of its own, in a file that only its owner can read. One that was shared
 // would be given away to whoever took over a port.
 
-import { timingSafeEqual } from "node:crypto";
 import { namesIn, readIfExists, remove, statePath, writeWhole } from "../system/paths.ts";
 import { isAlive } from "../system/processes.ts";
-import { encode, sha256 } from "../wire/bytes.ts";
-import { bearerToken } from "./credentials.ts";
 
 const PREFIX = "secret-";
 
 export function newSecret(): string {
   return crypto.getRandomValues(new Uint8Array(32)).toHex();
-}
-
-/** Whether a request has `secret` as its bearer token. */
-export function holdsSecret({ headers }: Request, secret: string): boolean {
-  return timingSafeEqual(encode(sha256(bearerToken(headers) ?? "")), encode(sha256(secret)));
 }
 
 /** Writes the file for the proxy at `origin`, and gives the function that takes it away. */

@@ -1,23 +1,15 @@
 import { Hono } from "hono";
 import type { Upstreams } from "../settings/table.ts";
-import { TIMED_OUT, within } from "../system/deadline.ts";
-import { causeOf, UsageError, UserError } from "../system/errors.ts";
+import { causeOf, UsageError } from "../system/errors.ts";
 import { originOf, pointsAt } from "./addresses.ts";
 import { controlRoutes } from "./control.ts";
 import { errorResponse, forward } from "./forward.ts";
 import { webPageProblem } from "./guard.ts";
+import { bind, type Handler, type Listener } from "./listener.ts";
 import type { Network } from "./network.ts";
 import type { Proxy } from "./proxy.ts";
 import { route } from "./route.ts";
 import { withoutSecret } from "./signing.ts";
-
-/** A proxy on one port. */
-export interface Listener {
-  /** Such as `http://127.0.0.1:8257`. */
-  origin: string;
-  /** Stops accepting, and waits up to `ms` for requests in flight. False if some did not finish. */
-  drain(ms: number): Promise<boolean>;
-}
 
 /** The network that a request's client would have used, where it is not that of cliff's environment. */
 export type NetworkOf = (request: Request) => Network | undefined;
@@ -31,32 +23,17 @@ export function listen(
   networkOf: NetworkOf = () => undefined,
 ): Listener {
   refuseOwnAddress(upstreams, host, port);
-  const { fetch } = application(proxy, upstreams, host, networkOf);
-  let server;
-  try {
-    server = Deno.serve({
-      hostname: host,
-      port,
-      onListen() {},
-      // Deno would print these, which under `cliff run` is over the agent's screen.
-      onError: () => new Response("cliff: bad request", { status: 400 }),
-    }, (request) => fetch(request));
-  } catch (error) {
-    const cause = error instanceof Deno.errors.AddrInUse
-      ? `port ${port} is already in use; choose another with --port`
-      : causeOf(error);
-    throw new UserError(`cannot listen on ${host}:${port}: ${cause}`);
-  }
-  return {
-    origin: originOf(host, server.addr.port),
-    async drain(ms) {
-      proxy.monitor.feed.close();
-      return await within(ms, server.shutdown()) !== TIMED_OUT;
-    },
-  };
+  const handle = handlerFor(proxy, upstreams, host, networkOf);
+  return bind(host, port, handle, () => proxy.monitor.feed.close());
 }
 
-function application(proxy: Proxy, upstreams: Upstreams, host: string, networkOf: NetworkOf): Hono {
+/** The proxy's routes, for a port on `host`. */
+export function handlerFor(
+  proxy: Proxy,
+  upstreams: Upstreams,
+  host: string,
+  networkOf: NetworkOf,
+): Handler {
   const { log, settings } = proxy;
   const fail = (request: Request, status: number, type: string, message: string) =>
     errorResponse(route(request, upstreams), status, type, message);
@@ -78,7 +55,8 @@ function application(proxy: Proxy, upstreams: Upstreams, host: string, networkOf
     .onError((error, c) => {
       log.warn(`${c.req.method} ${withoutSecret(c.req.path)}: ${causeOf(error)}`);
       return fail(c.req.raw, 500, "api_error", causeOf(error));
-    });
+    })
+    .fetch;
 }
 
 /** The plain case of a loop. One through other proxies is caught when its request comes back. */

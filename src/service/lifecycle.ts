@@ -3,7 +3,7 @@
 import { withoutCredentials } from "../proxy/addresses.ts";
 import { probe } from "../proxy/probe.ts";
 import { causeOf, UserError } from "../system/errors.ts";
-import { handOver } from "../system/ownership.ts";
+import { handOver } from "../system/hand_over.ts";
 import { readIfExists, remove, statePath, writeWhole } from "../system/paths.ts";
 import { droppedFlagLines } from "./dropped_flags.ts";
 import { harmlessVariables } from "./hidden_addresses.ts";

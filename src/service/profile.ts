@@ -1,11 +1,10 @@
 // Edits a shell profile so that it can be put back byte for byte.
 
 import { Buffer } from "node:buffer";
-import { existsSync, lstatSync } from "node:fs";
 import { basename, join } from "node:path";
 import { causeOf, UserError } from "../system/errors.ts";
 import { matchOwner } from "../system/ownership.ts";
-import { home, remove, writeWhole, xdg } from "../system/paths.ts";
+import { home, remove, statOf, writeWhole, xdg } from "../system/paths.ts";
 
 const BEGIN = "# >>> cliffcompaction >>>";
 const END = "# <<< cliffcompaction <<<";
@@ -40,7 +39,7 @@ export class Profile {
   /** Throws if the markers are broken, since then nobody can tell which lines are cliff's. */
   constructor(readonly path: string) {
     this.#original = this.#guarded(() =>
-      existsSync(path) ? Buffer.from(Deno.readFileSync(path)).toString("latin1") : undefined
+      statOf(path) ? Buffer.from(Deno.readFileSync(path)).toString("latin1") : undefined
     );
     const text = this.#before = this.#original ?? "";
     const lines = (
@@ -97,7 +96,7 @@ export class Profile {
     if (text === this.#original) return false;
     this.#guarded(() => {
       const bytes = Buffer.from(text, "latin1");
-      if (!lstatSync(this.path, { throwIfNoEntry: false })) {
+      if (!statOf(this.path, Deno.lstatSync)) {
         return writeWhole(this.path, bytes, 0o644);
       }
       // This fails on a read-only file, which a rename would not, and fills in a dangling link.

@@ -46,7 +46,8 @@ export async function answers(instance: Instance, { origin }: Installation): Pro
 
 /** Whether the settings file has been saved since the service started. */
 export function hasOldSettings({ pidFile }: Instance): boolean {
-  return (statOf(userFilePath())?.mtimeMs ?? 0) > (statOf(pidFile)?.mtimeMs ?? Infinity);
+  const changedAt = (path: string) => statOf(path)?.mtime?.getTime();
+  return (changedAt(userFilePath()) ?? 0) > (changedAt(pidFile) ?? Infinity);
 }
 
 /** Stops the service, and removes its unit or plist. */

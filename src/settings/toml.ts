@@ -73,7 +73,7 @@ export async function readToml(path: string): Promise<Table | undefined> {
 
 function textOf(path: string): string | undefined {
   // A repository could link its file to a device that never ends.
-  if (statOf(path)?.isFile() === false) throw new UsageError(`${path} is not a file`);
+  if (statOf(path)?.isFile === false) throw new UsageError(`${path} is not a file`);
   try {
     return readIfExists(path);
   } catch (error) {

@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
 import type { Reason } from "../compaction/cut.ts";
 import { TIMED_OUT, within } from "../system/deadline.ts";
 import { causeOf, UserError } from "../system/errors.ts";
+import { statOf } from "../system/paths.ts";
 import { type Database, isLocked, openStore } from "./database.ts";
 
 // ["usage", day, mode, model] → Tally
@@ -142,7 +142,7 @@ async function addToRow(kv: Deno.Kv, { day, mode, model, tally }: LedgerRow): Pr
 
 /** The rows from day `since` on, oldest first. A store that does not exist has none. */
 export async function readLedger(path: string, since: string): Promise<LedgerRow[]> {
-  if (!existsSync(path)) return [];
+  if (!statOf(path)) return [];
   const read = async () => {
     using kv = await openStore(path, { isForWriting: false });
     return await Array.fromAsync(kv.list<Tally>({ prefix: ["usage"], start: ["usage", since] }));

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { printable } from "../terminal/printable.ts";
+import { causeOf } from "./errors.ts";
 import { makePrivateFolder } from "./paths.ts";
 
 /** Lines for the user. None may hold conversation text or a credential. */
@@ -36,4 +37,12 @@ export function appendingTo(path: string): (line: string) => void {
     Deno.writeTextFileSync(path, `${line}\n`, { append: true, mode: 0o600 });
     if (Deno.statSync(path).size > MAX_FILE_BYTES) Deno.renameSync(path, `${path}.1`);
   };
+}
+
+/** One stream's stray rejection must not end every other conversation. */
+export function surviveStrayErrors(log: Log): void {
+  addEventListener("unhandledrejection", (event) => {
+    event.preventDefault();
+    log.warn(`internal error: ${causeOf(event.reason)}`);
+  });
 }

@@ -1,4 +1,3 @@
-import { rmSync, type Stats, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { matchOwner } from "./ownership.ts";
@@ -18,7 +17,7 @@ export const statePath = (...path: string[]): string =>
 
 /** Makes a folder, and any missing above it, for the owner of the folder above alone. */
 export function makePrivateFolder(path: string): void {
-  if (statOf(path)?.isDirectory()) return;
+  if (statOf(path)?.isDirectory) return;
   if (!statOf(dirname(path)) && dirname(path) !== path) makePrivateFolder(dirname(path));
   // Recursive, so that it is no error if another process has just made it.
   Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -49,7 +48,8 @@ export function writeWhole(path: string, content: string | Uint8Array, mode = 0o
   makePrivateFolder(dirname(path));
   const draft = `${path}.${Deno.pid}.tmp`;
   try {
-    writeFileSync(draft, content, { mode });
+    if (typeof content === "string") Deno.writeTextFileSync(draft, content, { mode });
+    else Deno.writeFileSync(draft, content, { mode });
     matchOwner(draft, statOf(path) ? path : dirname(path));
     Deno.chmodSync(draft, mode);
     Deno.renameSync(draft, path);
@@ -60,11 +60,15 @@ export function writeWhole(path: string, content: string | Uint8Array, mode = 0o
 
 /** Removes a file or a folder, if it is there. */
 export function remove(path: string): void {
-  rmSync(path, { force: true, recursive: true });
+  try {
+    Deno.removeSync(path, { recursive: true });
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+  }
 }
 
 /** What is at a path, or undefined if nothing can be seen there. */
-export function statOf(path: string, stat: (path: string) => Stats = statSync): Stats | undefined {
+export function statOf(path: string, stat = Deno.statSync): Deno.FileInfo | undefined {
   try {
     return stat(path);
   } catch {

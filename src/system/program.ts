@@ -18,7 +18,7 @@ const file = isBundle ? join(script, "../../cliff") : script ?? Deno.execPath();
 
 function identity(path: string): string | undefined {
   const found = statOf(path);
-  return found && `${found.ino} ${found.mtimeMs}`;
+  return found && `${found.ino} ${found.mtime?.getTime()}`;
 }
 
 const atStart = identity(file);

@@ -36,7 +36,7 @@ export function inputsFor(paths: readonly string[]): Input[] {
       .map((path) => ({ path, expected: false }));
   }
   return [...new Set(paths)].flatMap((given) =>
-    statOf(given)?.isDirectory()
+    statOf(given)?.isDirectory
       ? sessionsIn(given).map((path) => ({ path, expected: TRANSCRIPT_NAME.test(path) }))
       : [{ path: given, expected: true }]
   );
@@ -122,7 +122,7 @@ function filesIn(folder: string, visited = new Set<string>()): string[] {
   return namesIn(folder).flatMap((name) => {
     const path = join(folder, name);
     const kind = name === ".git" || name === "node_modules" ? undefined : statOf(path);
-    if (!kind?.isDirectory()) return kind?.isFile() ? [path] : [];
+    if (!kind?.isDirectory) return kind?.isFile ? [path] : [];
     // Links can lead in a circle.
     const real = Deno.realPathSync(path);
     return visited.has(real) ? [] : filesIn(path, visited.add(real));

@@ -1,7 +1,8 @@
 // Who may read the page. A ticket is exchanged once for the secret, which the browser sends as a
 // header: a cookie would also go to every other port on this machine.
 
-import { holdsSecret, newSecret } from "../proxy/secret.ts";
+import { holdsSecret } from "../proxy/guard.ts";
+import { newSecret } from "../proxy/secret.ts";
 import { sha256 } from "../wire/bytes.ts";
 
 const TICKET_MS = 10 * 60_000;

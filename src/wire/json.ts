@@ -1,4 +1,4 @@
-import { encode } from "./bytes.ts";
+import { encode } from "../system/utf8.ts";
 import { MOST_VALUES } from "./limits.ts";
 import { scanValue, skipSpace } from "./spans.ts";
 

@@ -1,7 +1,7 @@
 // Finds where JSON values begin and end without parsing them. Only the punctuation between the
 // elements of the list is checked here: whoever uses a span parses it, and that checks the rest.
 
-import { decode } from "./bytes.ts";
+import { decode } from "../system/utf8.ts";
 import { MOST_VALUES, TooComplexError } from "./limits.ts";
 
 /** Byte offsets, the end exclusive. */

@@ -39,15 +39,10 @@ async function useInstalled(box, whileRunning = () => {}) {
   const env = { PATH: `${box.home}/.local/bin`, DENO_DIR: `${box.home}/cache`, SHELL: "bash" };
   const cliff = (...args) => ok(box, ["cliff", ...args], { env, cwd: `${box.home}/hostile` });
   assert.match(await cliff("demo"), /These are excerpts/);
-  await cliff(
-    "enable",
-    "--port",
-    `${freePort()}`,
-    "--anthropic-upstream",
-    NOWHERE,
-    "--openai-upstream",
-    NOWHERE,
-  );
+  assert.match(await cliff("run", "--help"), /^Usage: cliff run/);
+  const upstreams = ["--anthropic-upstream", NOWHERE, "--openai-upstream", NOWHERE];
+  assert.match(await cliff("run", ...upstreams, "--", "cliff", "status"), /for +cliff run/);
+  await cliff("enable", "--port", `${freePort()}`, ...upstreams);
   assert.doesNotMatch(await cliff("status"), /cliff restart/);
   await whileRunning(cliff);
   await cliff("restart");
