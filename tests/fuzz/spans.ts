@@ -22,7 +22,7 @@ function spelled(random, value) {
 
 function elementsIn(text) {
   const bytes = new TextEncoder().encode(text);
-  const list = findList(bytes, "messages");
+  const list = findList(bytes, ["messages"]);
   if (list === undefined) return undefined;
   const elements = [];
   for (let span = { end: list }; (span = nextElement(bytes, list, span.end));) {
