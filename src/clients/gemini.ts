@@ -1,6 +1,7 @@
 // Gemini CLI adds its notes as parts of their own in a user turn, and a folder's rules to the end of
 // a result. Qwen Code began as a fork of it, and shares some of its tools.
 
+import { string } from "../wire/json.ts";
 import {
   argument,
   changed,
@@ -89,7 +90,7 @@ export const gemini: Client = {
     {
       name: "read_many_files",
       takes: "include",
-      subject: (input) => [input.include].flat().join(", "),
+      subject: (input) => [input.include].flat().map(string).join(", "),
       answered: folderRules,
     },
     {

@@ -25,6 +25,13 @@ testDeliveries("Gemini CLI", ["anthropic"], {
     keeps: [long("RULE")],
     drops: ["CONTENT"],
   },
+  "files named by something that is no text are read like any others": {
+    given: [
+      call("read_many_files", { include: [{ toString: 1 }] }, withRules(long("FILE"), "RULE")),
+    ],
+    keeps: ["RULE"],
+    drops: ["FILE"],
+  },
   "a file that ends like rules replaces none": accumulated((text, name) =>
     call("read_file", { file_path: `a/${name}` }, withRules("Text.", text))
   ),
