@@ -3,7 +3,11 @@
 import { type JsonObject, string } from "../wire/json.ts";
 import type { Tool } from "./client.ts";
 
-const PRINTS = /^(?:cat|nl|sed|head|tail|awk|bat|rg|grep|git)$/;
+/** A command in a script that prints files, with its arguments as group 1. */
+const PRINTS =
+  /(?:^|[;&|\n])[^\S\n]*(?:cat|nl|sed|head|tail|awk|bat|rg|grep|git[^\S\n]+(?:diff|show))[^\S\n]([^;&|\n]*)/g;
+/** `sed -i` and `cat > FILE` change the files that they name. */
+const WRITES = /\bsed\s+(?:-\w+\s+)?-i|\bcat\s*(?:<<\S+\s*)?>/;
 const FILE_NAME = /^[\w@~./[\]()-]{0,300}\w\.[a-z]\w{0,9}$/i;
 const MOST_COMMAND_CHARS = 2000;
 
@@ -24,16 +28,13 @@ export const searchesFile: Tool["reads"] = (input) => ({
 
 /** For a shell whose subject is its command: the files that it names to a program that prints. */
 export const printsFiles: Tool["reads"] = (_input, command) => {
-  const paths = command.slice(0, MOST_COMMAND_CHARS).split(/[;&|\n]+/).flatMap((part) => {
-    const [program = "", ...words] = part.trim().split(/\s+/);
-    const isPrinting = PRINTS.test(program) &&
-      (program !== "git" || /^(?:diff|show)$/.test(words[0] ?? ""));
-    const names = isPrinting ? words.map((word) => word.replace(/^["']|["']$/g, "")) : [];
-    return names.filter((name) => FILE_NAME.test(name));
-  });
-  // `sed -i` and `cat > FILE` change the files that they name.
-  const changes = /\bsed\s+(?:-\w+\s+)?-i|\bcat\s*(?:<<\S+\s*)?>/.test(
-    command.slice(0, MOST_COMMAND_CHARS),
-  );
-  return { paths: [...new Set(paths)], range: command, changes };
+  const script = command.slice(0, MOST_COMMAND_CHARS);
+  const paths = new Set<string>();
+  for (const [, words = ""] of script.matchAll(PRINTS)) {
+    for (const word of words.split(/\s+/)) {
+      const name = word.replace(/^["']|["']$/g, "");
+      if (FILE_NAME.test(name)) paths.add(name);
+    }
+  }
+  return { paths: [...paths], range: command, changes: paths.size > 0 && WRITES.test(script) };
 };

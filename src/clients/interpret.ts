@@ -3,6 +3,7 @@
 import type { Lookback } from "../compaction/lookback.ts";
 import type { Call, Message, Note, Part, Result } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
+import { gathered } from "../wire/json.ts";
 import { type Meaning, PASSING, reference, report, words } from "./client.ts";
 import { CLIENTS } from "./mod.ts";
 import * as notes from "./notes.ts";
@@ -17,10 +18,11 @@ const NO_CALL = new ToolUse("a tool");
 /** The message that follows `earlier`, with its parts as the client files read them. */
 export function interpret(message: Message, earlier: Lookback, settings: RuleSettings): Message {
   const reader = new PartReader(earlier, settings);
-  const parts = message.parts.flatMap((part) => reader.read(part));
-  const pinsSettings = settings.plain && message.author === "system" && message.standalone;
+  const { author, standalone, heldByServer } = message;
+  const parts = gathered(message.parts, (part) => reader.read(part));
+  const pinsSettings = settings.plain && author === "system" && standalone;
   const lasting = [...message.lasting ?? [], ...pinsSettings ? settingKinds(message.parts) : []];
-  return { ...message, parts, lasting };
+  return { author, parts, lasting, standalone, heldByServer };
 }
 
 /** Reads one message's parts in order, since one part can say what a later one is. */
@@ -53,7 +55,11 @@ class PartReader {
 
   #said(text: string): Part[] {
     if (this.settings.plain) return [];
-    return this.#parts(CLIENTS.flatMap(({ said }) => notes.listOf(said?.(text))), { text }, false);
+    return this.#parts(
+      gathered(CLIENTS, ({ said }) => notes.listOf(said?.(text))),
+      { text },
+      false,
+    );
   }
 
   #userBlock(text: string): Part[] {
@@ -107,11 +113,12 @@ class PartReader {
     const use = this.#useAnsweredBy(result);
     const { output, trailing } = notes.splitOffWrappers(result.text, this.#allowance);
     const foundIn = use.frames(output) ? undefined : use.name;
-    const isTrimmed = this.settings.plain && trailing.length > 0;
-    const own = { ...result, text: isTrimmed ? output.trim() : output };
+    const own = trailing.length > 0
+      ? { ...result, text: this.settings.plain ? output.trim() : output }
+      : result;
     return [
       ...this.#rejection(own, use) ?? this.#output(own, use),
-      ...trailing.flatMap((piece) => {
+      ...gathered(trailing, (piece) => {
         const isStripped = foundIn !== undefined && !this.settings.plain;
         const text = isStripped ? piece.inner ?? "" : piece.text;
         return this.#parts(notes.meaningsOf(piece) ?? [UNKNOWN], { text, foundIn });
@@ -144,25 +151,31 @@ class PartReader {
   }
 
   #output(result: Result, use: ToolUse): Part[] {
-    const { id, text } = result;
+    const { kind, id, name, text, error, running } = result;
     const meanings = this.#meaningsOfOutput(result, use);
     const following = this.#parts(meanings, { text, resultId: id }, false);
-    const quoted = following.flatMap((part) =>
-      part.kind === "note" || part.kind === "human" ? [part.text] : []
+    const quoted = gathered(
+      following,
+      (part) => part.kind === "note" || part.kind === "human" ? [part.text] : [],
     );
     const restated = quoted.some(({ length }) => length >= text.trim().length);
     if (this.settings.plain) return [{ ...result, restated }, ...following];
 
     const isReplaced = quoted.length > 0 || following.some(({ kind }) => kind === "pointer");
     const shown = meanings.find((it) => it.is === "shown")?.text ?? (isReplaced ? "" : text);
-    const fileUse = isReplaced || use.hasFailed(result)
-      ? undefined
-      : use.fileUse(meanings, text.length);
     const callDistance = this.#ownCalls.has(id) ? 0 : this.earlier.call(id)?.distance;
-    if (fileUse && callDistance !== undefined) following.push({ ...fileUse, id, callDistance });
+    const fileUse = isReplaced || use.hasFailed(result) || callDistance === undefined
+      ? undefined
+      : use.fileUse(result, callDistance, meanings);
+    if (fileUse) following.push(fileUse);
     const isShort = shown.length <= 2 * this.settings.resultMaxChars;
     return [{
-      ...result,
+      kind,
+      id,
+      name,
+      text,
+      error,
+      running,
       restated,
       shown: isShort ? notes.defused(shown) : shown,
       subject: use === NO_CALL ? undefined : `${use.name} ${use.subject}`.trim(),
@@ -189,9 +202,9 @@ class PartReader {
 
   /** The parts for a text with these meanings. A note that no meaning keeps is a passing one. */
   #parts(meanings: readonly Meaning[], origin: Origin, isNote = true): Part[] {
-    const parts = meanings.flatMap((meaning) =>
-      this.#part(origin.foundIn ? doubted(meaning) : meaning, origin, isNote) ?? []
-    );
+    const parts = meanings
+      .map((meaning) => this.#part(origin.foundIn ? doubted(meaning) : meaning, origin, isNote))
+      .filter((part) => part !== undefined);
     if (!isNote || parts.some(({ kind }) => kind !== "item")) return parts;
     const foundIn = this.settings.plain ? undefined : origin.foundIn;
     const text = foundIn ? notes.defused(origin.text) : origin.text;

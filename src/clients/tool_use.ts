@@ -3,7 +3,7 @@
 import type { Call, FileUse, Result } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { CHARS_PER_TOKEN, clip } from "../compaction/text.ts";
-import { isObject, type JsonObject, object, string } from "../wire/json.ts";
+import { gathered, isObject, type JsonObject, object, string } from "../wire/json.ts";
 import type { Client, Meaning, Tool } from "./client.ts";
 import { CLIENTS } from "./mod.ts";
 import { listOf } from "./notes.ts";
@@ -17,6 +17,8 @@ const MOST_PATHS = 16;
 /** Source code as a JSON string is at most about this much longer. */
 const ESCAPING = 1.12;
 const LABELS_CHARS = 60;
+
+type Argument = [name: string, value: unknown];
 
 /** What must be known of a call to read its result. It keeps none of the call's long arguments. */
 export class ToolUse {
@@ -34,7 +36,8 @@ export class ToolUse {
     const { client, tool } = ROWS.find(({ tool }) => isRowFor(tool, name, input)) ?? {};
     this.client = client;
     this.tool = tool;
-    const subject = tool?.subject?.(input) ?? string(locatingArguments(input)[0]?.[1]);
+    const subject = tool?.subject?.(input) ??
+      string(locatingArguments(Object.entries(input))[0]?.[1]);
     this.subject = clip(subject, SUBJECT_CHARS);
     this.reads = tool?.reads?.(input, this.subject);
     this.inputChars = tool ? charsIn(input) : 0;
@@ -46,13 +49,15 @@ export class ToolUse {
     return error === true || this.tool?.failed?.test(text) === true;
   }
 
-  /** What the call did to files, given what its result means and how long that is. */
+  /** What the call did to files, given its result and what that means. */
   fileUse(
+    { id, text: { length: chars } }: Result,
+    callDistance: number,
     meanings: readonly Meaning[],
-    chars: number,
-  ): Omit<FileUse, "id" | "callDistance"> | undefined {
-    const edited = meanings.flatMap((it) =>
-      it.is === "item" && it.change.list === "files" ? [it.change.id] : []
+  ): FileUse | undefined {
+    const edited = gathered(
+      meanings,
+      (it) => it.is === "item" && it.change.list === "files" ? [it.change.id] : [],
     );
     const paths = (edited.length > 0 ? edited : this.reads?.paths ?? []).filter(Boolean).slice(
       0,
@@ -63,7 +68,7 @@ export class ToolUse {
     const part = edited.length > 0 && !this.writesWhole ? "a part" : this.reads?.range;
     const shownChars = this.inputChars + (changes ? 0 : chars);
     const tokens = (shownChars * ESCAPING + LABELS_CHARS) / CHARS_PER_TOKEN;
-    return { kind: "file", paths, changes, range: part, chars, tokens };
+    return { kind: "file", id, callDistance, paths, changes, range: part, chars, tokens };
   }
 
   /** Whether only the client can have put a note after this output. */
@@ -75,18 +80,17 @@ export class ToolUse {
 
 /** The call, with what the client files know of it. */
 export function readCall(call: Call, { cmdMaxChars }: RuleSettings): Call {
-  const { name, input } = call;
+  const { kind, id, name, input } = call;
   const use = new ToolUse(name, typeof input === "string" ? { text: input } : object(input));
   const question = use.tool?.asks ? signature(call, 0) : undefined;
-  return { ...call, use, question, signature: signature(call, cmdMaxChars) };
+  return { kind, id, name, input, use, question, signature: signature(call, cmdMaxChars) };
 }
 
 function charsIn(value: unknown): number {
   if (typeof value !== "object" || value === null) return String(value).length;
-  return Object.entries(value).reduce(
-    (sum, [key, inner]) => sum + key.length + 3 + charsIn(inner),
-    0,
-  );
+  let chars = 0;
+  for (const [key, inner] of Object.entries(value)) chars += key.length + 3 + charsIn(inner);
+  return chars;
 }
 
 function isRowFor(tool: Tool, name: string, input: JsonObject): boolean {
@@ -105,20 +109,21 @@ function signature({ name, input }: Call, max: number): string {
 }
 
 function leadingArguments(input: JsonObject, max: number): JsonObject {
-  const shortened = Object.fromEntries(
-    Object.entries(input).map(([key, value]) => [
-      key,
-      typeof value === "string" ? shorten(value, max) : value,
-    ]),
-  );
-  return { ...Object.fromEntries(locatingArguments(shortened)), ...shortened };
+  const shortened = Object.entries(input).map(([key, value]): Argument => [
+    key,
+    typeof value === "string" ? shorten(value, max) : value,
+  ]);
+  // A key keeps the place where it first came.
+  return Object.fromEntries([...locatingArguments(shortened), ...shortened]);
 }
 
 /** The arguments that say where or what, shortest first. */
-function locatingArguments(input: JsonObject): [string, unknown][] {
+function locatingArguments(all: readonly Argument[]): Argument[] {
+  const locating = all.filter(([key]) => LOCATING_ARGUMENT.test(key));
+  if (locating.length < 2) return locating;
   const size = (value: unknown) =>
     (typeof value === "string" ? value : JSON.stringify(value)).length;
-  return Object.entries(input).filter(([key]) => LOCATING_ARGUMENT.test(key))
+  return locating
     .map((argument) => ({ argument, size: size(argument[1] ?? null) }))
     .sort((a, b) => a.size - b.size)
     .map(({ argument }) => argument);

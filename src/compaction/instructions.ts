@@ -119,10 +119,15 @@ function endsTheTurn({ entries }: History, at: number): boolean {
 
 /** What the model said or asked in the messages from `start` up to `end`. */
 function saidIn({ entries }: History, start: number, end: number): Placed[] {
-  return entries.slice(start, end).flatMap(({ excerpts }, offset) =>
-    excerpts.filter(({ label, question }) => label === "assistant" || question !== undefined)
-      .map((excerpt) => ({ at: start + offset, excerpt }))
-  );
+  const said = [];
+  for (let at = start; at < end; at++) {
+    for (const excerpt of entries[at]?.excerpts ?? []) {
+      if (excerpt.label === "assistant" || excerpt.question !== undefined) {
+        said.push({ at, excerpt });
+      }
+    }
+  }
+  return said;
 }
 
 /** Grants each wish that still fits. A later one for the same text can only show more of it. */

@@ -1,5 +1,13 @@
 import type { Part } from "../compaction/message.ts";
-import { count, isObject, type JsonObject, object, objects, string } from "../wire/json.ts";
+import {
+  count,
+  gathered,
+  isObject,
+  type JsonObject,
+  object,
+  objects,
+  string,
+} from "../wire/json.ts";
 import { file, image, opaque } from "./attachment.ts";
 import { loneText } from "./canonical.ts";
 import {
@@ -33,7 +41,7 @@ export const anthropic: Dialect = {
     return {
       author: authorOf(message.role),
       parts: partsOf(message, readBlock),
-      lasting: [...settings, ...objects(message.content).flatMap(lastingKinds)],
+      lasting: [...settings, ...gathered(objects(message.content), lastingKinds)],
     };
   },
 
@@ -156,6 +164,9 @@ function lastingKinds(block: JsonObject): string[] {
       return [`tool ${string(tool.server_name)} ${string(name)}`];
     }
     default:
-      return objects(object(block.content).tool_references ?? block.content).flatMap(lastingKinds);
+      return gathered(
+        objects(object(block.content).tool_references ?? block.content),
+        lastingKinds,
+      );
   }
 }

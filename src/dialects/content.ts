@@ -1,7 +1,7 @@
 // Anthropic's and OpenAI's APIs share one shape for content: a string, or a list of typed blocks.
 
 import type { Author, Part } from "../compaction/message.ts";
-import { type JsonObject, objects, parseEmbedded, string } from "../wire/json.ts";
+import { gathered, type JsonObject, objects, parseEmbedded, string } from "../wire/json.ts";
 import { Canonical, lastMarker } from "./canonical.ts";
 
 /** Content as a list of blocks. */
@@ -11,7 +11,8 @@ export function blocksOf(content: unknown, textType = "text"): JsonObject[] {
 
 /** The text blocks of some content, as one text. */
 export function textOf(content: unknown): string {
-  return blocksOf(content).map((block) => string(block.text)).filter(Boolean).join("\n");
+  if (typeof content === "string") return content;
+  return objects(content).map((block) => string(block.text)).filter(Boolean).join("\n");
 }
 
 /** The content with `edit` applied to each text in it. */
@@ -29,10 +30,10 @@ export function withoutTexts(
   isLeftOut: (text: string) => boolean,
 ): { rest: JsonObject; chars: number } {
   const blocks = message.role === "user" ? objects(message.content) : [];
-  const leftOut = new Set(blocks.filter(({ text }) => isLeftOut(string(text))));
-  if (leftOut.size === 0) return { rest: message, chars: 0 };
-  const content = blocks.filter((block) => !leftOut.has(block));
-  return { rest: { ...message, content }, chars: new Canonical([...leftOut]).chars };
+  const goes = ({ text }: JsonObject) => typeof text === "string" && isLeftOut(text);
+  if (!blocks.some(goes)) return { rest: message, chars: 0 };
+  const content = blocks.filter((block) => !goes(block));
+  return { rest: { ...message, content }, chars: new Canonical(blocks.filter(goes)).chars };
 }
 
 /** The author of a message with this role. */
@@ -45,7 +46,7 @@ export function authorOf(role: unknown): Author {
 export function partsOf(message: JsonObject, readBlock: (block: JsonObject) => Part[]): Part[] {
   const author = authorOf(message.role);
   const expires = message.clear_at === "next_user_message";
-  return blocksOf(message.content).flatMap((block): Part[] => {
+  return gathered(blocksOf(message.content), (block): Part[] => {
     const text = block.text ?? block.refusal;
     if (typeof text !== "string") return readBlock(block);
     if (author === "model") return [{ kind: "text", text }];
@@ -56,7 +57,10 @@ export function partsOf(message: JsonObject, readBlock: (block: JsonObject) => P
 
 /** The blocks of a tool's output that are not text. */
 export function attachmentsOf(content: unknown, readBlock: (block: JsonObject) => Part[]): Part[] {
-  return objects(content).filter((block) => typeof block.text !== "string").flatMap(readBlock);
+  return gathered(
+    objects(content),
+    (block) => typeof block.text === "string" ? [] : readBlock(block),
+  );
 }
 
 /** Arguments that arrive as JSON text, parsed where the model wrote valid JSON. */

@@ -19,7 +19,8 @@ export const responses: Dialect = {
 
   read(item) {
     const kind = kindOf(item);
-    return { ...readItem(kind, item), heldByServer: kind === "item_reference" };
+    const message = readItem(kind, item);
+    return kind === "item_reference" ? { ...message, heldByServer: true } : message;
   },
 
   identify(item) {

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** Bytes that `fetch` and `Response` accept as a body. */
 export type Bytes = Uint8Array<ArrayBuffer>;
@@ -42,5 +42,4 @@ export function owned(bytes: Bytes): { bytes: Bytes } & Disposable {
 }
 
 /** SHA-256 in hex. */
-export const sha256 = (data: string | Uint8Array): string =>
-  createHash("sha256").update(data).digest("hex");
+export const sha256 = (data: string | Uint8Array): string => hash("sha256", data);

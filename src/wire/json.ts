@@ -20,6 +20,15 @@ export function objects(value: unknown): JsonObject[] {
   return Array.isArray(value) ? value.filter(isObject) : [];
 }
 
+/** Like `flatMap`, which V8 does not optimise, for code that runs for every message. */
+export function gathered<T, U>(list: readonly T[], itemsFor: (item: T) => readonly U[]): U[] {
+  const all: U[] = [];
+  for (const item of list) {
+    for (const made of itemsFor(item)) all.push(made);
+  }
+  return all;
+}
+
 /** The value if it is a string, else the empty one. */
 export function string(value: unknown): string {
   return typeof value === "string" ? value : "";
