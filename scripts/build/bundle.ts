@@ -1,5 +1,5 @@
-// Bundles cliff, and takes out of the result what would slow every start. `deno bundle` has no
-// plugins, so these are edits to its output. Each must find its place, or the build fails.
+// Bundles cliff, mends the result, and takes out what would slow every start. `deno bundle` has
+// no plugins, so these are edits to its output. Each must find its place, or the build fails.
 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -24,6 +24,19 @@ export const deno = (...args: string[]): Promise<string> =>
 /** In chunks, so that a command does not load the price list or AWS's libraries to start. */
 export async function bundle(folder: string): Promise<void> {
   await deno("bundle", "--quiet", "--minify", "--code-splitting", "--outdir", folder, "main.ts");
+  unwrapCommonJs(folder);
+  loadBuiltinsOnUse(folder);
+}
+
+/** A CommonJS module that is a chunk has only a default export, but its importers expect names. */
+function unwrapCommonJs(folder: string): void {
+  const isCommonJs = (name: string) =>
+    /export default [\w$]+\(\);\s*$/.test(Deno.readTextFileSync(join(folder, name)));
+  const names = namesIn(folder).filter(isCommonJs).map(RegExp.escape).join("|");
+  edit(chunksIn(folder), RegExp(`\\bimport\\("\\./(?:${names})"\\)`, "g"), "$&.then(m=>m.default)");
+}
+
+function loadBuiltinsOnUse(folder: string): void {
   const entry = [join(folder, ENTRY)];
   for (const name of COMMANDER_BUILTINS) {
     const onFirstUse = `new Proxy({},{get:(_,key)=>${builtin(name)}[key]})`;

@@ -42,6 +42,19 @@ async function useInstalled(box, whileRunning = () => {}) {
   assert.match(await cliff("run", "--help"), /^Usage: cliff run/);
   const upstreams = ["--anthropic-upstream", NOWHERE, "--openai-upstream", NOWHERE];
   assert.match(await cliff("run", ...upstreams, "--", "cliff", "status"), /for +cliff run/);
+  // The region is read by a library in CommonJS, which the bundler does not import as Deno does.
+  box.write(".aws/config", "[default]\nregion = not_a_region\n");
+  const onBedrock = await box.exec([
+    "cliff",
+    "run",
+    ...upstreams,
+    "--bedrock-upstream",
+    NOWHERE,
+    "claude",
+  ], {
+    env: { ...env, CLAUDE_CODE_USE_BEDROCK: "1", AWS_EC2_METADATA_DISABLED: "true" },
+  });
+  assert.match(onBedrock.stderr, /"not_a_region" is not an AWS region/);
   await cliff("enable", "--port", `${freePort()}`, ...upstreams);
   assert.doesNotMatch(await cliff("status"), /cliff restart/);
   await whileRunning(cliff);
