@@ -3,6 +3,7 @@ import { TIMED_OUT, within } from "../system/deadline.ts";
 import { type Bytes, concat, decode } from "../wire/bytes.ts";
 import { canDecode, codingsOf, decodeBody, decodeStream } from "../wire/encoding.ts";
 import { tryParse } from "../wire/json.ts";
+import { type ChunkReader, frugalReader } from "../wire/read.ts";
 import { endToEnd } from "./headers.ts";
 import type { Tap } from "./tap.ts";
 
@@ -12,7 +13,6 @@ const MOST_HELD_BYTES = 4 * 1024 * 1024;
 
 /** A provider's response on its way to the client. Until it is relayed it can still be discarded. */
 export class Reply {
-  #reader: ReadableStreamDefaultReader<Bytes> | undefined;
   #held: Bytes[] = [];
   /** A read that is under way or has ended the body, and that the client has yet to see. */
   #next: Promise<Bytes | undefined> | undefined;
@@ -20,27 +20,23 @@ export class Reply {
   private constructor(
     private readonly response: Response,
     private readonly headers: Headers,
-    body: ReadableStream<Bytes> | null,
+    private readonly reader?: ChunkReader,
     private readonly tap?: Tap,
-  ) {
-    this.#reader = body?.getReader();
-  }
+  ) {}
 
   /** `tap` reads the body if the response is a success. */
   static async to(response: Response, tap?: Tap): Promise<Reply> {
     const { ok, body, headers } = response;
     const codings = codingsOf(headers);
-    if (!ok || !body || !tap || !canDecode(codings)) {
-      return new Reply(response, endToEnd(headers), body);
+    if (!body) return new Reply(response, endToEnd(headers));
+    if (!ok || !canDecode(codings)) tap = undefined;
+    if (!tap || codings.length === 0) {
+      return new Reply(response, endToEnd(headers), frugalReader(body), tap);
     }
     // A server that compresses although asked not to is decoded once, for the tap and the client.
-    const stale = codings.length > 0 ? ["content-encoding", "content-length"] : [];
-    return new Reply(
-      response,
-      endToEnd(headers, ...stale),
-      await decodeStream(body, codings),
-      tap,
-    );
+    const decoded = await decodeStream(body, codings);
+    const fresh = endToEnd(headers, "content-encoding", "content-length");
+    return new Reply(response, fresh, decoded.getReader(), tap);
   }
 
   get status(): number {
@@ -62,14 +58,14 @@ export class Reply {
   }
 
   discard(): void {
-    this.#reader?.cancel().catch(() => {});
+    this.reader?.cancel().catch(() => {});
   }
 
   /** The response for the client. `onEnd` is called once, with the error if the body broke. */
   relay(onEnd: (error?: unknown) => void = () => {}): Response {
     const { status, statusText } = this.response;
     const init = { status, statusText, headers: this.headers };
-    if (!this.#reader) {
+    if (!this.reader) {
       onEnd();
       return new Response(null, init);
     }
@@ -116,7 +112,7 @@ export class Reply {
   }
 
   async #read(): Promise<Bytes | undefined> {
-    const chunk = (await this.#reader?.read())?.value;
+    const chunk = (await this.reader?.read())?.value;
     if (chunk) this.tap?.feed(chunk);
     else this.tap?.end();
     return chunk;

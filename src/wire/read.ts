@@ -1,6 +1,8 @@
 import { TimeSlice } from "../system/time_slice.ts";
 import { type Bytes, concat, release } from "./bytes.ts";
 
+const RESPONSE_BUFFER_BYTES = 16 * 1024;
+
 /** A body over the size allowed. */
 export class TooLargeError extends Error {
   override name = "TooLargeError";
@@ -17,17 +19,46 @@ export class TooLargeError extends Error {
 export async function readBody(request: Request, maxBytes: number): Promise<Bytes> {
   const declared = Number(request.headers.get("content-length"));
   if (declared > maxBytes) throw new TooLargeError(maxBytes);
-  const whole = declared > 0 ? new Uint8Array(declared) : undefined;
+  let whole: Bytes | undefined;
   const chunks: Bytes[] = [];
   const slice = new TimeSlice();
   let size = 0;
   for await (const chunk of request.body ?? []) {
     if (size + chunk.length > maxBytes) throw new TooLargeError(maxBytes);
-    if (whole) whole.set(chunk, size);
-    else chunks.push(chunk);
+    const start = size;
     size += chunk.length;
-    if (whole) release(chunk);
+    if (declared === 0) chunks.push(chunk);
+    // A body that has arrived by now comes in one piece.
+    else if (chunk.length === declared) whole = chunk;
+    else {
+      (whole ??= new Uint8Array(declared)).set(chunk, start);
+      release(chunk);
+    }
     if (slice.isUsedUp) await slice.rest();
   }
   return whole?.subarray(0, size) ?? concat(chunks);
+}
+
+/** As much of a stream's reader as a relay needs. */
+export interface ChunkReader {
+  read(): Promise<{ value?: Bytes }>;
+  cancel(): Promise<void>;
+}
+
+/**
+ * Reads a response's body through one buffer. The usual reader takes a new 64 KiB for each event,
+ * however short, and with many streams open those are most of the process's memory.
+ */
+export function frugalReader(body: ReadableStream<Bytes>): ChunkReader {
+  const reader = body.getReader({ mode: "byob" });
+  let buffer = new ArrayBuffer(RESPONSE_BUFFER_BYTES);
+  return {
+    async read() {
+      const { value, done } = await reader.read(new Uint8Array(buffer));
+      if (done) return {};
+      buffer = value.buffer;
+      return { value: value.slice() };
+    },
+    cancel: () => reader.cancel(),
+  };
 }
