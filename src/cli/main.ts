@@ -73,8 +73,12 @@ export async function main(args: readonly string[]): Promise<number> {
   } catch (error) {
     if (error instanceof Exit) return error.code;
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    if (!(error instanceof UserError)) throw error;
-    console.error(printableLines(`cliff: ${error.message}`));
-    return error.exitCode;
+    if (error instanceof UserError) {
+      console.error(printableLines(`cliff: ${error.message}`));
+      return error.exitCode;
+    }
+    // Thrown on, it would be taken for a stream's stray rejection, and the exit code would be 0.
+    console.error("cliff: internal error:", error);
+    return 1;
   }
 }

@@ -176,3 +176,11 @@ Deno.test("an agent is known behind a launcher, but not as some other program's 
   const builtIn = await launch(box, "codex", ["-c", "model_provider=ollama"]);
   assert.deepEqual(builtIn.args, ["-c", "model_provider=ollama"]);
 });
+
+Deno.test("a fault in run itself is shown, and is not a success", async () => {
+  await using box = scratch();
+  const fault = box.write("fault.js", `Deno.addSignalListener = () => { throw "unforeseen"; };`);
+  const command = [...CLIFF.toSpliced(-1, 0, "--preload", fault), "run", "--", "true"];
+  const { code, stderr } = await box.exec(command);
+  assert.deepEqual([code, stderr], [1, "cliff: internal error: unforeseen\n"]);
+});
