@@ -8,12 +8,19 @@ import { RUNTIME_FOLDER } from "../../src/system/program.ts";
 import { sha256 } from "../../src/wire/bytes.ts";
 import { bundle, deferReading, deno, ENTRY } from "./bundle.ts";
 
+const V8_FLAGS = [
+  // A smaller young generation saves a busy daemon about 50 MB, and costs no time. One that
+  // starts at its full size saves every command some collections.
+  "--min-semi-space-size=4",
+  "--max-semi-space-size=4",
+  // V8 would let evicted histories pile up to several times the live heap before collecting.
+  "--heap-growing-percent=30",
+];
+
 /** Without `--no-config`, a `deno.json` or `package.json` in the user's folder would be read. */
 const RUNTIME_FLAGS = ["-A", "--no-config", "--no-lock", "--no-npm", "--no-remote", "--no-check"]
   .concat(manifest.unstable.map((feature) => `--unstable-${feature}`))
-  // A smaller young generation saves a busy daemon about 50 MB, and costs no time. One that
-  // starts at its full size saves every command some collections.
-  .concat("--v8-flags=--min-semi-space-size=4,--max-semi-space-size=4");
+  .concat(`--v8-flags=${V8_FLAGS.join(",")}`);
 
 /**
  * Writes a standalone `cliff` for `target` into `folder`. With `mayFallBack`, a runtime that cannot

@@ -55,8 +55,10 @@ const GOOD_ENOUGH_BYTES = 16 * 1024;
 const IDLE_MS = 2 * 60 * 1000;
 const GROWTH = 1.03;
 const LEAST_SPARE_BYTES = 32 * 1024;
-/** What a message's entry holds beside the text of its excerpts, measured roughly. */
-const ENTRY_BYTES = 700;
+// What a message holds in the heap, fitted to snapshots of real sessions.
+const ENTRY_BYTES = 350;
+const EXCERPT_BYTES = 270;
+const BYTES_PER_CHAR = 2;
 
 /** The last history of each recent conversation. Comparing bytes is far quicker than reading them. */
 export class ReadingCache {
@@ -190,5 +192,7 @@ function heldFrom({ history }: Known, count: number): number {
 }
 
 function heldBy(entry: Entry | undefined): number {
-  return entry?.excerpts.reduce((size, { text }) => size + text.length, ENTRY_BYTES) ?? 0;
+  if (!entry) return 0;
+  const chars = entry.excerpts.reduce((sum, { text }) => sum + text.length, 0);
+  return ENTRY_BYTES + entry.excerpts.length * EXCERPT_BYTES + chars * BYTES_PER_CHAR;
 }
