@@ -2,6 +2,7 @@
 // Usage: deno task soak [seconds] [seed]
 
 import assert from "node:assert/strict";
+import { build } from "../../scripts/build/program.ts";
 import { freePort, scratch, sleep } from "../support/cliff.ts";
 import { APIS, Conversation, filler } from "../support/conversation.ts";
 import { memory } from "../support/memory.ts";
@@ -16,14 +17,17 @@ const FAULTS = ["reset", "early reset", "stall", "refusal", "hang-up"];
 const FAULT_RATE = 0.1;
 /** The kills come early, so that one process lives long enough to show its memory. */
 const KILLS_AT = [0.08, 0.2];
-const MOST_GROWTH = 1.25;
+/** In a shorter run the caches are still filling. */
+const MOST_GROWTH = seconds >= 1800 ? 1.05 : 1.25;
 
 const chance = (...key) => parseInt(digest(`${seed} ${key}`).slice(0, 8), 16) / 2 ** 32;
 
 const provider = await startFaultyProvider();
 const box = scratch();
+await build(`${box.home}/bin`, Deno.build.target, true);
 const flags = ["--port", `${freePort()}`, "--threshold", "12k"];
-const start = () => box.serve(provider.url, flags, { env: { CLIFF_STORE_MAX_BYTES: "32MiB" } });
+const options = { program: [`${box.home}/bin/cliff`], env: { CLIFF_STORE_MAX_BYTES: "32MiB" } };
+const start = () => box.serve(provider.url, flags, options);
 let cliff = await start();
 /** Odd while cliff is down. */
 let life = 0;
@@ -95,10 +99,11 @@ async function killAndMeasure() {
     cliff = await start();
     life++;
   }
-  const samples = [];
-  for (; progress() < 1; await sleep(250)) samples.push(memory(cliff.child.pid));
-  const quarter = (n) => samples.slice(n * samples.length / 4, (n + 1) * samples.length / 4);
-  return [0, 1, 2, 3].map((n) => Math.round(Math.max(...quarter(n)) / 1e6));
+  const peaks = [0, 0, 0];
+  for (let third; (third = Math.floor(progress() * 3)) < 3; await sleep(250)) {
+    peaks[third] = Math.max(peaks[third], Math.round(memory(cliff.child.pid) / 1e6));
+  }
+  return peaks;
 }
 
 const talks = Array.from({ length: CONVERSATIONS }, (_, slot) => converse(slot));
@@ -111,7 +116,7 @@ console.log("Since the last restart:", {
   cliffs,
   recoveries,
   passthrough,
-  peakMBByQuarter: peakMB,
+  peakMBByThird: peakMB,
 });
 assert.deepEqual([...failures, ...provider.invalid].slice(0, 10), []);
 assert.deepEqual(passthrough, {});
@@ -119,6 +124,6 @@ assert.ok(
   cliffs > 0 && FAULTS.every((fault) => outcomes[fault] > 0),
   "the run was too short to test",
 );
-assert.ok(peakMB[3] <= peakMB[2] * MOST_GROWTH, "memory is still growing");
+assert.ok(peakMB[2] <= peakMB[1] * MOST_GROWTH, "memory is still growing");
 console.log("No answer was altered, no history was invalid, and memory levelled off.");
 Deno.exit(0);

@@ -137,9 +137,9 @@ export function scratch(name = "home") {
       return file;
     },
     /** `cliff serve` as a process, once it is listening. */
-    async serve(upstream, args = [], { wrapper = [], ...options } = {}) {
+    async serve(upstream, args = [], { wrapper = [], program = CLIFF, ...options } = {}) {
       const upstreams = ["--anthropic-upstream", upstream, "--openai-upstream", upstream];
-      const command = [...wrapper, ...CLIFF, "serve", "--port", "0", ...upstreams, ...args];
+      const command = [...wrapper, ...program, "serve", "--port", "0", ...upstreams, ...args];
       const child = spawn(command, { stdout: "null", ...options });
       const log = collect(child.stderr);
       const [url] = await eventually(() => log.text.match(/(?<=listening on )\S+/), () => log.text);
