@@ -1,6 +1,8 @@
 // A message in terms that no provider and no agent owns. A dialect produces it, the client files
 // say what its pieces mean, and the rule reads nothing else.
 
+import type { FileAction } from "./files/action.ts";
+
 /** "user" is everything on the client's side of the conversation, tool results included. */
 export type Author = "model" | "user" | "system";
 
@@ -14,6 +16,8 @@ export interface Call {
   signature?: string;
   /** What it asks the user, whose answer means little without it. */
   question?: string;
+  /** It only looks something up, or only edits files. Once it is old, the files' views say it all. */
+  isChore?: boolean;
   /** What the client files need to know of it when they read its result. */
   use?: unknown;
 }
@@ -36,6 +40,8 @@ export interface Result {
   topic?: string;
   /** The parts after it say all that it says. */
   restated?: boolean;
+  /** Its call is a chore. */
+  isChore?: boolean;
 }
 
 export interface Attachment {
@@ -45,6 +51,12 @@ export interface Attachment {
   tokens: number;
   /** Characters of base64 that `tokens` stands in for. */
   encodedChars: number;
+  /** It stands inside a tool's result. */
+  inResult?: boolean;
+  /** The user attached it to a message. */
+  isUsers?: boolean;
+  /** The file that it came from, where the client says so. */
+  path?: string;
 }
 
 export interface Prose {
@@ -112,23 +124,24 @@ export interface ListChange {
   removesAll?: boolean;
 }
 
-/** A call that showed or changed files. It stands with its result. */
+/** Something that happened to files. It stands with its call's result, or in the place of a notice. */
 export interface FileUse {
   kind: "file";
-  /** The call's id, and how many messages before the result it is. */
+  action: FileAction;
+  /** The call's id; empty if there was no call. */
   id: string;
-  callDistance: number;
-  paths: readonly string[];
-  changes: boolean;
-  /** Stands for the part that it covers; undefined for all of one file. */
-  range: string | undefined;
-  /** The length of the result's own output. */
+  /** The call in one short line, such as `git checkout -- a.ts`, for a summary to name as a cause. */
+  by: string;
+  /** The length of the result's own output, without the notes at its end. */
   chars: number;
-  /** Estimated tokens of the call, and for a read of its output too. */
-  tokens: number;
 }
 
-export type Part = Call | Result | Attachment | Prose | Note | Pointer | ListChange | FileUse;
+export type Part =
+  & (Call | Result | Attachment | Prose | Note | Pointer | ListChange | FileUse)
+  & {
+    /** Which of the dialect's own parts it was read from. Only the client files set this. */
+    source?: number;
+  };
 
 export interface Message {
   /** Undefined for an unknown kind of item, which stays with the one before it. */
