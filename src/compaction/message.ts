@@ -53,6 +53,8 @@ export interface Attachment {
   encodedChars: number;
   /** It stands inside a tool's result. */
   inResult?: boolean;
+  /** It is one of its message's own images and documents, which `attachmentBlocks` gives. */
+  isMedia?: boolean;
   /** The user attached it to a message. */
   isUsers?: boolean;
   /** The file that it came from, where the client says so. */

@@ -16,6 +16,7 @@ import {
   blocksOf,
   editText,
   markAttachments,
+  mediaBlocksOf,
   partsOf,
   textOf,
 } from "./content.ts";
@@ -24,6 +25,7 @@ import { typedEvents } from "./stream.ts";
 
 /** Claude Code switches a message between a string and one block; both count as the block. */
 const TEXT_BLOCK_CHARS = '[{"type":"text","text":}]'.length;
+const MEDIA_TYPES = ["image", "document"];
 
 /** Anthropic Messages. */
 export const anthropic: Dialect = {
@@ -40,7 +42,7 @@ export const anthropic: Dialect = {
     const settings = Object.keys(object(message.output_config)).map((key) => `output ${key}`);
     return {
       author: authorOf(message.role),
-      parts: partsOf(message, readBlock),
+      parts: partsOf(message, MEDIA_TYPES, readBlock),
       lasting: [...settings, ...gathered(objects(message.content), lastingKinds)],
     };
   },
@@ -55,9 +57,11 @@ export const anthropic: Dialect = {
   heldByServer: (fields) => object(fields.thread).type === "continue",
   outputAllowance: (fields) => count(fields.max_tokens),
 
-  userMessage: (text, marker, existing = { role: "user" }) => ({
+  attachmentBlocks: (message) => mediaBlocksOf(message, MEDIA_TYPES),
+
+  userMessage: (text, { marker, existing = { role: "user" }, attachments = [] } = {}) => ({
     ...existing,
-    content: [...blocksOf(existing.content), { type: "text", text, ...marker }],
+    content: [...blocksOf(existing.content), ...attachments, { type: "text", text, ...marker }],
   }),
 
   systemMessage(role, text, { clear_at, ...existing } = { role }) {
@@ -84,7 +88,7 @@ export const anthropic: Dialect = {
 
   withoutAttachments: (message) => ({
     ...message,
-    content: markAttachments(message.content, ["image", "document"], readBlock),
+    content: markAttachments(message.content, MEDIA_TYPES, readBlock),
   }),
 
   usageIn: (payload) => payload.usage ?? object(payload.message).usage,
@@ -130,11 +134,12 @@ function readBlock(block: JsonObject): Part[] {
   if (type.endsWith("tool_use")) {
     return [{ kind: "call", id: string(block.id), name: string(block.name), input: block.input }];
   }
-  if (typeof block.tool_use_id === "string") return readResult(block.tool_use_id, block);
   if (type === "image") return [image(string(source.data))];
-  if (type === "document" && source.type !== "text" && source.type !== "content") {
-    return [file("document", string(source.data))];
+  if (type === "document") {
+    const isText = source.type === "text" || source.type === "content";
+    return [isText ? opaque(type, block) : file("document", string(source.data))];
   }
+  if (typeof block.tool_use_id === "string") return readResult(block.tool_use_id, block);
   // A fetched page is a document inside a result.
   return isObject(block.content) ? readBlock(block.content) : [opaque(type, block)];
 }

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { imageMeta } from "image-meta";
-import type { Attachment } from "../compaction/message.ts";
+import type { Attachment, Part } from "../compaction/message.ts";
 
 // Anthropic's figures. Other providers' are near enough for calibration to close the gap.
 const PIXELS_PER_PATCH = 28;
@@ -41,6 +41,16 @@ export function opaque(what: string, value: unknown): Attachment {
     tokens: 0,
     encodedChars: 0,
   };
+}
+
+/** The part as one that a tool or the model made, if it is an attachment. */
+export function inResult(part: Part): Part {
+  return part.kind === "attachment" ? { ...part, inResult: true } : part;
+}
+
+/** The part as one of its message's own images and documents, if it is an attachment. */
+export function asMedia(part: Part): Part {
+  return part.kind === "attachment" ? { ...part, isMedia: true } : part;
 }
 
 function base64In(data: string): string {

@@ -74,3 +74,13 @@ export function lastMarker(holder: JsonObject): Marker | undefined {
   }
   return marker;
 }
+
+/** A block without its cache markers. A document's source may hold blocks that have their own. */
+export function withoutMarkers(block: JsonObject): JsonObject {
+  const bare = Object.fromEntries(
+    Object.entries(block).filter(([key]) => !MARKER_FIELDS.includes(key)),
+  );
+  const { source } = block;
+  if (!isObject(source) || !Array.isArray(source.content)) return bare;
+  return { ...bare, source: { ...source, content: objects(source.content).map(withoutMarkers) } };
+}

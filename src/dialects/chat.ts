@@ -8,6 +8,7 @@ import { typedEvents } from "./stream.ts";
 
 /** Where compatible servers and gateways put a model's thinking. */
 const THINKING_FIELDS = ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks"];
+const MEDIA_TYPES = ["image_url", "input_audio", "file"];
 
 /** OpenAI Chat Completions, and the many servers that speak it. */
 export const chat: Dialect = {
@@ -27,7 +28,7 @@ export const chat: Dialect = {
       ]
       : [
         { kind: "thinking", text: thinking },
-        ...content.partsOf(message, readBlock),
+        ...content.partsOf(message, MEDIA_TYPES, readBlock),
         ...objects(message.tool_calls ?? [message.function_call]).map(readCall),
       ];
     return { author, parts, standalone: author === "system" };
@@ -39,14 +40,17 @@ export const chat: Dialect = {
   heldByServer: () => false,
   outputAllowance: (fields) => count(fields.max_completion_tokens ?? fields.max_tokens),
 
-  userMessage(text, marker, existing = { role: "user", content: "" }) {
+  attachmentBlocks: (message) =>
+    isResult(message) ? [] : content.mediaBlocksOf(message, MEDIA_TYPES),
+
+  userMessage(text, { marker, existing = { role: "user", content: "" }, attachments = [] } = {}) {
     const before = existing.content;
     // Not every compatible server takes a list of parts.
-    if (typeof before === "string" && !marker) {
+    if (typeof before === "string" && !marker && attachments.length === 0) {
       return { ...existing, content: before ? `${before}\n\n${text}` : text };
     }
     const blocks = before ? content.blocksOf(before) : [];
-    return { ...existing, content: [...blocks, { type: "text", text, ...marker }] };
+    return { ...existing, content: [...blocks, ...attachments, { type: "text", text, ...marker }] };
   },
 
   systemMessage: (role, text) => ({ role, content: text }),
@@ -62,10 +66,10 @@ export const chat: Dialect = {
     return { ...message, content: content.editText(message.content, (text) => edit(text, id)) };
   },
 
-  withoutAttachments(message) {
-    const types = ["image_url", "input_audio", "file"];
-    return { ...message, content: content.markAttachments(message.content, types, readBlock) };
-  },
+  withoutAttachments: (message) => ({
+    ...message,
+    content: content.markAttachments(message.content, MEDIA_TYPES, readBlock),
+  }),
 
   // Kimi reports usage on the choice, and Groq under its own name.
   usageIn: (payload) =>

@@ -2,7 +2,8 @@
 
 import type { Author, Part } from "../compaction/message.ts";
 import { gathered, type JsonObject, objects, parseEmbedded, string } from "../wire/json.ts";
-import { Canonical, lastMarker } from "./canonical.ts";
+import { asMedia, inResult } from "./attachment.ts";
+import { Canonical, lastMarker, withoutMarkers } from "./canonical.ts";
 
 /** Content as a list of blocks. */
 export function blocksOf(content: unknown, textType = "text"): JsonObject[] {
@@ -42,11 +43,22 @@ export function authorOf(role: unknown): Author {
   return role === "system" || role === "developer" ? "system" : "user";
 }
 
-/** The parts of a message. Text is read by its role, and every other block by `readBlock`. */
-export function partsOf(message: JsonObject, readBlock: (block: JsonObject) => Part[]): Part[] {
+/**
+ * The parts of a message. Text is read by its role, and every other block by `readBlock`, which
+ * must give one attachment for a block of one of the `mediaTypes`.
+ */
+export function partsOf(
+  message: JsonObject,
+  mediaTypes: readonly string[],
+  readBlock: (block: JsonObject) => Part[],
+): Part[] {
   const author = authorOf(message.role);
   const expires = message.clear_at === "next_user_message";
   return gathered(blocksOf(message.content), (block): Part[] => {
+    if (isMedia(block, mediaTypes)) {
+      const media = readBlock(block).map(asMedia);
+      return author === "model" ? media.map(inResult) : media;
+    }
     const text = block.text ?? block.refusal;
     if (typeof text !== "string") return readBlock(block);
     if (author === "model") return [{ kind: "text", text }];
@@ -55,11 +67,21 @@ export function partsOf(message: JsonObject, readBlock: (block: JsonObject) => P
   });
 }
 
+/** The blocks that `partsOf` reads as media, without their cache markers. */
+export function mediaBlocksOf(message: JsonObject, mediaTypes: readonly string[]): JsonObject[] {
+  return objects(message.content).filter((block) => isMedia(block, mediaTypes)).map(withoutMarkers);
+}
+
+function isMedia(block: JsonObject, mediaTypes: readonly string[]): boolean {
+  return mediaTypes.includes(string(block.type)) &&
+    typeof (block.text ?? block.refusal) !== "string";
+}
+
 /** The blocks of a tool's output that are not text. */
 export function attachmentsOf(content: unknown, readBlock: (block: JsonObject) => Part[]): Part[] {
   return gathered(
     objects(content),
-    (block) => typeof block.text === "string" ? [] : readBlock(block),
+    (block) => typeof block.text === "string" ? [] : readBlock(block).map(inResult),
   );
 }
 

@@ -20,6 +20,16 @@ export interface Usage {
 /** A cache marker, as the field that puts it on a block. */
 export type Marker = JsonObject;
 
+/** What a user message that cliff writes holds beside its text. */
+export interface UserMessageOptions {
+  /** Goes on the text's block. */
+  marker?: Marker;
+  /** The message to add to. Its own content comes first. */
+  existing?: JsonObject;
+  /** Blocks from `attachmentBlocks`. They go just before the text. */
+  attachments?: readonly JsonObject[];
+}
+
 /** How an API's responses are framed, and what their events mean. */
 export interface Stream {
   reader(onEvent: OnEvent): EventReader;
@@ -64,8 +74,14 @@ export interface Dialect {
   /** The most tokens that the request lets the model write. */
   outputAllowance(fields: JsonObject): number | undefined;
 
-  /** A user message holding `text`, or `existing` with `text` added to its end. */
-  userMessage(text: string, marker?: Marker, existing?: JsonObject): JsonObject;
+  /**
+   * The element's own images, documents and audio, without cache markers: one block for each part
+   * that `read` marks `isMedia`, in the same order.
+   */
+  attachmentBlocks(element: JsonObject): JsonObject[];
+
+  /** A user message that ends in `text`. */
+  userMessage(text: string, options?: UserMessageOptions): JsonObject;
   /**
    * A system or developer message holding `text`. Where two may not stand side by side, `existing`
    * is the one that is there already, and takes the text at its end.

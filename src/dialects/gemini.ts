@@ -9,7 +9,7 @@ import {
   string,
   tryParse,
 } from "../wire/json.ts";
-import { file, image, opaque } from "./attachment.ts";
+import { asMedia, file, image, inResult, opaque } from "./attachment.ts";
 import { Canonical } from "./canonical.ts";
 import type { Dialect } from "./dialect.ts";
 
@@ -39,7 +39,7 @@ export const gemini: Dialect = {
 
   read(content) {
     const author = content.role === "model" ? "model" : "user";
-    return { author, parts: partsOf(content).flatMap((part) => readPart(part, author)) };
+    return { author, parts: readParts(partsOf(content), author) };
   },
 
   identify(content) {
@@ -56,9 +56,11 @@ export const gemini: Dialect = {
   heldByServer: (fields) => Boolean(fields.cachedContent ?? fields.cached_content),
   outputAllowance: (fields) => count(object(fields.generationConfig).maxOutputTokens),
 
-  userMessage: (text, _marker, existing = { role: "user" }) => ({
+  attachmentBlocks: (content) => partsOf(content).filter(isMedia),
+
+  userMessage: (text, { existing = { role: "user" }, attachments = [] } = {}) => ({
     ...existing,
-    parts: [...partsOf(existing), { text }],
+    parts: [...partsOf(existing), ...attachments, { text }],
   }),
 
   // The history has no system role.
@@ -70,11 +72,13 @@ export const gemini: Dialect = {
     return parts.length > 0 ? { ...content, parts } : undefined;
   },
 
-  editResults: (content, edit) =>
-    withResponses(content, (result) => ({
+  editResults(content, edit) {
+    const ids = idsAmong(partsOf(content), responseIn);
+    return withResponses(content, (result) => ({
       ...result,
-      response: editStrings(result.response, (text) => edit(text, idOf(result))),
-    })),
+      response: editStrings(result.response, (text) => edit(text, ids.get(result) ?? "")),
+    }));
+  },
 
   withoutAttachments(content) {
     // A response's own parts can only be media, so their markers follow the responses.
@@ -137,15 +141,52 @@ const responseIn = (part: JsonObject) => fieldOf(part, "functionResponse", "func
 const mediaIn = (part: JsonObject) =>
   fieldOf(part, "inlineData", "inline_data", "fileData", "file_data");
 
-/** Ids are optional. Without them a response answers the call of its name. */
-function idOf({ id, name }: JsonObject): string {
-  return string(id) || string(name);
+const isMedia = (part: JsonObject) => Boolean(mediaIn(part)) && !callIn(part) && !responseIn(part);
+
+/**
+ * An id for each call, or each response, of one turn. Ids are optional: without them the nth
+ * response of a name answers the nth call of that name. The id also says how many there are, so
+ * that a turn with too few or too many responses pairs none of them.
+ */
+function idsAmong(
+  parts: JsonObject[],
+  pick: (part: JsonObject) => JsonObject | undefined,
+): Map<JsonObject, string> {
+  const picked = parts.map(pick).filter(isObject);
+  const ids = new Map<JsonObject, string>();
+  for (const [id, alike] of Map.groupBy(picked, (it) => string(it.id) || string(it.name))) {
+    for (const [index, it] of alike.entries()) {
+      ids.set(it, alike.length === 1 ? id : `${id} ${index + 1}/${alike.length}`);
+    }
+  }
+  return ids;
 }
 
-function readPart(part: JsonObject, author: "model" | "user"): Part[] {
-  const [call, result, media] = [callIn(part), responseIn(part), mediaIn(part)];
-  if (call) return [{ kind: "call", id: idOf(call), name: string(call.name), input: call.args }];
-  if (result) return [readResult(result), ...partsOf(result).flatMap((it) => readPart(it, author))];
+function readParts(parts: JsonObject[], author: "model" | "user"): Part[] {
+  const callIds = idsAmong(parts, callIn);
+  const resultIds = idsAmong(parts, responseIn);
+  let followsResult = false;
+  return parts.flatMap((part): Part[] => {
+    if (isMedia(part)) {
+      // Older models take no media inside a response, so clients put it just after.
+      const media = readPlain(part, author).map(asMedia);
+      return followsResult || author === "model" ? media.map(inResult) : media;
+    }
+    const [call, result] = [callIn(part), responseIn(part)];
+    followsResult = result !== undefined;
+    if (call) {
+      const id = callIds.get(call) ?? "";
+      return [{ kind: "call", id, name: string(call.name), input: call.args }];
+    }
+    if (!result) return readPlain(part, author);
+    const inside = partsOf(result).flatMap((it) => readPlain(it, author)).map(inResult);
+    return [readResult(result, resultIds.get(result) ?? ""), ...inside];
+  });
+}
+
+/** A part that is neither a call nor a response. */
+function readPlain(part: JsonObject, author: "model" | "user"): Part[] {
+  const media = mediaIn(part);
   if (media) {
     const isImage = string(media.mimeType ?? media.mime_type).startsWith("image/");
     return [isImage ? image(string(media.data)) : file("document", string(media.data))];
@@ -158,11 +199,11 @@ function readPart(part: JsonObject, author: "model" | "user"): Part[] {
   return [{ kind, text: part.text }];
 }
 
-function readResult(result: JsonObject): Part {
+function readResult(result: JsonObject, id: string): Part {
   const { output, error } = object(result.response);
   const said = output ?? error ?? result.response ?? "";
   const text = typeof said === "string" ? said : JSON.stringify(said);
-  return { kind: "result", id: idOf(result), text, error: error !== undefined && error !== null };
+  return { kind: "result", id, text, error: error !== undefined && error !== null };
 }
 
 function withoutSignature(part: JsonObject): JsonObject {
@@ -208,7 +249,7 @@ function editStrings(value: unknown, edit: (text: string) => string): unknown {
 }
 
 function markerForMedia(part: JsonObject): JsonObject {
-  const [attachment] = mediaIn(part) ? readPart(part, "user") : [];
+  const [attachment] = mediaIn(part) ? readPlain(part, "user") : [];
   if (attachment?.kind !== "attachment") return part;
   return { text: `[${attachment.label} omitted: the request was too large for the model]` };
 }

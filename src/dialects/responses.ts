@@ -1,6 +1,6 @@
 import type { Message, Part } from "../compaction/message.ts";
 import { count, isObject, type JsonObject, object, objects, string } from "../wire/json.ts";
-import { file, image, opaque } from "./attachment.ts";
+import { file, image, inResult, opaque } from "./attachment.ts";
 import { loneText } from "./canonical.ts";
 import * as content from "./content.ts";
 import type { Dialect } from "./dialect.ts";
@@ -8,6 +8,8 @@ import { imageUrl, inclusiveUsage, openaiError, withServiceTier } from "./openai
 import { typedEvents } from "./stream.ts";
 
 const TEXT_PART_CHARS = '[{"type":"output_text","text":}]'.length;
+const EMPTY_MESSAGE: JsonObject = { type: "message", role: "user" };
+const MEDIA_TYPES = ["input_image", "input_file", "input_audio"];
 
 /** OpenAI Responses. */
 export const responses: Dialect = {
@@ -41,10 +43,14 @@ export const responses: Dialect = {
   heldByServer: (fields) => Boolean(fields.previous_response_id || fields.conversation),
   outputAllowance: (fields) => count(fields.max_output_tokens),
 
-  userMessage: (text, marker, existing = { type: "message", role: "user" }) => ({
+  attachmentBlocks: (item) =>
+    kindOf(item) === "message" ? content.mediaBlocksOf(item, MEDIA_TYPES) : [],
+
+  userMessage: (text, { marker, existing = EMPTY_MESSAGE, attachments = [] } = {}) => ({
     ...existing,
     content: [
       ...content.blocksOf(existing.content, "input_text"),
+      ...attachments,
       { type: "input_text", text, ...marker },
     ],
   }),
@@ -71,11 +77,10 @@ export const responses: Dialect = {
   },
 
   withoutAttachments(item) {
-    const types = ["input_image", "input_file", "input_audio"];
     const field = "output" in item ? "output" : "content";
     return {
       ...item,
-      [field]: content.markAttachments(item[field], types, readBlock, "input_text"),
+      [field]: content.markAttachments(item[field], MEDIA_TYPES, readBlock, "input_text"),
     };
   },
 
@@ -96,7 +101,8 @@ function readItem(kind: string, item: JsonObject): Message {
   switch (kind) {
     case "message": {
       const author = content.authorOf(item.role);
-      return { author, parts: content.partsOf(item, readBlock), standalone: author === "system" };
+      const parts = content.partsOf(item, MEDIA_TYPES, readBlock);
+      return { author, parts, standalone: author === "system" };
     }
     case "agent_message":
       return readAgentMessage(item);
@@ -139,7 +145,7 @@ function readCall(kind: string, item: JsonObject): Message {
     content.parsedArguments(item.arguments);
   const parts: Part[] = [{ kind: "call", id, name: string(item.name) || kind, input }];
   // A tool that the server runs has its result in the call's own item.
-  if (kind === "image_generation_call") parts.push(image(string(item.result)));
+  if (kind === "image_generation_call") parts.push(inResult(image(string(item.result))));
   if (item.approval_request_id) {
     parts.push({ kind: "result", id: string(item.approval_request_id), text: "" });
   }
