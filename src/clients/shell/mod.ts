@@ -1,10 +1,13 @@
 // Says what a shell command does to files, without running it.
 
-import type { FileAction } from "../../compaction/files/action.ts";
-import { isCredentialFile } from "../../compaction/files/credentials.ts";
-import { pathsIn } from "./path_words.ts";
+import { EVERY_FILE, type FileAction } from "../../compaction/files/action.ts";
+import { Findings } from "./findings.ts";
+import { withReads } from "./output.ts";
+import { entering, type Scope } from "./scope.ts";
+import { Walk } from "./walk.ts";
+import { literal } from "./words.ts";
 
-export { pathsIn };
+export { pathsIn } from "./path_words.ts";
 
 export interface ShellCall {
   /** In order, if the command succeeds. */
@@ -17,12 +20,69 @@ export interface ShellCall {
   touchesCredentials: boolean;
 }
 
-export function readShell(
-  script: string,
-  _options: { folder?: string; keepsFolder?: boolean } = {},
-): ShellCall {
-  const paths = pathsIn(script);
-  const actions: FileAction[] = [{ is: "named", paths }];
-  const touchesCredentials = paths.some(isCredentialFile);
-  return { actions, ifFailed: actions, isReadOnly: false, touchesCredentials };
+export interface ShellOptions {
+  /** The folder that the command starts in, if not the agent's own. */
+  folder?: string;
+  /** The next command starts in the folder where this one ends. */
+  keepsFolder?: boolean;
+}
+
+/** Stands for a folder that cannot be told, so that its files are taken for no others. */
+const UNKNOWN_FOLDER = "/(unknown folder)";
+
+function asPossible(action: FileAction): FileAction {
+  switch (action.is) {
+    case "wrote":
+      return { is: "changed", paths: [action.path], isCertain: false };
+    case "moved":
+      return { is: "changed", paths: [action.path, action.to], isCertain: false };
+    case "changed":
+      return { ...action, isCertain: false };
+    default:
+      return action;
+  }
+}
+
+function endingIn({ folders = [] }: Scope): FileAction[] {
+  const [folder] = folders;
+  if (folder !== undefined && folders.length === 1) {
+    return folder === "." ? [] : [{ is: "entered", path: folder }];
+  }
+  // Later commands may change the files seen so far by paths that cannot be matched to them.
+  return [
+    { is: "changed", paths: [EVERY_FILE], isCertain: false },
+    { is: "entered", path: UNKNOWN_FOLDER },
+  ];
+}
+
+function parsed(script: string, start: Scope, keepsFolder: boolean): ShellCall {
+  const walk = new Walk();
+  const { scope, output } = walk.run(script, start);
+  const { findings } = walk;
+  const { isReadOnly, isNoisy, touchesCredentials } = findings;
+  const actions = isNoisy || touchesCredentials ? findings.actions : withReads(output, findings);
+  return {
+    actions: keepsFolder ? [...actions, ...endingIn(scope)] : actions,
+    ifFailed: findings.actions.map(asPossible),
+    isReadOnly,
+    touchesCredentials,
+  };
+}
+
+function unparsed(script: string, start: Scope): ShellCall {
+  const findings = new Findings();
+  findings.name([], script, start);
+  const { actions, touchesCredentials } = findings;
+  return { actions, ifFailed: [...actions], isReadOnly: false, touchesCredentials };
+}
+
+/** Never throws: a script that cannot be followed may have written to any path that it names. */
+export function readShell(script: string, options: ShellOptions = {}): ShellCall {
+  const home: Scope = { folders: ["."], variables: new Map() };
+  const start = options.folder ? entering(home, literal(options.folder)) : home;
+  try {
+    return parsed(script, start, options.keepsFolder === true);
+  } catch {
+    return unparsed(script, start);
+  }
 }

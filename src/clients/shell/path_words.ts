@@ -12,11 +12,17 @@ const PATH_CHARS = 300;
 const TEXT_CHARS = 1_000_000;
 const MOST_PATHS = 1000;
 
+/** Whether a path ends in a name that a folder would hardly have. */
+export function looksLikeFile(path: string): boolean {
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  return name.length <= PATH_CHARS && (EXTENSION.test(name) || BARE_NAME.test(name));
+}
+
 /** Whether a word has a folder, an extension or a well-known name. */
-export function looksLikePath(word: string): boolean {
+function looksLikePath(word: string): boolean {
   if (word.length > PATH_CHARS || word.startsWith("//") || word.includes("\n")) return false;
   if (word.includes("/")) return /[\p{L}\p{N}*]/u.test(word);
-  return EXTENSION.test(word) || BARE_NAME.test(word);
+  return looksLikeFile(word);
 }
 
 /** A copy that does not keep alive the long text that it was cut from, as a slice does in V8. */
