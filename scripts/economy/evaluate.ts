@@ -59,6 +59,12 @@ class Session {
       (amended) => playerOf(amended, settings, tariff),
       tariff.pricing,
     );
+    const audited = await play(
+      script,
+      playerOf(script, settings, tariff),
+      settings,
+      tariff.pricing,
+    );
     const { file, part } = this.found;
     return {
       name: basename(file) + (part && ` #${part}`),
@@ -72,6 +78,7 @@ class Session {
       blindEdits: played.blindEdits,
       extraSteps: played.extraSteps,
       cliffs: played.cliffs,
+      audited,
     };
   }
 

@@ -1,4 +1,6 @@
+import type { Run } from "../../src/replay/play.ts";
 import type { Played } from "../../src/replay/player.ts";
+import type { Totals } from "../../src/replay/totals.ts";
 
 /** One conversation under some settings. Dollars are for input, and `dollars` includes re-reads. */
 export interface Measured {
@@ -14,6 +16,8 @@ export interface Measured {
   extraSteps: number;
   /** Each cliff's reason. */
   cliffs: Played["reason"][];
+  /** The conversation as it was recorded, with no re-reads, which is what the audit reads. */
+  audited: Run;
 }
 
 /** Some conversations together. All but the counts are shares from 0 to 1. */
@@ -29,6 +33,13 @@ export interface Figures {
   extraSteps: number;
   /** Conversations that cost over 10% more than with no cliff. */
   dearer: number;
+  /** Requests that held all instructions, all standing state, the newest report, the last replies. */
+  instructions: number;
+  state: number;
+  report: number;
+  replies: number;
+  staleViews: number;
+  checkedViews: number;
 }
 
 const NOTICEABLY_DEARER = 1.1;
@@ -39,6 +50,8 @@ export function totalOf(conversations: readonly Measured[]): Figures {
   const share = (part: number, whole: number) => whole > 0 ? part / whole : 0;
   const [steps, uncut] = [sum((it) => it.steps), sum((it) => it.uncutDollars)];
   const dearer = conversations.filter((it) => it.dollars > it.uncutDollars * NOTICEABLY_DEARER);
+  const held = (part: keyof Totals, whole: keyof Totals) =>
+    share(sum((it) => it.audited[part]), sum((it) => it.audited[whole]));
   return {
     conversations: conversations.length,
     steps,
@@ -48,5 +61,11 @@ export function totalOf(conversations: readonly Measured[]): Figures {
     blindEdits: share(sum((it) => it.blindEdits), sum((it) => it.edits)),
     extraSteps: share(sum((it) => it.extraSteps), steps),
     dearer: share(dearer.length, conversations.length),
+    instructions: held("withAll", "requests"),
+    state: held("withState", "requests"),
+    report: held("withReport", "afterReport"),
+    replies: held("withReplies", "afterReply"),
+    staleViews: sum((it) => it.audited.staleViews),
+    checkedViews: sum((it) => it.audited.checkedViews),
   };
 }

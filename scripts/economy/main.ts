@@ -1,7 +1,12 @@
 // `deno task economy FOLDER…`: what the default policy costs and loses on recorded sessions,
 // against fixed thresholds. A file's name up to its id is taken for its repository.
+//
+//   --quick   only the default policy
+//   --often   also the default rule at 64k, whose many cliffs give more views to check
+//   --stale   list the stale views of those two
 
 import { brief, whole } from "../../src/terminal/format.ts";
+import { printable } from "../../src/terminal/printable.ts";
 import { table } from "../../src/terminal/table.ts";
 import { type Evaluation, loadSessions } from "./evaluate.ts";
 import { type Figures, type Measured, totalOf } from "./figures.ts";
@@ -9,53 +14,72 @@ import { type Figures, type Measured, totalOf } from "./figures.ts";
 const THRESHOLDS = [64_000, 100_000, 128_000, 200_000];
 const REFERENCE_THRESHOLD = 100_000;
 const CACHE_READS = [0.025, 0.05, 0.1];
-/** How much dearer than the best fixed threshold the default may be. */
-const MOST_BEHIND = 0.03;
+/** What version 0.3.0 had on the public sessions. The target is under a quarter of it. */
+const EARLIER_STALE_VIEWS = 1;
+const OFTEN_THRESHOLD = 64_000;
+const LINES_LISTED = 5;
+const FLAGS = ["--quick", "--often", "--stale"];
 
-if (Deno.args.length === 0) {
-  console.error("Usage: deno task economy FOLDER…");
+type Group = readonly [name: string, figures: Figures];
+
+const flags = Deno.args.filter((arg) => arg.startsWith("--"));
+const folders = Deno.args.filter((arg) => !flags.includes(arg));
+if (folders.length === 0 || flags.some((flag) => !FLAGS.includes(flag))) {
+  console.error("Usage: deno task economy [--quick] [--often] [--stale] FOLDER…");
   Deno.exit(2);
 }
-const evaluate = await loadSessions(Deno.args);
-const fixedAt = (threshold: number, cacheRead?: number) =>
-  evaluate({ timing: "size", threshold, workingSet: 0 }, { cacheRead });
+const evaluate = await loadSessions(folders);
 
-// Runs with the same rule are kept together, so that the sessions are read for it only once.
 const automatic = await evaluate({});
-const automaticByPrice = [];
-for (const cacheRead of CACHE_READS) automaticByPrice.push(await evaluate({}, { cacheRead }));
-const fixed = await sweep();
-const reference = fixed.get(REFERENCE_THRESHOLD) ?? await fixedAt(REFERENCE_THRESHOLD);
-
-const policies = [...fixed].map(([threshold, it]) => [brief(threshold), it.total] as const);
-showFigures("Policies", [["default", automatic.total], ...policies]);
+if (flags.includes("--stale")) listStaleViews(automatic);
 showFigures("The default", groupsOf(automatic));
-showFigures(`${brief(REFERENCE_THRESHOLD)}, with no working set`, groupsOf(reference));
-
-const [ours, theirs] = [automatic.total, reference.total];
-const targets = [
-  target("cost with re-reads", ours.cost, theirs.cost),
-  target("blind edits", ours.blindEdits, theirs.blindEdits * 0.5),
-  target("extra steps", ours.extraSteps, theirs.extraSteps * 0.6),
-  target("conversations over 10% dearer", ours.dearer, 0.02),
-];
-for (const [index, cacheRead] of CACHE_READS.entries()) {
-  const [threshold, { total }] = [...await sweep(cacheRead)]
-    .reduce((a, b) => b[1].total.cost < a[1].total.cost ? b : a);
-  const name = `cost, reads at ${cacheRead} (best: ${brief(threshold)}, ${share(total.cost)})`;
-  targets.push(target(name, automaticByPrice[index]?.total.cost ?? NaN, total.cost + MOST_BEHIND));
+if (flags.includes("--often")) {
+  const often = await evaluate({ timing: "size", threshold: OFTEN_THRESHOLD });
+  if (flags.includes("--stale")) listStaleViews(often);
+  showFigures(`${brief(OFTEN_THRESHOLD)}, with a working set`, [["all", often.total]]);
 }
-console.log(table(["Targets", "default", "at most", ""], targets));
+if (!flags.includes("--quick")) await showAlternatives();
+showTargets(automatic.total);
+
+async function showAlternatives(): Promise<void> {
+  // Runs with the same rule are kept together, so that the sessions are read for it only once.
+  const automaticByPrice = [];
+  for (const cacheRead of CACHE_READS) automaticByPrice.push(await evaluate({}, { cacheRead }));
+
+  const fixed = await sweep();
+  const policies = [...fixed].map(([threshold, it]): Group => [brief(threshold), it.total]);
+  showFigures("Policies", [["default", automatic.total], ...policies]);
+  const reference = fixed.get(REFERENCE_THRESHOLD);
+  if (reference) {
+    showFigures(`${brief(REFERENCE_THRESHOLD)}, with no working set`, groupsOf(reference));
+  }
+
+  const rows = [];
+  for (const [index, cacheRead] of CACHE_READS.entries()) {
+    const [threshold, { total }] = [...await sweep(cacheRead)]
+      .reduce((a, b) => b[1].total.cost < a[1].total.cost ? b : a);
+    const cost = automaticByPrice[index]?.total.cost ?? NaN;
+    rows.push([`reads at ${cacheRead}`, share(cost), share(total.cost), brief(threshold)]);
+  }
+  console.log(`${table(["Cost by price", "default", "best fixed", "at"], rows)}\n`);
+}
 
 async function sweep(cacheRead?: number): Promise<Map<number, Evaluation>> {
   const runs = new Map<number, Evaluation>();
-  for (const threshold of THRESHOLDS) runs.set(threshold, await fixedAt(threshold, cacheRead));
+  for (const threshold of THRESHOLDS) {
+    runs.set(
+      threshold,
+      await evaluate({ timing: "size", threshold, workingSet: 0 }, { cacheRead }),
+    );
+  }
   return runs;
 }
 
-function groupsOf({ conversations, total }: Evaluation): (readonly [string, Figures])[] {
-  const group = (name: string, isIn: (it: Measured) => boolean) =>
-    [name, totalOf(conversations.filter(isIn))] as const;
+function groupsOf({ conversations, total }: Evaluation): Group[] {
+  const group = (
+    name: string,
+    isIn: (it: Measured) => boolean,
+  ): Group => [name, totalOf(conversations.filter(isIn))];
   const repositories = [...new Set(conversations.map((it) => it.repository))].sort();
   return [
     ["all", total],
@@ -65,18 +89,55 @@ function groupsOf({ conversations, total }: Evaluation): (readonly [string, Figu
   ];
 }
 
-function showFigures(title: string, groups: (readonly [string, Figures])[]): void {
+function showFigures(title: string, groups: Group[]): void {
   const counts = ["conversations", "steps", "cliffs"];
-  const rows = groups.map(([name, it]) => [
+  const costs = groups.map(([name, it]) => [
     name,
     ...[it.conversations, it.steps, it.cliffs].map((count) => whole(count)),
     ...[it.cost, it.floor, it.blindEdits, it.extraSteps, it.dearer].map(share),
   ]);
-  console.log(`${table([title, ...counts, "cost", "floor", "blind", "extra", "dearer"], rows)}\n`);
+  console.log(`${table([title, ...counts, "cost", "floor", "blind", "extra", "dearer"], costs)}\n`);
+  const held = groups.map(([name, it]) => [
+    name,
+    ...[it.instructions, it.state, it.report, it.replies].map(share),
+    ...[it.staleViews, it.checkedViews].map((count) => whole(count)),
+  ]);
+  const heading = ["instructions", "state", "report", "replies", "stale views", "checked"];
+  console.log(`${table([`${title}: audit`, ...heading], held)}\n`);
 }
 
-function target(name: string, reached: number, most: number): string[] {
-  return [name, share(reached), share(most), reached <= most ? "met" : "missed"];
+function showTargets(it: Figures): void {
+  const row = (
+    name: string,
+    reached: string,
+    target: string,
+    isMet: boolean,
+  ) => [name, reached, target, isMet ? "met" : "missed"];
+  const atMost = (name: string, reached: number, most: number) =>
+    row(name, share(reached), `at most ${share(most)}`, reached <= most);
+  const atLeast = (name: string, reached: number, least: number) =>
+    row(name, share(reached), `at least ${share(least)}`, reached >= least);
+  const staleLimit = EARLIER_STALE_VIEWS / 4;
+  console.log(table(["Targets", "default", "target", ""], [
+    atMost("cost with re-reads", it.cost, 0.71),
+    atMost("blind edits", it.blindEdits, 0.045),
+    atMost("extra steps", it.extraSteps, 0.018),
+    atLeast("replies held", it.replies, 0.95),
+    row("stale views", whole(it.staleViews), `under ${staleLimit}`, it.staleViews < staleLimit),
+    atMost("conversations over 10% dearer", it.dearer, 0.02),
+  ]));
+}
+
+function listStaleViews({ conversations }: Evaluation): void {
+  const listed = (sign: string, lines: string[]) =>
+    lines.slice(0, LINES_LISTED).map((line) => `  ${sign} ${line}`);
+  for (const { name, audited } of conversations) {
+    for (const { request, path, gone, unshown } of audited.stale) {
+      const heading = `${name}, request ${request}: ${path} (-${gone.length} +${unshown.length})`;
+      const lines = [heading, ...listed("-", gone), ...listed("+", unshown)];
+      console.log(`${lines.map((line) => printable(line)).join("\n")}\n`);
+    }
+  }
 }
 
 function share(part: number): string {

@@ -8,7 +8,9 @@ import { isObject, type JsonObject } from "../wire/json.ts";
 export interface MessageText {
   isModels: boolean;
   calls: Call[];
-  results: { id: string; text: string }[];
+  results: { id: string; text: string; error?: boolean }[];
+  /** What the model said aloud. */
+  prose: string[];
   /** Its prose, its calls' arguments and its results. */
   all: string[];
 }
@@ -20,15 +22,17 @@ export function textOf(dialect: Dialect, message: JsonObject): MessageText {
   const known = decoded.get(message);
   if (known) return known;
   const { author, parts } = dialect.read(message);
-  const text: MessageText = { isModels: author === "model", calls: [], results: [], all: [] };
+  const isModels = author === "model";
+  const text: MessageText = { isModels, calls: [], results: [], prose: [], all: [] };
   for (const part of parts) {
     if (part.kind === "call") {
       text.calls.push(part);
       text.all.push(stringsIn(part.input).join("\n"));
     } else if (part.kind === "result") {
-      text.results.push({ id: part.id, text: part.text });
+      text.results.push({ id: part.id, text: part.text, error: part.error });
       text.all.push(part.text, ...unwrapped(part.text));
     } else if ("text" in part && part.text) text.all.push(part.text);
+    if (part.kind === "text" && part.text.trim()) text.prose.push(part.text);
   }
   decoded.set(message, text);
   return text;

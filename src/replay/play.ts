@@ -1,10 +1,14 @@
+import type { Entry } from "../compaction/entry.ts";
 import { History } from "../compaction/history.ts";
 import type { Usage } from "../dialects/dialect.ts";
 import { type Cost, pricesOf } from "../models/prices.ts";
 import { textsOf } from "../transcripts/marks.ts";
 import { type Allowances, Audit, type Sent, type Verdict } from "./audit.ts";
+import { HeldReplies } from "./held_replies.ts";
 import { type Played, type Player, WHOLE } from "./player.ts";
 import type { Script } from "./script.ts";
+import { filesShownIn } from "./shown_files.ts";
+import { type CheckedView, checkViews, isStale, type Sequel } from "./stale_views.ts";
 import { emptyTotals, type Totals } from "./totals.ts";
 import { Validity } from "./validity.ts";
 
@@ -14,6 +18,8 @@ export interface Run extends Totals {
   sizes: number[];
   /** Each cliff: its request's index, where its tail starts among all messages, and its summary. */
   cuts: { request: number; cut: number; reason?: Played["reason"]; summary?: string }[];
+  /** Each stale view, with the index of the request whose cliff wrote it. */
+  stale: (CheckedView & { request: number })[];
 }
 
 /** Noon keeps a night discount from changing the result. */
@@ -40,22 +46,28 @@ export async function play(
   pricing = listPricing(),
 ): Promise<Run> {
   const { steps, fixedTokens, sourceOf } = script;
-  const run: Run = { ...emptyTotals(), sizes: [], cuts: [] };
+  const run: Run = { ...emptyTotals(), sizes: [], cuts: [], stale: [] };
   let history = new History(fixedTokens);
   let validity = new Validity(history, WHOLE);
   let audit = new Audit(allowances);
+  let replies = new HeldReplies(script);
+  const follow = (entry: Entry) => {
+    audit.add(sourceOf(entry));
+    replies.add(sourceOf(entry).message);
+  };
 
   for (const [request, step] of steps.entries()) {
     const isRewind = step.keep < history.head.length + history.length;
     if (isRewind) {
       history = history.opening(step.keep, fixedTokens);
       audit = new Audit(allowances);
-      for (const entry of [...history.head, ...history.entries]) audit.add(sourceOf(entry));
+      replies = new HeldReplies(script);
+      for (const entry of [...history.head, ...history.entries]) follow(entry);
     }
     const seen = history.length;
     for (const entry of step.added) {
       history.append(entry);
-      audit.add(sourceOf(entry));
+      follow(entry);
     }
 
     const played = await player(history, step);
@@ -63,7 +75,9 @@ export async function play(
     const hasChanged = isRewind || kept !== validity.kept;
     if (hasChanged) validity = new Validity(history, kept);
     if (hasChanged || restored.some(({ at }) => at >= seen)) {
-      audit.cut(sentIn(played, history, script));
+      const sent = sentIn(played, history, script);
+      audit.cut(sent);
+      replies.cut(sent);
     }
 
     run.sizes.push(usage.input);
@@ -76,11 +90,37 @@ export async function play(
         reason: played.reason,
         summary: played.summary && inFull(played.summary),
       });
+      const shown = filesShownIn(played.summary?.text ?? "");
+      if (shown.length > 0) {
+        const views = checkViews(shown, sequelOf(request, history, kept.tailStart, script));
+        run.checkedViews += views.length;
+        for (const view of views.filter(isStale)) run.stale.push({ request, ...view });
+      }
     }
     tally(run, usage, (await pricing(step.model))?.(usage), audit.verdict);
+    if (replies.areHeld !== undefined) run.afterReply++;
+    if (replies.areHeld) run.withReplies++;
     if (validity.isInvalid) run.invalid++;
   }
-  return { ...run, cliffs: run.cuts.length };
+  return { ...run, cliffs: run.cuts.length, staleViews: run.stale.length };
+}
+
+/** What follows a request's summary, until the user speaks again or rewinds. */
+function sequelOf(request: number, history: History, tailStart: number, script: Script): Sequel {
+  const { steps, sourceOf, fileEventsIn } = script;
+  const isUsers = (entry: Entry) =>
+    sourceOf(entry).marks.some(({ kind, content }) => kind === "instruction" && content !== "");
+  const later: Entry[] = [];
+  for (const { keep, added } of steps.slice(request + 1)) {
+    const isRewind = keep < history.head.length + history.length + later.length;
+    // While the agent waited, the user may have changed any file.
+    if (isRewind || added.some(isUsers)) break;
+    for (const entry of added) later.push(entry);
+  }
+  return {
+    kept: history.entries.slice(tailStart).flatMap(fileEventsIn),
+    later: later.flatMap(fileEventsIn),
+  };
 }
 
 function inFull({ text, own }: NonNullable<Played["summary"]>): string {

@@ -36,6 +36,8 @@ export const nameOf = ({ file, part }: Replayed): string => basename(file) + (pa
 /** A share, never rounded up to all. */
 const keptIn = (part: number, total: number) =>
   total === 0 ? "–" : `${Math.floor(1000 * part / total) / 10}%`;
+const staleOfChecked = ({ staleViews, checkedViews }: Totals) =>
+  checkedViews === 0 ? "–" : `${whole(staleViews)}/${whole(checkedViews)}`;
 const cost = (totals: Totals, amount: number) =>
   totals.unpriced === totals.requests ? "–" : dollars(amount);
 
@@ -116,6 +118,8 @@ function withAndWithout(before: Totals, after: Totals): Table {
         "requests with the newest subagent report",
         (it) => keptIn(it.withReport, it.afterReport),
       ),
+      row("requests with the last five replies", (it) => keptIn(it.withReplies, it.afterReply)),
+      row("stale views, of those checked", staleOfChecked),
       row("invalid requests", ({ invalid }) => whole(invalid)),
     ],
   };
@@ -151,7 +155,7 @@ function alternatives(
   const most = Math.max(...runs.map(([, totals]) => totals[measure]), before[measure]);
   const costs = {
     title: `${title}, without re-reads (estimated)`,
-    heading: ["", "peak", "tokens", "cached", "cost", "cuts", "invalid"],
+    heading: ["", "peak", "tokens", "cached", "cost", "cuts", "stale", "invalid"],
     rows: runs.map(([name, it]) => [
       name,
       brief(it.peak),
@@ -159,18 +163,20 @@ function alternatives(
       percent(it.cacheRead, it.input),
       percent(it.inputCost, before.inputCost),
       whole(it.cliffs),
+      staleOfChecked(it),
       whole(it.invalid),
     ]),
     bars: runs.map(([, totals]) => totals[measure] / most),
   };
   const held = {
     title: `${title}: requests that held`,
-    heading: ["", "newest", "all", "state", "in budget", "report"],
+    heading: ["", "newest", "all", "state", "in budget", "report", "replies"],
     rows: runs.map(([name, it]) => [
       name,
       ...[it.withNewest, it.withAll, it.withState, it.withBudgetedState]
         .map((count) => keptIn(count, it.requests)),
       keptIn(it.withReport, it.afterReport),
+      keptIn(it.withReplies, it.afterReply),
     ]),
   };
   return [withRereads(title, replayed, named), costs, held];
@@ -192,6 +198,7 @@ function notesOn(replayed: readonly Replayed[], before: Totals): string[] {
       brief(LONG_TOKENS)
     } tokens uncompacted.`,
     "State is the modes, rules, skills, listings, plan and tasks in force; in budget is as much of it as --standing-max-chars covers. Report is the newest from a subagent, among the requests after one.",
+    "Replies are the last five that ended a turn, each whole. A view is a file that a summary shows as current. It is stale if a later read contradicts it, and nothing since the summary explains that.",
     total("requests") > 0
       ? `Usage was recorded for ${recorded}. It was ${gap} times the transcripts' characters/4.`
       : "No usage was recorded, so all sizes are estimates from characters/4.",

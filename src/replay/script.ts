@@ -15,6 +15,7 @@ import { encode, sha256 } from "../wire/bytes.ts";
 import type { JsonObject } from "../wire/json.ts";
 import { scanValue } from "../wire/spans.ts";
 import type { Told } from "./audit.ts";
+import { type FileEvent, fileEventsOf } from "./file_events.ts";
 import { type Needs, needsOf } from "./needs.ts";
 
 /** Where tokens go. "system" includes the tools and whatever the client injected. */
@@ -54,6 +55,8 @@ export interface Script {
   shares: Shares;
   /** What each step's reply needed. */
   needs(): readonly Needs[];
+  /** What a recorded message says about files. */
+  fileEventsIn(entry: Entry): readonly FileEvent[];
 }
 
 const NO_SOURCE: Source = {
@@ -128,6 +131,7 @@ export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: 
     fixedTokens,
     shares,
     needs: () => needsOf(transcript),
+    fileEventsIn: (entry) => fileEventsOf(transcript).get(sourceOf(entry).message) ?? [],
   };
 }
 

@@ -55,9 +55,9 @@ export class SentText {
   }
 }
 
-/** A summary puts "> " before the lines of an excerpt that could pass for something else. */
+/** A summary puts "> " before lines, and "&lt;" in tags, that could pass for something else. */
 function unquoted(text: string): string {
-  return text.toWellFormed().replace(/^(?:> ?)+/gm, "");
+  return text.toWellFormed().replace(/^(?:> ?)+/gm, "").replaceAll("&lt;", "<");
 }
 
 function escaped(text: string): string {

@@ -23,6 +23,12 @@ export function emptyTotals() {
     /** Requests made after a subagent had reported, and those of them that held the newest report. */
     afterReport: 0,
     withReport: 0,
+    /** Requests made after a reply had ended a turn, and those that held the last five whole. */
+    afterReply: 0,
+    withReplies: 0,
+    /** Files in summaries that a later read could check, and those that it contradicted. */
+    checkedViews: 0,
+    staleViews: 0,
     invalid: 0,
     ...emptyRereads(),
   };

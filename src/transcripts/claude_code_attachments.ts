@@ -3,7 +3,7 @@
 
 import { textOf } from "../dialects/content.ts";
 import { type JsonObject, object, objects, string } from "../wire/json.ts";
-import { instruction, type Mark, report, state, tagged } from "./marks.ts";
+import { instruction, isHousekeeping, type Mark, report, state, tagged } from "./marks.ts";
 import { scalar } from "./transcript.ts";
 
 /** One `<system-reminder>`: its text, and what in it must last. */
@@ -36,7 +36,7 @@ const WORDINGS = new Map(Object.entries<Wording>({
     if (isMeta) return passing(text);
     return {
       text: `The user sent a new message while you were working:\n${text}`,
-      marks: [instruction(text)],
+      marks: isHousekeeping(text) ? [] : [instruction(text)],
     };
   },
 

@@ -1,7 +1,16 @@
 import { blocksOf, textOf } from "../dialects/content.ts";
 import { type JsonObject, object, string } from "../wire/json.ts";
 import { reportsIn } from "./claude_code_attachments.ts";
-import { instruction, type Mark, report, state, tagged, textsOf, todoList } from "./marks.ts";
+import {
+  instruction,
+  isHousekeeping,
+  type Mark,
+  report,
+  state,
+  tagged,
+  textsOf,
+  todoList,
+} from "./marks.ts";
 import { scalar } from "./transcript.ts";
 
 /** User lines that nobody typed as words for the model, and that have no flag to say so. */
@@ -39,7 +48,7 @@ export class ClaudeCodeMarks {
       const { input } = object(this.#calls.get(line.sourceToolUseID));
       return skill(string(object(input).skill) || string(line.sourceToolUseID));
     }
-    if (!command || NOT_TYPED.test(texts[0] ?? "")) return [];
+    if (!command || isHousekeeping(command.name) || NOT_TYPED.test(texts[0] ?? "")) return [];
     return [
       instruction(`${command.name} ${command.args}`),
       ...skill(command.name.replace(/^\//, "")),
@@ -49,7 +58,7 @@ export class ClaudeCodeMarks {
   #typed(text: string): Mark[] {
     if (text.startsWith("<task-notification>")) return reportsIn(text);
     if (!/^<command-(?:name|message)>/.test(text)) {
-      return NOT_TYPED.test(text) ? [] : [instruction(text)];
+      return NOT_TYPED.test(text) || isHousekeeping(text) ? [] : [instruction(text)];
     }
     // It is an instruction only if a text follows. `/model` and `/clear` ask the model for nothing.
     this.#command = { name: tagged(text, "command-name"), args: tagged(text, "command-args") };

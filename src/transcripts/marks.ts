@@ -5,6 +5,12 @@ import { blocksOf } from "../dialects/content.ts";
 import { type JsonObject, object, objects, string } from "../wire/json.ts";
 
 const INJECTED = /^<(?:system-reminder|session_context|hook_context)>/;
+/** Built-in commands that ask nothing of the model, typed bare or as Claude Code wraps them. */
+const HOUSEKEEPING = new RegExp(
+  "^(?:<command-name>)?/(?:exit|quit|copy|clear|cost|usage|status|stats|context|model|effort|help|" +
+    "config|theme|login|logout|resume|rename|export|doctor|mcp|permissions)" +
+    String.raw`(?:</command-name>|(?: \S*)?$)`,
+);
 
 /** One thing in a message that later requests should hold. */
 export interface Mark {
@@ -20,6 +26,9 @@ export interface Mark {
 
 /** The user's own words. */
 export const instruction = (content: string): Mark => ({ kind: "instruction", content });
+
+/** Whether a user's text is a command to the client, and so no instruction. */
+export const isHousekeeping = (text: string): boolean => HOUSEKEEPING.test(text);
 
 /** What a subagent found. */
 export const report = (content: string): Mark => ({ kind: "report", content });
@@ -68,5 +77,7 @@ export function settingsIn(message: JsonObject): Mark[] {
 export function marksByRole(message: JsonObject, userResults: boolean): Mark[] {
   if (message.role === "system" || message.role === "developer") return settingsIn(message);
   if (message.role !== "user" || userResults) return [];
-  return textsOf(message).filter((text) => !INJECTED.test(text)).map(instruction);
+  return textsOf(message).filter((text) => !INJECTED.test(text) && !isHousekeeping(text)).map(
+    instruction,
+  );
 }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { instruction, marksByRole } from "../../src/transcripts/marks.ts";
 import { parseRecording } from "../../src/transcripts/mod.ts";
 import * as make from "../support/transcripts.ts";
 
@@ -93,4 +94,18 @@ Deno.test("pi: the user's shell commands are worded as pi sends them, and are no
     "go",
   ]);
   assert.deepEqual(marksIn(transcript), [["instruction", "go"]]);
+});
+
+Deno.test("a command to the client is no instruction, and one for the model is", () => {
+  const transcript = session(
+    typed("<command-name>/exit</command-name>"),
+    typed("Continue from where you left off.", { isMeta: true }),
+    attached({ type: "queued_command", prompt: "/copy", commandMode: "prompt" }),
+    typed("/model opus"),
+    typed("/status returns 500 for me"),
+  );
+  assert.deepEqual(marksIn(transcript), [["instruction", "/status returns 500 for me"]]);
+  const content = ["<command-name>/clear</command-name>", "go on"]
+    .map((text) => ({ type: "text", text }));
+  assert.deepEqual(marksByRole({ role: "user", content }, false), [instruction("go on")]);
 });
