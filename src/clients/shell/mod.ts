@@ -1,6 +1,6 @@
 // Says what a shell command does to files, without running it.
 
-import { EVERY_FILE, type FileAction } from "../../compaction/files/action.ts";
+import type { FileAction } from "../../compaction/files/action.ts";
 import { Findings } from "./findings.ts";
 import { withReads } from "./output.ts";
 import { entering, type Scope } from "./scope.ts";
@@ -43,16 +43,9 @@ function asPossible(action: FileAction): FileAction {
   }
 }
 
-function endingIn({ folders = [] }: Scope): FileAction[] {
-  const [folder] = folders;
-  if (folder !== undefined && folders.length === 1) {
-    return folder === "." ? [] : [{ is: "entered", path: folder }];
-  }
-  // Later commands may change the files seen so far by paths that cannot be matched to them.
-  return [
-    { is: "changed", paths: [EVERY_FILE], isCertain: false },
-    { is: "entered", path: UNKNOWN_FOLDER },
-  ];
+function endingIn({ folders }: Scope): FileAction[] {
+  const path = (folders?.length === 1 && folders[0]) || UNKNOWN_FOLDER;
+  return path === "." ? [] : [{ is: "entered", path }];
 }
 
 function parsed(script: string, start: Scope, keepsFolder: boolean): ShellCall {

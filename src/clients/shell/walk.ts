@@ -4,7 +4,7 @@ import { forEachChild, parse } from "unbash";
 import type * as Syntax from "unbash";
 import { ANY_FILE, mixed, type Piece, textOf } from "./effect.ts";
 import { Findings, type Place, type Proof } from "./findings.ts";
-import { effectOf } from "./programs/mod.ts";
+import { effectOf, programNameOf } from "./programs/mod.ts";
 import { unwrap } from "./programs/wrappers.ts";
 import { inlineInputOf, redirectInput, redirectOutput } from "./redirections.ts";
 import {
@@ -22,9 +22,9 @@ import { expand, unknown, type Word } from "./words.ts";
 const SCRIPT_CHARS = 300_000;
 /** The parser scans the rest of the script again for each of these. */
 const COSTLY_OPENING = /[$<>]\(|\$\[|<</g;
-const MOST_OPENINGS = 300;
+const SCANNED_CHARS = 2_000_000;
 const MOST_DEPTH = 48;
-const MOST_COMMANDS = 1000;
+const MOST_NODES = 5000;
 
 interface Context extends Place {
   input: readonly Piece[];
@@ -47,7 +47,8 @@ function deeper(context: Context): Context {
 export class Walk {
   readonly findings = new Findings();
   #chars = 0;
-  #commands = 0;
+  #scanned = 0;
+  #nodes = 0;
   /** The script may have ended early and well, so its success proves nothing of what follows. */
   #mayHaveEnded = false;
 
@@ -57,13 +58,14 @@ export class Walk {
 
   #script(script: string, context: Context): Outcome {
     this.#chars += script.length;
-    if (this.#chars > SCRIPT_CHARS || (script.match(COSTLY_OPENING)?.length ?? 0) > MOST_OPENINGS) {
-      throw new RangeError("the script is too long");
-    }
+    if (this.#chars > SCRIPT_CHARS) throw new RangeError("the script is too long");
+    this.#scanned += script.length * (script.match(COSTLY_OPENING)?.length ?? 0);
+    if (this.#scanned > SCANNED_CHARS) throw new RangeError("the script is too costly to parse");
     return this.#node(parse(script), context);
   }
 
   #node(node: Syntax.SyntaxNode, outer: Context): Outcome {
+    if (++this.#nodes > MOST_NODES) throw new RangeError("the script has too many words");
     const context = deeper(outer);
     switch (node.type) {
       case "Script":
@@ -235,11 +237,10 @@ export class Walk {
 
   /** Runs a command, or what it wraps. `inline` is the text of its heredocs. */
   #run(words: readonly Word[], inline: string, outer: Context): Outcome {
-    if (++this.#commands > MOST_COMMANDS) throw new RangeError("the script has too many commands");
     const context = deeper(outer);
     const [program, ...args] = words;
     if (!program) return { scope: context.scope, output: [] };
-    const name = program.text.slice(program.text.lastIndexOf("/") + 1);
+    const name = programNameOf(program.text);
     const wrapped = unwrap(name, args, textOf(context.input));
     if (!wrapped) return this.#program(name, args, inline, context);
 

@@ -117,8 +117,8 @@ export function expand(word: SyntaxWord, variables: Variables): Word[] {
   const parts = word.parts.map((part) => expandPart(part, variables, false));
   const at = word.parts.findIndex((part) => part.type === "BraceExpansion");
   const list = word.parts[at]?.text.match(/^\{([\w./,-]*)\}$/)?.[1]?.split(",") ?? [];
-  if (list.length < 2 || list.length > MOST_CHOICES || word.text.length > VALUE_CHARS) {
-    return [joined(parts)];
-  }
+  const isSmall = list.length <= MOST_CHOICES && word.text.length <= VALUE_CHARS &&
+    parts.every(({ paths = [] }) => paths.length <= 1);
+  if (list.length < 2 || !isSmall) return [joined(parts)];
   return list.map((item) => joined(parts.with(at, literal(item))));
 }

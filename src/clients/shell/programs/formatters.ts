@@ -2,8 +2,7 @@
 
 import { ANY_FILE, LEAVES_FILES_ALONE, type Program, table, UNKNOWN } from "../effect.ts";
 import { names, Options } from "../options.ts";
-import { looksLikeFile } from "../path_words.ts";
-import { widened } from "../words.ts";
+import { widened, type Word } from "../words.ts";
 import { bySubcommand } from "./subcommands.ts";
 
 interface Formatter {
@@ -24,18 +23,14 @@ export function formatter({ writesWith, checksWith = CHECKS, valued = "" }: Form
     const options = new Options(args, syntax);
     const writes = writesWith ? options.has(writesWith) : !options.has(checksWith);
     if (!writes) return LEAVES_FILES_ALONE;
-    // A lone bare word after an option that is not listed may be its value, and not a folder.
-    const mayBeValue = args.some((word, at) =>
-      word === options.operands[0] && options.operands.length === 1 &&
-      !looksLikeFile(word.text) && !/[./]/.test(word.text) && isUnlisted(args[at - 1]?.text)
-    );
-    const hasPaths = options.operands.length > 0 && !mayBeValue;
+    // A bare word after an option that is not listed may be its value, and not a folder.
+    const mayBeValue = (word: Word, at: number) =>
+      !/[./]/.test(word.text) && args[at - 1]?.text.startsWith("-") &&
+      !writesWith?.split(" ").includes(args[at - 1]?.text ?? "");
+    const values = new Set(args.filter(mayBeValue));
+    const hasPaths = options.operands.some((word) => !values.has(word));
     return { kind: "noisy", mayChange: hasPaths ? options.operands.map(widened) : [ANY_FILE] };
   };
-
-  function isUnlisted(option = ""): boolean {
-    return option.startsWith("-") && !writesWith?.split(" ").includes(option);
-  }
 }
 
 /** One that works on the whole project, whatever its operands are. */

@@ -14,7 +14,7 @@ const HARMLESS_TASK = /^(?:test|lint|build|compile|check|type-?check|tsc|vet|e2e
 const TASK_NAME_CHARS = 100;
 
 /** A project's own script, of which only the name is known. */
-function task(call: Call, name: string): Effect {
+export function task(call: Call, name: string): Effect {
   const options = new Options(call.args.filter(({ text }) => text !== "--"));
   if (name.length > TASK_NAME_CHARS) return UNKNOWN;
   if (options.has("--fix --write")) return MAY_CHANGE_ANY;
