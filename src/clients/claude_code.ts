@@ -8,7 +8,6 @@ import {
   argument,
   type Client,
   directive,
-  editsSubject,
   finished,
   herald,
   inside,
@@ -23,13 +22,16 @@ import {
   pointer,
   reference,
   report,
+  SECRET,
   setsPlan,
   shown,
   started,
   type Tool,
   words,
 } from "./client.ts";
-import { printsFiles, readsFile, searchesFile } from "./file_uses.ts";
+import * as files from "./claude_code_files.ts";
+import { delegatesUnless, instructs, looksUp } from "./file_calls.ts";
+import { ranByUser } from "./shell_calls.ts";
 
 /** For a note that may still matter but sets no state: it is carried while there is room. */
 const WORTH_KEEPING: Meaning = { is: "unknown" };
@@ -70,7 +72,10 @@ const FROM_THE_USER: NoteKind[] = [
   {
     opens: /^<bash-input>/,
     also: "block",
-    means: (_match, text) => words(`! ${inside(text, "bash-input")}`),
+    means(_match, text) {
+      const command = inside(text, "bash-input");
+      return [words(`! ${command}`), ...ranByUser(command)];
+    },
   },
 ];
 
@@ -166,9 +171,15 @@ const RULES: NoteKind[] = [
 const SURROUNDINGS: NoteKind[] = [
   {
     opens: /^# Environment\nYou have been invoked/,
-    means: directive("environment", { ends: ["folder", "worktree"] }),
+    means: (
+      _match,
+      text,
+    ) => [directive("environment", { ends: ["folder", "worktree"] }), ...files.folderIn(text)],
   },
-  { opens: /^# Environment update\n/, means: (_match, text) => environmentUpdate(text) },
+  {
+    opens: /^# Environment update\n/,
+    means: (_match, text) => [environmentUpdate(text), ...files.folderIn(text)],
+  },
   { opens: /^You are powered by the model /, means: reference("model") },
   {
     opens: /^(?:Today's date is |The date has changed\.|The UTC date is now )/,
@@ -242,7 +253,7 @@ const PASSING_OPENINGS = [
   /Some available tools' schemas are not loaded/,
   /<total_tokens>|<tools-used-before-summary>|Token usage: |USD budget: |Output tokens — /,
   /\S{1,200} hook (?:success|additional context|blocking error|stopped continuation)\b/,
-  /Note: [^\n]{1,500} (?:changed on disk since|was modified, either by|was read before the last|was read or changed before|was too large and)/,
+  /Note: [^\n]{1,500} (?:was read before the last|was read or changed before|was too large and)/,
   /You changed a file after you sent it|About the update above only|The user may read only your last/,
   /Called the \w{1,30} tool with the following input|Result of calling the \w{1,30} tool/,
   /The user (?:opened the file|selected the (?:lines|following)|included the keyword)/,
@@ -267,6 +278,13 @@ const PASSING_BLOCKS = [
 
 const REMINDERS: NoteKind[] = [
   {
+    opens: /^Note: ([^\n]{1,500}?) (?:changed on disk since|was modified, either by)/,
+    closes: /\n\n(?! {0,10}\d{1,10}[\t→]|\.\.\.)/,
+    means: ([, path = ""], text) => files.notice(path, text),
+  },
+  // A file that the user attached. Its name may be in another message, so any could be a secret.
+  { opens: /^Result of calling the Read tool/, closes: /\n\n/, means: [PASSING, SECRET] },
+  {
     opens: /^The (?:task tools haven't|TodoWrite tool hasn't) been used recently/,
     closes:
       /^[^\n]{0,1000}(?:\n{1,4}Here are the existing [^\n]{1,50}\n(?:\n[^\n]{1,2000}){0,1000})?/,
@@ -287,12 +305,13 @@ const STILL_IN_CONTEXT = / ?\(file state is current in your context[^)\n]{0,100}
 const BACKGROUND_SHELL =
   /^Command (?:running in|did not complete|was m)[^\n]{0,120}?\bID: ([\w-]{1,60})/;
 const BACKGROUND_AGENT = /^(?:Async agent launched|The agent is working in the background)/;
+const LOOKED_UP = argument("pattern", "url", "query", "uri", "path", "filePath");
 
 // Claude Code does not escape its wrappers in what a tool prints, so few results are framed.
 const TOOLS: Tool[] = [
   {
     name: "Read",
-    reads: readsFile("file_path", "offset", "limit", "pages"),
+    files: files.read,
     // It numbers the lines of a text file, but gives a notebook's cells as they are.
     framed: (text, range) =>
       !/\.(?:ipynb|pdf)(?:, |$)/i.test(range) &&
@@ -307,25 +326,27 @@ const TOOLS: Tool[] = [
     name: /Edit|MultiEdit|Write/,
     framed: true,
     subject: argument("file_path"),
-    called: editsSubject,
+    files: files.edit,
     answered: (text) =>
       STILL_IN_CONTEXT.test(text) ? shown(text.replace(STILL_IN_CONTEXT, "")) : [],
   },
-  { name: "NotebookEdit", subject: argument("notebook_path"), called: editsSubject },
+  { name: "NotebookEdit", subject: argument("notebook_path"), files: files.editNotebook },
   {
     name: /Bash|PowerShell/,
-    reads: printsFiles,
+    files: files.bash,
     subject: argument("command"),
     answered: (text, command) => launched("shell", BACKGROUND_SHELL, text, command),
   },
   {
     name: "Monitor",
+    files: files.monitor,
     subject: argument("description", "command"),
     answered: (text, subject) =>
       launched("shell", /^Monitor started \(task ([\w-]{1,60})/, text, subject),
   },
   {
     name: /Agent|Task/,
+    files: delegatesUnless("subagent_type", /^(?:Explore|Plan|claude-code-guide)$/),
     subject: argument("description"),
     // "Still working" would be false by the time that it is read.
     answered: (text, subject) =>
@@ -335,12 +356,14 @@ const TOOLS: Tool[] = [
   },
   {
     name: "SendMessage",
+    files: instructs,
     subject: argument("summary", "to"),
     answered: (text, summary) =>
       launched("subagent", /"resumedAgentId":"([\w-]{1,60})"/, text, summary),
   },
   {
     name: "Workflow",
+    files: instructs,
     subject: argument("name", "scriptPath"),
     answered: (text, name) =>
       launched(
@@ -353,6 +376,7 @@ const TOOLS: Tool[] = [
   {
     name: /TaskOutput|AgentOutputTool|BashOutput/,
     subject: argument("task_id", "agentId", "bash_id"),
+    files: () => files.MAY_REPORT,
     answered: taskOutput,
   },
   {
@@ -387,22 +411,25 @@ const TOOLS: Tool[] = [
     name: /Skill|SlashCommand/,
     framed: (text) => /^Launching skill: \S{1,200}$/.test(text),
     subject: argument("skill", "command"),
+    files: () => files.MAY_REPORT,
     answered: (text, name) => {
       if (text.startsWith("Launching skill: ")) return herald(skill(name));
       return /^Skill "[^\n]{1,200}" completed \(forked/.test(text) ? report(`skill ${name}`) : [];
     },
   },
   { name: /EnterWorktree|ExitWorktree|ToolSearch|ScheduleWakeup|CronDelete/, framed: true },
-  {
-    name: /Glob|Grep|LSP?|WebFetch|WebSearch|(?:List|Read)McpResources?(?:Dir)?Tool/,
-    reads: searchesFile,
-    subject: argument("pattern", "url", "query", "uri", "path", "filePath"),
-  },
+  { name: "Grep", subject: LOOKED_UP, files: files.grep },
+  { name: /Glob|LSP?/, subject: LOOKED_UP, files: looksUp },
+  { name: /WebFetch|WebSearch|(?:List|Read)McpResources?(?:Dir)?Tool/, subject: LOOKED_UP },
   {
     name:
       /ListAgents|TaskGet|Cron(?:Create|List)|Team(?:Create|Delete)|ProposeGoal|ProposeSkills|ReportFindings|RemoteTrigger|PushNotification|ReadNotifications|RefreshMcpTools|Artifact|Projects/,
   },
 ];
+
+/** Built-in commands that ask nothing of the model and set nothing that it must know. */
+const HOUSEKEEPING =
+  /agents|bashes|bug|clear|color|config|context|copy|cost|doctor|effort|exit|export|extra-usage|fast|feedback|help|hooks|ide|keybindings|login|logout|mcp|memory|model|permissions|plugins?|privacy-settings|quit|release-notes|reload-plugins|rename|resume|skills|stats|status|tasks|terminal-setup|theme|todos|upgrade|usage|vim|voice/;
 
 export const claudeCode: Client = {
   identity: {
@@ -433,6 +460,19 @@ export const claudeCode: Client = {
     ...REMINDERS,
   ],
   tools: TOOLS,
+  notRun:
+    /^(?:<tool_use_error>|The user doesn't want to|Permission (?:for|to) [^\n]{0,2000} denied|Claude requested permissions|PreToolUse:\S{1,200} hook|Hook PreToolUse:)/,
+  housekeeping: {
+    // A user's own command of the same name puts its message first.
+    command: new RegExp(
+      `^<command-name>/(?:${HOUSEKEEPING.source})</command-name>(?:\\s{0,40}<command-(?:message|args)>[^<]{0,500}</command-\\w{4,7}>){0,2}\\s{0,9}$`,
+    ),
+    before: /^(?:<local-command-caveat>|Caveat: The messages below were generated)/,
+    after: /^<local-command-std(?:out|err)>/,
+  },
+  attaching: {
+    captionInList: /^\[Image:? source: ([^\n]{1,1000}?)(?:, original \d[^\n]{1,200})?\]\s{0,9}$/,
+  },
   rejection:
     /^(?:The user doesn't want to|Permission (?:for|to) [^\n]{0,200} denied)[^]{0,400}?the user said:\s*(?=([^]*?)(?:\n\nNote: The user's next message|$))/,
 };

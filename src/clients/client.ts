@@ -1,5 +1,6 @@
 // The contract for a client file, and the words in which its rows are written.
 
+import type { FileAction, Seen } from "../compaction/files/action.ts";
 import type { Fate, ListChange, ListName, Standing } from "../compaction/message.ts";
 import { type JsonObject, string } from "../wire/json.ts";
 
@@ -22,8 +23,28 @@ export interface Client {
   tools: readonly Tool[];
   /** How a result opens when the user refused the call. The user's own words are its first group, or else follow the match. */
   rejection?: RegExp;
+  /** How a result opens when the client did not run the call, for whatever reason. */
+  notRun?: RegExp;
+  /** A command that asks nothing of the model, and the blocks around it that go when it goes. */
+  housekeeping?: { command: RegExp; before: RegExp; after: RegExp };
+  attaching?: Attaching;
   /** What the model's own text means, where the client acts on something in it. */
   said?: (text: string) => Meanings;
+}
+
+/** The blocks that a client puts around what is attached to a message. Group 1 is always a path. */
+export interface Attaching {
+  /** Says that the media after it are a tool's. */
+  toolMedia?: RegExp;
+  /** Stand directly around one attachment. */
+  captionAbove?: RegExp;
+  captionBelow?: RegExp;
+  /** Comes later in the message, once for each attachment, in their order. */
+  captionInList?: RegExp;
+  /** Says that the next block is a file's text. */
+  fileHeading?: RegExp;
+  /** Holds a file's text, in the same block as the user's words. `opens` is global. */
+  fileElement?: { opens: RegExp; closes: string };
 }
 
 /** How to name one of an agent's conversations. Nothing that is sent depends on this. */
@@ -79,11 +100,8 @@ export interface Tool {
   asks?: boolean;
   /** The file, command or skill that a call is about. A call in free text is `{ text }`. */
   subject?: (input: JsonObject) => string;
-  /** The files whose text its result shows. Without a `range` it shows all of one. */
-  reads?: (
-    input: JsonObject,
-    subject: string,
-  ) => { paths: string[]; range?: string; changes?: boolean };
+  /** What a call does to files. A tool with no row may write; one whose row lacks this does not. */
+  files?: (input: JsonObject) => FileCall | undefined;
   /** What a call does, once its result shows no error. */
   called?: (input: JsonObject, subject: string) => Meanings;
   /**
@@ -91,6 +109,22 @@ export interface Tool {
    * the text, a row may only add: a report, a list's item, or `shown`.
    */
   answered?: (text: string, subject: string) => Meanings;
+}
+
+/** What one call does to files. `file_calls.ts` and `shell_calls.ts` make these. */
+export interface FileCall {
+  /** Set if it does nothing else, which makes it a chore. */
+  only?: "looks" | "edits";
+  /** Its subject is a command, which says enough without the tool's name. */
+  isCommand?: boolean;
+  /** What to call it, where its subject would not do. */
+  by?: string;
+  /** Its result may have a secret in it. If it "writes", its arguments may too. */
+  credentials?: "reads" | "writes";
+  /** Where its result starts to show a file's new text. */
+  snippet?: RegExp;
+  /** Its actions and the files for the list of changed ones, given its result's own output. */
+  after(text: string, failed: boolean): Meaning[];
 }
 
 /** What a text means. Where a meaning has a `text`, that is kept in place of the whole. */
@@ -103,6 +137,8 @@ export type Meaning =
   | { is: "pointer"; topic: string }
   | { is: "shown"; text: string }
   | { is: "item"; change: ListChange }
+  | { is: "file"; action: FileAction; by?: string }
+  | { is: "secret" }
   | { is: "herald"; next: Meaning | undefined };
 
 export type Meanings = Meaning | readonly Meaning[];
@@ -111,6 +147,9 @@ type Details = Partial<Pick<Standing, "name" | "path" | "adds" | "ends">> & { te
 
 /** A reminder or a diagnostic, which is treated like tool output. */
 export const PASSING: Meaning = { is: "passing" };
+
+/** The output in this note, or else the message's next one, may have credentials in it. */
+export const SECRET: Meaning = { is: "secret" };
 
 /** The user's own words. */
 export const words = (text: string): Meaning => ({ is: "words", text: text.trim() });
@@ -158,6 +197,15 @@ export function item(
 /** A file that the agent has changed. */
 export const changed = (path: string): Meaning => item("files", path, { text: path });
 
+/** Something that happened to files. `by` names the cause, where that is not the call itself. */
+export const file = (action: FileAction, by?: string): Meaning => ({ is: "file", action, by });
+
+/** The client's word that someone else has changed a file. */
+export const noticed = (path: string, seen?: Seen): Meaning => file({ is: "noticed", path, seen });
+
+/** The client's word on which folder the agent works in. */
+export const entered = (path: string): Meaning => file({ is: "entered", path });
+
 /** A shell or a subagent that goes on in the background. */
 export function started(what: "shell" | "subagent", id: string, subject: string): Meaning {
   return item("running", id, { text: `${what} ${id}: ${subject}` });
@@ -178,9 +226,6 @@ export const plan = (text: string): Meaning => directive("plan", { text });
 export function argument(...names: string[]): (input: JsonObject) => string {
   return (input) => names.map((name) => string(input[name])).find(Boolean) ?? "";
 }
-
-/** For a tool that changes the file that is its subject. */
-export const editsSubject: Tool["called"] = (_input, path) => changed(path);
 
 /** For a tool whose arguments are the whole plan. */
 export const setsPlan: Tool["called"] = (input) => plan(JSON.stringify(input));

@@ -7,6 +7,7 @@ import {
   changed,
   type Client,
   directive,
+  file,
   herald,
   inside,
   item,
@@ -22,19 +23,19 @@ import {
   type Tool,
   words,
 } from "./client.ts";
-import { readsFile } from "./file_uses.ts";
+import * as files from "./cline_files.ts";
+import { HEADING, NOT_DONE, READ_AGAIN, withoutHeading } from "./cline_files.ts";
+import { delegates, hasChanged, looksUp, mayWrite, named, stringsIn } from "./file_calls.ts";
+import { pathsIn } from "./shell/mod.ts";
+import { ranUnseen } from "./shell_calls.ts";
 
 const EDITS =
   /^(?:write_to_file|replace_in_file|apply_diff|insert_content|search_and_replace|search_replace|edit_file|new_rule)$/;
 const ASKS = /^(?:ask_followup_question|plan_mode_respond|plan_mode_response|attempt_completion)$/;
-const HEADING =
-  /^\[([a-z]+(?:_[a-z]+){1,4}|skill)(?: (?:for|to|in) ([^]{1,900}?))?\] Result:(?:\n|$)/;
 const SPEECH = /<(task|feedback|answer|user_message)>/;
 /** What an `@` mention brings in, after the words that mention it. */
 const MENTIONED =
   /^\s*<(?:file_content|folder_content|url_content|workspace_diagnostics|terminal_output|git_working_state|git_commit)[ >]/;
-const NOT_DONE =
-  /^(?:The user denied|The tool execution failed|Missing value for|Error\b|Access to |\{"status":"(?:denied|error)")/;
 
 const BLOCKS: readonly NoteKind[] = [
   { opens: HEADING, means: resultBlock },
@@ -62,21 +63,29 @@ const BLOCKS: readonly NoteKind[] = [
 ];
 
 const TOOLS: readonly Tool[] = [
-  {
-    name: /read_file|list_files|list_code_definition_names/,
-    reads: readsFile("path", "start_line", "end_line", "offset", "limit"),
-    subject: (input) => string(input.path) || objects(input.files).map(argument("path")).join(", "),
-    answered: readAnswered,
-  },
+  { name: "read_file", subject: filesRead, files: files.read, answered: readAnswered },
+  { name: /read_files|list_files|list_code_definition_names/, subject: filesRead, files: looksUp },
   {
     name: EDITS,
     subject: argument("path", "absolutePath", "file_path"),
+    files: files.edit,
     answered: editAnswered,
   },
-  { name: "execute_command", subject: argument("command") },
-  { name: /search_files|codebase_search/, subject: argument("regex", "query") },
+  { name: "editor", takes: "new_text", subject: argument("path"), files: files.editor },
+  { name: "execute_command", subject: argument("command"), files: files.shell },
+  {
+    name: "run_commands",
+    takes: "commands",
+    subject: (input) => stringsIn(input.commands).join("; "),
+    files: files.shell,
+  },
+  {
+    name: /search_files|codebase_search|search_codebase/,
+    subject: argument("regex", "query"),
+    files: looksUp,
+  },
   { name: /web_fetch|browser_action|access_mcp_resource/, subject: argument("url", "uri") },
-  { name: "use_mcp_tool", subject: argument("tool_name") },
+  { name: "use_mcp_tool", subject: argument("tool_name"), files: mayWrite },
   {
     name: /plan_mode_respon(?:d|se)/,
     asks: true,
@@ -95,6 +104,7 @@ const TOOLS: readonly Tool[] = [
   {
     name: /new_task|use_subagents/,
     subject: argument("mode"),
+    files: delegates,
     answered: (text) => NOT_DONE.test(text) ? [] : report("subtask"),
   },
   { name: /update_todo_list|focus_chain|act_mode_respond/ },
@@ -109,11 +119,15 @@ export const cline: Client = {
   wrappers: ["environment_details"],
   notes: [
     // It restates the mode and the open terminals on every turn, so the newest turn has them.
-    { opens: /^<environment_details>/, means: PASSING },
+    {
+      opens: /^<environment_details>/,
+      means: (_match, text) => [PASSING, ...files.recentlyModified(text)],
+    },
     ...BLOCKS.map((kind): NoteKind => ({ ...kind, also: "block" })),
   ],
   tools: TOOLS.map((tool) => ({ called: checklist, ...tool })),
   said: callsInText,
+  notRun: /^(?:The user denied|\{"status":"denied")/,
   rejection:
     /^(?:The user denied this operation and provided the following feedback:\s*|\{"status":"denied",(?:"message":"[^"]{0,200}",)?"feedback":)/,
 };
@@ -160,9 +174,20 @@ function resultBlock([heading, tool = "", about = ""]: RegExpExecArray, text: st
     : /^(?:new_task|use_subagents)$/.test(tool)
     ? report("subtask")
     : output(subject);
-  if (!EDITS.test(tool)) return [body ? kept : herald(kept)];
-  if (body) return NOT_DONE.test(body) ? [kept] : [kept, changed(subject)];
-  return [herald(kept), item("files", subject, { text: `${subject} (edit attempted)` })];
+  const own = body ? kept : herald(kept);
+  if (NOT_DONE.test(body)) return [own];
+  const by = `${tool} ${subject}`;
+  if (tool === "execute_command") return [own, ...ranUnseen(subject)];
+  if (tool === "use_mcp_tool") return [own, ...named(pathsIn(text), by)];
+  if (!EDITS.test(tool)) return [own];
+  const listed = body
+    ? changed(subject)
+    : item("files", subject, { text: `${subject} (edit attempted)` });
+  return [own, listed, file(hasChanged([subject], body !== ""), by)];
+}
+
+function filesRead(input: JsonObject): string {
+  return string(input.path) || objects(input.files).map(argument("path")).join(", ");
 }
 
 /** The user's words in a tag. Anyone may write such a tag, so only a mention's content is left out. */
@@ -198,24 +223,18 @@ function workflow(name: string, text: string): Meaning[] {
   return [command, ...rest.search(SPEECH) === 0 ? typed(rest) : [words(rest)]];
 }
 
-/** Cline repeats the heading inside a native result. */
-function withoutHeading(text: string): string {
-  return text.slice(HEADING.exec(text.slice(0, 1000))?.[0].length);
-}
-
 /** A second read has the file again, after a claim that the model still has the first. */
 function readAnswered(text: string): Meaning[] {
   const body = withoutHeading(text);
-  const claim = /^\[(?:File already read|DUPLICATE READ)\] [^\n]*\n/.exec(body)?.[0];
+  const claim = READ_AGAIN.exec(body)?.[0];
   return claim ? [shown(body.slice(claim.length))] : [];
 }
 
 /** The result goes on to show the whole file, and to call that the reference for later edits. */
-function editAnswered(text: string, path: string): Meaning[] {
+function editAnswered(text: string): Meaning[] {
   const body = withoutHeading(text);
-  if (NOT_DONE.test(body)) return [];
-  const end = body.indexOf("Here is the full, updated content of the file");
-  return end < 0 ? [changed(path)] : [changed(path), shown(body.slice(0, end).trim())];
+  const end = NOT_DONE.test(body) ? -1 : body.search(files.SAVED_FILE);
+  return end < 0 ? [] : [shown(body.slice(0, end).trim())];
 }
 
 /** What a call to load a skill means, by its answer. */

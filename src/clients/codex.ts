@@ -5,7 +5,6 @@ import { type JsonObject, object, parseEmbedded, string } from "../wire/json.ts"
 import {
   allFinished,
   argument,
-  changed,
   type Client,
   directive,
   finished,
@@ -24,7 +23,8 @@ import {
   type Tool,
   words,
 } from "./client.ts";
-import { printsFiles } from "./file_uses.ts";
+import * as files from "./codex_files.ts";
+import { delegates, instructs, looksUp, mayWrite } from "./file_calls.ts";
 import { patchedFiles, patchTool } from "./patch.ts";
 import { skillAt, skillIfRead } from "./skill_file.ts";
 
@@ -37,7 +37,10 @@ const USER_BLOCKS: readonly NoteKind[] = [
     opens: /^(?:# AGENTS\.md instructions|<user_instructions>\n\n)/,
     means: directive("AGENTS.md"),
   },
-  { opens: /^<environment_context>/, means: (_match, text) => environment(text) },
+  {
+    opens: /^<environment_context>/,
+    means: (_match, text) => [environment(text), ...files.folderIn(text)],
+  },
   {
     opens: /^<skill>\s{0,4}<name>([^<]{1,200})<\/name>\s{0,4}<path>([^<]{1,700})</,
     means: ([, name, path]) => reference(`skill ${path}`, { name: `skill ${name}`, path }),
@@ -87,7 +90,7 @@ const USER_BLOCKS: readonly NoteKind[] = [
 
   {
     opens: /^<user_shell_command>/,
-    means: (_match, text) => output(inside(text, "command")),
+    means: (_match, text) => [output(inside(text, "command")), ...files.usersCommand(text)],
   },
   { opens: /^<(?:turn_aborted|user_verification_notice)>/, means: PASSING },
   { opens: /^<(?:image|audio) name=\[[^\n]{1,900}>$|^<\/?(?:image|audio)>$/, means: PASSING },
@@ -179,7 +182,7 @@ const TOOLS: readonly Tool[] = [
     name: "exec",
     takes: "text",
     failed: /^Script failed/,
-    reads: printsFiles,
+    files: files.exec,
     subject: (input) => scriptSubject(string(input.text)),
     called: (input) => scriptEffects(string(input.text)),
     answered: scriptAnswered,
@@ -193,8 +196,7 @@ const TOOLS: readonly Tool[] = [
   {
     name: /exec_command|shell_command|shell|container\.exec/,
     subject: command,
-    reads: printsFiles,
-    called: (input) => patchedFiles(command(input)).map(changed),
+    files: files.shell,
     answered(text, subject) {
       const id = /^Process running with session ID (\d{1,12})$/m.exec(header(text))?.[1];
       if (!id) return skillIfPrinted(subject, text);
@@ -204,6 +206,7 @@ const TOOLS: readonly Tool[] = [
   },
   {
     name: "write_stdin",
+    files: mayWrite,
     subject: (input) => `session ${scalar(input.session_id)}`,
     answered: (text, session) =>
       /^(?:Process exited|write_stdin failed: Unknown process)/m.test(header(text))
@@ -213,7 +216,7 @@ const TOOLS: readonly Tool[] = [
   // Free text for most models, and an argument for those without custom tools.
   patchTool("apply_patch", "text"),
   patchTool("apply_patch", "input"),
-  { name: "view_image", subject: argument("path") },
+  { name: "view_image", subject: argument("path"), files: looksUp },
   { name: "read_mcp_resource", subject: argument("uri") },
 
   { name: "update_plan", failed: /^(?:update_plan is|failed to parse)/, called: setsPlan },
@@ -233,6 +236,7 @@ const TOOLS: readonly Tool[] = [
     name: "spawn_agent",
     // Where a task has a name, its message is encrypted.
     subject: argument("task_name", "message"),
+    files: (input) => input.agent_type === "explorer" ? undefined : instructs(input),
     answered(text, task) {
       const id = argument("task_name", "agent_id")(object(parseEmbedded(text)));
       return id ? started("subagent", agentId(id), task) : [];
@@ -241,13 +245,15 @@ const TOOLS: readonly Tool[] = [
   {
     name: /followup_task|send_input/,
     subject: argument("target", "id"),
+    files: instructs,
     called: (_input, target) => started("subagent", agentId(target), "a follow-up task"),
   },
-  { name: "wait_agent", answered: statuses },
-  { name: "wait", takes: "ids", answered: statuses },
+  { name: "wait_agent", files: delegates, answered: statuses },
+  { name: "wait", takes: "ids", files: delegates, answered: statuses },
   {
     name: /close_agent|interrupt_agent/,
     subject: argument("target", "id"),
+    files: delegates,
     answered(text, target) {
       const last = string(object(object(parseEmbedded(text)).previous_status).completed);
       return [finished(agentId(target)), ...last ? [report(`subagent ${target}`, last)] : []];
@@ -272,6 +278,10 @@ export const codex: Client = {
     AGENT_MESSAGE,
   ],
   tools: TOOLS,
+  attaching: {
+    captionAbove: /^<(?:image|audio)(?: name=\[[^\]\n]{1,100}\](?: path="?([^"\n]{1,900})"?)?)?>$/,
+    captionBelow: /^<\/(?:image|audio)>$/,
+  },
   // In plan mode the plan is the model's own text, which the user approves without repeating it.
   said(text) {
     const start = text.search(/^<proposed_plan>/m);
@@ -373,7 +383,7 @@ function scriptSubject(script: string): string {
 }
 
 function scriptEffects(script: string): Meaning[] {
-  const effects = patchedFiles(script, true).map(changed);
+  const effects: Meaning[] = [];
   const planned = lastCall(script, "update_plan");
   // A plan that was built in a variable is somewhere else in the script.
   if (planned) effects.push(plan(planned.includes("step") ? planned : script));

@@ -4,9 +4,9 @@
 import { string } from "../wire/json.ts";
 import {
   argument,
-  changed,
   type Client,
   directive,
+  entered,
   herald,
   inside,
   type Meaning,
@@ -20,10 +20,9 @@ import {
   started,
   words,
 } from "./client.ts";
-import { printsFiles, readsFile } from "./file_uses.ts";
+import { delegatesUnless, looksUp } from "./file_calls.ts";
+import * as files from "./gemini_files.ts";
 
-const RULES_START = "\n\n--- Newly Discovered Project Context ---\n";
-const RULES_END = "\n--- End Project Context ---";
 const IN_BACKGROUND =
   /^(?:Command is running in background\. PID: |Command moved to background \(PID: )(\d{1,10})/;
 const QWEN_IN_BACKGROUND = /^Background shell started\.\nid: (\S{1,100})/;
@@ -40,7 +39,7 @@ export const gemini: Client = {
     {
       opens: /^<session_context>\nThis is the Gemini CLI\./,
       also: "block",
-      means: directive("session context"),
+      means: (_match, text) => [directive("session context"), ...folderIn(text)],
     },
     { opens: /^<state_snapshot>/, also: "block", means: directive("earlier summary") },
     {
@@ -64,7 +63,7 @@ export const gemini: Client = {
     {
       opens: /^I ran the following shell command:\n```sh\n([^\n]{1,500})/,
       also: "block",
-      means: ([, command = ""]) => output(command),
+      means: ([, command = ""], text) => [output(command), ...files.usersCommand(text)],
     },
     {
       opens: /^Background execution update:\n<background_output>\n/,
@@ -83,43 +82,40 @@ export const gemini: Client = {
       name: "read_file",
       takes: "file_path",
       subject: argument("file_path"),
-      // The last two are what older versions, and Qwen Code, call a range.
-      reads: readsFile("file_path", "start_line", "end_line", "offset", "limit"),
+      files: files.read,
       answered: folderRules,
     },
     {
       name: "read_many_files",
       takes: "include",
       subject: (input) => [input.include].flat().map(string).join(", "),
+      files: looksUp,
       answered: folderRules,
     },
     {
       name: "list_directory",
       takes: "dir_path",
       subject: argument("dir_path"),
+      files: looksUp,
       answered: folderRules,
     },
     {
       name: /replace|write_file/,
       takes: "file_path",
       subject: argument("file_path"),
-      answered: (text, path) => [
-        ...(/^(?:Successfully (?:modified|created|overwrote)|Created new file)/.test(text)
-          ? [changed(path)]
-          : []),
-        ...folderRules(text, path),
-      ],
+      files: files.edit,
+      answered: folderRules,
     },
     {
       name: "run_shell_command",
       subject: argument("command"),
-      reads: printsFiles,
+      files: files.shell,
       answered(text, command) {
         const id = (IN_BACKGROUND.exec(text) ?? QWEN_IN_BACKGROUND.exec(text))?.[1];
         return id ? started("shell", id, command) : [];
       },
     },
-    { name: /grep_search|search_file_content/, subject: argument("pattern") },
+    { name: /grep_search|search_file_content/, subject: argument("pattern"), files: looksUp },
     { name: "web_fetch", takes: "prompt", subject: argument("url", "prompt") },
     {
       name: "activate_skill",
@@ -142,6 +138,7 @@ export const gemini: Client = {
     {
       name: "invoke_agent",
       subject: argument("agent_name"),
+      files: delegatesUnless("agent_name", /^(?:codebase_investigator|cli_help)$/),
       answered: (_text, name) => report(`subagent ${name}`),
     },
   ],
@@ -152,12 +149,18 @@ export const gemini: Client = {
  * same words, so they are kept as something that was found, and replace nothing.
  */
 function folderRules(text: string, path: string): Meaning[] {
-  const start = text.endsWith(RULES_END) ? text.lastIndexOf(RULES_START) : -1;
+  const start = files.folderRulesAt(text);
   if (start < 0) return [];
   return [
     report(`project context that came with ${path}`, text.slice(start).trim()),
     shown(text.slice(0, start)),
   ];
+}
+
+/** The first of the workspace's folders is the one that it works in. */
+function folderIn(context: string): Meaning[] {
+  const folder = /\*\*Workspace Directories:\*\*\n {2}- (.{1,1000})/.exec(context)?.[1];
+  return folder ? [entered(folder)] : [];
 }
 
 function verdictOnPlan(text: string): Meaning[] {

@@ -3,9 +3,9 @@
 
 import {
   argument,
-  changed,
   type Client,
   directive,
+  entered,
   finished,
   herald,
   inside,
@@ -20,7 +20,8 @@ import {
   started,
   words,
 } from "./client.ts";
-import { printsFiles, readsFile } from "./file_uses.ts";
+import { delegatesUnless, looksUp } from "./file_calls.ts";
+import * as files from "./opencode_files.ts";
 import { patchTool } from "./patch.ts";
 
 const RULES = "Instructions from: ";
@@ -60,14 +61,14 @@ export const opencode: Client = {
       means: ([, existing, approved]) => directive("approved plan", { path: existing ?? approved }),
     },
     {
-      opens: /^The user has changed the current working directory to "/,
-      means: directive("working directory"),
+      opens: /^The user has changed the current working directory to "(?:([^"\n]{1,900})")?/,
+      means: ([, path]) => [directive("working directory"), ...path ? [entered(path)] : []],
     },
     {
       opens: new RegExp(`^(?:${ANY_UPDATE})`),
       // To the end, since the rule files in it open like the note that follows a read.
       closes: /$/,
-      means: (_match, text) => updates(text),
+      means: (_match, text) => [...updates(text), ...folderIn(text)],
     },
     { opens: /^<conversation-checkpoint>/, also: "block", means: directive("earlier summary") },
     { opens: TASK, also: "block", means: (_match, text) => taskState(text, "") },
@@ -115,19 +116,18 @@ export const opencode: Client = {
       takes: "filePath",
       framed: true,
       subject: argument("filePath"),
-      reads: readsFile("filePath", "offset", "limit"),
+      files: files.read,
     },
     {
       name: /edit|multiedit|write/,
       takes: "filePath",
       subject: argument("filePath"),
-      // Two of the three APIs have no mark for a result that is an error.
-      answered: (text, path) =>
-        /^(?:Edit applied successfully|Wrote file successfully|$)/.test(text) ? changed(path) : [],
+      files: files.edit,
     },
     patchTool(/apply_patch|patch/, "patchText"),
-    { name: "bash", subject: argument("command"), reads: printsFiles },
-    { name: /grep|glob|list/, subject: argument("pattern", "path") },
+    { name: "bash", subject: argument("command"), files: files.bash },
+    { name: "grep", subject: argument("pattern", "path"), files: files.grep },
+    { name: /glob|list/, subject: argument("pattern", "path"), files: looksUp },
     { name: /webfetch|websearch|codesearch/, subject: argument("url", "query") },
     {
       name: "skill",
@@ -151,8 +151,16 @@ export const opencode: Client = {
         return words(text.slice(opening.length, end < 0 ? undefined : end));
       },
     },
-    { name: "task", takes: "subagent_type", subject: argument("description"), answered: taskState },
+    {
+      name: "task",
+      takes: "subagent_type",
+      subject: argument("description"),
+      files: delegatesUnless("subagent_type", /^explore$/),
+      answered: taskState,
+    },
   ],
+  notRun: /^(?:Error: )?The user (?:rejected permission|has specified a rule)/,
+  attaching: { toolMedia: /^Attached (?:media|image\(s\)) from tool result:$/ },
   rejection:
     /^The user rejected permission to use this specific tool call with the following feedback:\s*/,
 };
@@ -161,6 +169,12 @@ function updates(message: string): Meaning[] {
   return message.split(BETWEEN_UPDATES).flatMap((text) =>
     UPDATES.filter(([opening]) => text.startsWith(opening)).map(([, means]) => ({ ...means, text }))
   );
+}
+
+function folderIn(update: string): Meaning[] {
+  if (!update.startsWith("The environment you are running in")) return [];
+  const folder = /^ {0,4}Working directory: (.{1,1000})/m.exec(update)?.[1];
+  return folder ? [entered(folder)] : [];
 }
 
 /** One note holds the rules of every folder above the file that was read. */

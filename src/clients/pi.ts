@@ -2,7 +2,6 @@
 
 import {
   argument,
-  changed,
   type Client,
   directive,
   type Meaning,
@@ -11,7 +10,9 @@ import {
   report,
   words,
 } from "./client.ts";
-import { readsFile } from "./file_uses.ts";
+import { looksUp } from "./file_calls.ts";
+import * as files from "./pi_files.ts";
+import { ranByUser } from "./shell_calls.ts";
 import { skillAt, skillIfRead } from "./skill_file.ts";
 
 export const pi: Client = {
@@ -21,6 +22,10 @@ export const pi: Client = {
     folder: pathAfter("Current working directory: "),
   },
   wrappers: [],
+  attaching: {
+    toolMedia: /^Tool result image:$/,
+    fileElement: { opens: /^<file name="([^"\n]{1,1000})">\n/gm, closes: "\n</file>" },
+  },
   notes: [
     {
       opens: /^<skill name="[^"\n]{1,200}" location="([^"\n]{1,700})">\n/,
@@ -41,7 +46,8 @@ export const pi: Client = {
     {
       opens: /^Ran `([^\n]{1,900})`\n(?:```\n|\(no output\))/,
       also: "block",
-      means: ([, command = ""], text) => endsAsPiWroteIt(text) ? output(command) : words(text),
+      means: ([, command = ""], text) =>
+        endsAsPiWroteIt(text) ? usersCommand(command, text) : words(text),
     },
     {
       // From the plan mode that ships with pi as an extension.
@@ -54,7 +60,7 @@ export const pi: Client = {
     // Not framed: the result is the file as it is.
     {
       name: "read",
-      reads: readsFile("path", "offset", "limit"),
+      files: files.read,
       takes: "path",
       subject: argument("path"),
       answered: (text, path) => skillIfRead(path, text),
@@ -63,10 +69,9 @@ export const pi: Client = {
       name: /edit|write/,
       takes: "path",
       subject: argument("path"),
-      // Two of the three APIs have no mark for a result that is an error.
-      answered: (text, path) => text.startsWith("Successfully ") ? changed(path) : [],
+      files: files.edit,
     },
-    { name: /find|ls/, subject: argument("pattern", "path") },
+    { name: /find|ls/, subject: argument("pattern", "path"), files: looksUp },
     // Its `bash` and `grep` take the same arguments as opencode's, whose rows serve for both.
   ],
 };
@@ -78,6 +83,11 @@ function skillAndWords(path: string, text: string): Meaning[] {
   if (at < 0) return [skillAt(path)];
   const end = at + closing.length;
   return [skillAt(path, { text: text.slice(0, end) }), words(text.slice(end))];
+}
+
+function usersCommand(command: string, text: string): Meaning[] {
+  const hasFailed = /\n\n(?:\(command cancelled\)|Command exited with code)/.test(text.slice(-700));
+  return [output(command), ...ranByUser(command, !hasFailed)];
 }
 
 /** A user may open a message the same way, and go on to say what to do about it. */

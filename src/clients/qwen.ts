@@ -3,9 +3,9 @@
 
 import {
   argument,
-  changed,
   type Client,
   directive,
+  entered,
   type Meaning,
   PASSING,
   pathAfter,
@@ -18,6 +18,8 @@ import {
   words,
 } from "./client.ts";
 import { skillAnswered as clineSkillAnswered } from "./cline.ts";
+import { delegatesUnless, looksUp } from "./file_calls.ts";
+import { qwenEdit } from "./gemini_files.ts";
 
 const DATE = /The current date is: [^\n]{1,100}\. Note: This is the authoritative current date/;
 /** The blocks that it puts before the task. */
@@ -42,7 +44,12 @@ export const qwen: Client = {
   rebuilt: new RegExp(
     `^<system-reminder>\\n(?:${[DATE, ...PRELUDE].map(({ source }) => source).join("|")})`,
   ),
+  attaching: {
+    toolMedia: /^\(attached media from previous tool call\)$/,
+    fileHeading: /^\s?Content from ([^@\n][^\n]{0,500}):\s{0,4}$/,
+  },
   notes: [
+    { opens: /^This is the Qwen Code\. We are setting up/, means: (_match, text) => context(text) },
     { opens: new RegExp(`^${DATE.source}`), means: directive("date") },
     {
       opens: /^The approval mode changed outside the approved exit_plan_mode flow/,
@@ -78,10 +85,9 @@ export const qwen: Client = {
       name: "edit",
       takes: "file_path",
       subject: argument("file_path"),
-      // Chat Completions has no mark for a result that is an error.
-      answered: (text, path) =>
-        /^(?:The file: |Created new file: )/.test(text) ? changed(path) : [],
+      files: qwenEdit,
     },
+    { name: "list_directory", takes: "path", subject: argument("path"), files: looksUp },
     {
       name: "todo_write",
       takes: "todos",
@@ -90,7 +96,13 @@ export const qwen: Client = {
     },
     // Cline's has the same name and argument, so only the answer tells them apart.
     { name: "skill", takes: "skill", subject: argument("skill"), answered: skillAnswered },
-    { name: "agent", takes: "prompt", subject: argument("description"), answered: agentAnswered },
+    {
+      name: "agent",
+      takes: "prompt",
+      subject: argument("description"),
+      files: delegatesUnless("subagent_type", /^Explore$/),
+      answered: agentAnswered,
+    },
     {
       name: "ask_user_question",
       asks: true,
@@ -108,6 +120,11 @@ export const qwen: Client = {
     },
   ],
 };
+
+function context(note: string): Meaning[] {
+  const folder = /^I'm currently working in the directory: (.{1,1000})/m.exec(note)?.[1];
+  return [{ is: "unknown" }, ...folder ? [entered(folder)] : []];
+}
 
 /** One note holds every rule that the file just touched brings into force. */
 function ruleFiles(note: string): Meaning[] {

@@ -1,74 +1,63 @@
-// Reads a call: which client's tool it is, what it is about, and the line that a summary shows.
+// Reads a call: which client's tool it is, what it is about, and what it does to files.
 
-import type { Call, FileUse, Result } from "../compaction/message.ts";
+import { holdsPrivateKey } from "../compaction/files/credentials.ts";
+import type { Call, Result } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
-import { CHARS_PER_TOKEN, clip } from "../compaction/text.ts";
-import { gathered, isObject, type JsonObject, object, string } from "../wire/json.ts";
-import type { Client, Meaning, Tool } from "./client.ts";
+import { clip } from "../compaction/text.ts";
+import { type JsonObject, object, string } from "../wire/json.ts";
+import type { Client, FileCall, Meaning, Tool } from "./client.ts";
+import { mayWrite, stringsIn } from "./file_calls.ts";
 import { CLIENTS } from "./mod.ts";
 import { listOf } from "./notes.ts";
+import { credentialFilesIn } from "./secrets.ts";
+import { locatingArguments, signature, signatureWithoutText } from "./signature.ts";
 
 const ROWS = CLIENTS.flatMap((client) => client.tools.map((tool) => ({ client, tool })));
-const LOCATING_ARGUMENT = /path|^file(?:_?name)?$|^(?:command|cmd)s?$|^(?:pattern|query|url)$/i;
-/** The patch format of OpenAI's models, which several clients take. */
-const PATCHED_FILE = /(?<=\*\*\* )(?:Add|Update|Delete) File: [^\n\\"`]+/g;
 const SUBJECT_CHARS = 4000;
-const MOST_PATHS = 16;
-/** Source code as a JSON string is at most about this much longer. */
-const ESCAPING = 1.12;
-const LABELS_CHARS = 60;
 
-type Argument = [name: string, value: unknown];
-
-/** What must be known of a call to read its result. It keeps none of the call's long arguments. */
+/** What must be known of a call to read its result. Of long arguments it keeps only an edit's text. */
 export class ToolUse {
   readonly client?: Client;
   readonly tool?: Tool;
   readonly subject: string;
   readonly effects?: readonly Meaning[];
-  readonly reads?: ReturnType<NonNullable<Tool["reads"]>>;
-  /** About how long its arguments are. */
-  readonly inputChars: number;
-  /** If it changes a file, it gives that all its content. */
-  readonly writesWhole: boolean;
+  readonly files?: FileCall;
 
-  constructor(readonly name: string, input: JsonObject = {}) {
+  /** `followsFiles` says whether to work out what the call does to files. */
+  constructor(readonly name: string, input: JsonObject = {}, followsFiles = false) {
     const { client, tool } = ROWS.find(({ tool }) => isRowFor(tool, name, input)) ?? {};
     this.client = client;
     this.tool = tool;
+    if (followsFiles) this.files = fileCall(tool, input);
     const subject = tool?.subject?.(input) ??
       string(locatingArguments(Object.entries(input))[0]?.[1]);
-    this.subject = clip(subject, SUBJECT_CHARS);
-    this.reads = tool?.reads?.(input, this.subject);
-    this.inputChars = tool ? charsIn(input) : 0;
-    this.writesWhole = typeof input.content === "string";
+    this.subject = clip(this.#withoutSecrets(subject, input), SUBJECT_CHARS);
     if (tool?.called) this.effects = listOf(tool.called(input, this.subject));
+  }
+
+  /** A command that writes a credential file has the secret in its own text. */
+  #withoutSecrets(subject: string, input: JsonObject): string {
+    if (this.files?.credentials !== "writes") return subject;
+    if (this.files.only === "edits") return this.files.by ?? subject;
+    const files = credentialFilesIn(stringsIn(input).join("\n")).slice(0, 3).join(", ");
+    return `[left out, since it ${files ? `names ${files}` : "holds credentials"}]`;
+  }
+
+  /** The call in a few words, for a summary to name as the cause of a change. */
+  get description(): string {
+    const { name, subject, files } = this;
+    return files?.by ?? (files?.isCommand ? subject : `${name} ${subject}`);
   }
 
   hasFailed({ error, text }: Result): boolean {
     return error === true || this.tool?.failed?.test(text) === true;
   }
 
-  /** What the call did to files, given its result and what that means. */
-  fileUse(
-    { id, text: { length: chars } }: Result,
-    callDistance: number,
-    meanings: readonly Meaning[],
-  ): FileUse | undefined {
-    const edited = gathered(
-      meanings,
-      (it) => it.is === "item" && it.change.list === "files" ? [it.change.id] : [],
-    );
-    const paths = (edited.length > 0 ? edited : this.reads?.paths ?? []).filter(Boolean).slice(
-      0,
-      MOST_PATHS,
-    );
-    if (paths.length === 0) return undefined;
-    const changes = edited.length > 0 || this.reads?.changes === true;
-    const part = edited.length > 0 && !this.writesWhole ? "a part" : this.reads?.range;
-    const shownChars = this.inputChars + (changes ? 0 : chars);
-    const tokens = (shownChars * ESCAPING + LABELS_CHARS) / CHARS_PER_TOKEN;
-    return { kind: "file", id, callDistance, paths, changes, range: part, chars, tokens };
+  /** What the call did to files, given its result. One that the client never ran did nothing. */
+  fileMeanings(result: Result): Meaning[] {
+    const clients = this.client ? [this.client] : CLIENTS;
+    if (!this.files || clients.some(({ notRun }) => notRun?.test(result.text))) return [];
+    return this.files.after(result.text, this.hasFailed(result) || result.running === true);
   }
 
   /** Whether only the client can have put a note after this output. */
@@ -79,18 +68,30 @@ export class ToolUse {
 }
 
 /** The call, with what the client files know of it. */
-export function readCall(call: Call, { cmdMaxChars }: RuleSettings): Call {
+export function readCall(call: Call, settings: RuleSettings, followsFiles: boolean): Call {
   const { kind, id, name, input } = call;
-  const use = new ToolUse(name, typeof input === "string" ? { text: input } : object(input));
+  const named = typeof input === "string" ? { text: input } : object(input);
+  const use = new ToolUse(name, named, followsFiles);
   const question = use.tool?.asks ? signature(call, 0) : undefined;
-  return { kind, id, name, input, use, question, signature: signature(call, cmdMaxChars) };
+  const isChore = use.files?.only && true;
+  return { kind, id, name, input, use, question, isChore, signature: lineFor(call, use, settings) };
 }
 
-function charsIn(value: unknown): number {
-  if (typeof value !== "object" || value === null) return String(value).length;
-  let chars = 0;
-  for (const [key, inner] of Object.entries(value)) chars += key.length + 3 + charsIn(inner);
-  return chars;
+function lineFor(call: Call, use: ToolUse, { cmdMaxChars, workingSet }: RuleSettings): string {
+  const isSecret = use.files?.credentials === "writes";
+  // The file's view has the new text. The old would be stale, and the new may become so.
+  if (use.files?.only === "edits" && (isSecret || workingSet > 0)) {
+    return signatureWithoutText(call, cmdMaxChars);
+  }
+  return isSecret ? `${use.name} ${use.subject}` : signature(call, cmdMaxChars);
+}
+
+function fileCall(tool: Tool | undefined, input: JsonObject): FileCall | undefined {
+  const call = tool ? tool.files?.(input) : mayWrite(input);
+  const mayHoldKey = call !== undefined && call.only !== "looks";
+  return mayHoldKey && stringsIn(input).some(holdsPrivateKey)
+    ? { ...call, credentials: "writes" }
+    : call;
 }
 
 function isRowFor(tool: Tool, name: string, input: JsonObject): boolean {
@@ -98,40 +99,4 @@ function isRowFor(tool: Tool, name: string, input: JsonObject): boolean {
     ? tool.name === name
     : tool.name.exec(name)?.[0] === name;
   return isNamed && (tool.takes === undefined || tool.takes in input);
-}
-
-/** One line: the tool's name and `max` characters of arguments, those that say where or what first. */
-function signature({ name, input }: Call, max: number): string {
-  const shown = typeof input === "string"
-    ? shorten(input, max).replaceAll(/\r?\n/g, "\\n")
-    : JSON.stringify(isObject(input) ? leadingArguments(input, max) : input) ?? "";
-  return `${name} ${clip(shown, max)}`.trim();
-}
-
-function leadingArguments(input: JsonObject, max: number): JsonObject {
-  const shortened = Object.entries(input).map(([key, value]): Argument => [
-    key,
-    typeof value === "string" ? shorten(value, max) : value,
-  ]);
-  // A key keeps the place where it first came.
-  return Object.fromEntries([...locatingArguments(shortened), ...shortened]);
-}
-
-/** The arguments that say where or what, shortest first. */
-function locatingArguments(all: readonly Argument[]): Argument[] {
-  const locating = all.filter(([key]) => LOCATING_ARGUMENT.test(key));
-  if (locating.length < 2) return locating;
-  const size = (value: unknown) =>
-    (typeof value === "string" ? value : JSON.stringify(value)).length;
-  return locating
-    .map((argument) => ({ argument, size: size(argument[1] ?? null) }))
-    .sort((a, b) => a.size - b.size)
-    .map(({ argument }) => argument);
-}
-
-/** A patch names its files between their contents, so a long one is reduced to the names. */
-function shorten(text: string, max: number): string {
-  const clipped = clip(text, max);
-  if (clipped === text || !text.includes("*** Begin Patch")) return clipped;
-  return text.match(PATCHED_FILE)?.join(", ") ?? clipped;
 }

@@ -231,8 +231,8 @@ const SAID = {
   "a command's arguments": [typed(command("deploy", "to staging"), "Its text."), [
     "/deploy to staging",
   ]],
-  "a message after a built-in command": [typed(...builtIn("model", "opus", "GONE"), "Go on."), [
-    "/model opus",
+  "a message after a built-in command": [typed(...builtIn("add-dir", "lib", "GONE"), "Go on."), [
+    "/add-dir lib",
     "Go on.",
   ]],
   "a command with only a name": [typed("<command-name>/deploy</command-name>", "Its text."), [
@@ -240,11 +240,11 @@ const SAID = {
   ]],
   "a message after a command that printed": [
     typed(
-      "<command-name>/cost</command-name>",
+      "<command-name>/plan</command-name>",
       "<local-command-stdout></local-command-stdout>",
       "Go on.",
     ),
-    ["/cost", "Go on."],
+    ["/plan", "Go on."],
   ],
   "a shell command": [
     typed(
