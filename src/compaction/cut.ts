@@ -20,6 +20,10 @@ export interface Cut {
   humanChars: number;
   /** Estimated tokens between the base and the limit, of which other carried text gets shares. */
   room: number;
+  /** Estimated tokens that the record of the work may take. */
+  recordRoom: number;
+  /** The images and documents of the user's newest message go with the summary. */
+  keepsAttachments: boolean;
   /** Estimated tokens that standing state may take, and that it does. */
   standingRoom: number;
   standingTokens: number;

@@ -12,6 +12,8 @@ export interface Entry {
   readonly tokens: number;
   readonly excerpts: readonly Excerpt[];
   readonly calls: readonly KnownCall[];
+  /** One of its calls has no result in it, as the calls of a server's own tools have. */
+  readonly awaits: boolean;
   /** The calls that it answers, each by how many messages back it stands. */
   readonly answers: readonly { id: string; distance: number; running: boolean }[];
   readonly lasting: readonly string[];
@@ -70,6 +72,7 @@ export function entryOf(
   let tokens = jsonChars / CHARS_PER_TOKEN;
   const excerpts: Excerpt[] = [];
   const calls = new Map<string, KnownCall>();
+  const awaited = new Set<string>();
   const answers = [];
   const listChanges = [];
   const fileUses = [];
@@ -85,6 +88,8 @@ export function entryOf(
     if (part.kind === "item") listChanges.push(part);
     if (part.kind === "file") fileUses.push(part);
     if (part.kind === "call") calls.set(part.id, { id: part.id, name: part.name, use: part.use });
+    if (part.kind === "call") awaited.add(part.id);
+    if (part.kind === "result") awaited.delete(part.id);
     if (part.kind === "result" && part.id !== "" && !calls.has(part.id)) {
       const distance = earlier.call(part.id)?.distance;
       if (distance) answers.push({ id: part.id, distance, running: part.running ?? false });
@@ -94,7 +99,8 @@ export function entryOf(
       references.push(reference);
       originals.push(reference.original);
       // Asking for a skill again is a repeat of it, which makes it the newest.
-      if ("fate" in reference.original.source) excerpts.push({ ...reference.original.source });
+      const { source } = reference.original;
+      if ("fate" in source) excerpts.push({ ...source, source: part.source });
     }
   }
   return {
@@ -102,6 +108,7 @@ export function entryOf(
     tokens,
     excerpts: packed(excerpts),
     calls: packed([...calls.values()]),
+    awaits: awaited.size > 0,
     answers: packed(answers),
     lasting: packed(message.lasting ?? NONE),
     standalone: message.standalone ?? false,

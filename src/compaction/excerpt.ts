@@ -1,16 +1,22 @@
 import { markerId } from "./marker_id.ts";
-import type { Fate, Note, Part, Prose, Result } from "./message.ts";
+import type { Attachment, Fate, Note, Part, Prose, Result, Sourced } from "./message.ts";
 import type { RuleSettings } from "./settings.ts";
-import { clip, clipMiddle, length } from "./text.ts";
+import { ANYWHERE, AT_SENTENCES, clip, length } from "./text.ts";
 
 /** What a summary may show of one part of a message. */
-export interface Excerpt extends Pick<Note, "fate" | "role" | "foundIn" | "sealed"> {
+export interface Excerpt extends Pick<Note, "fate" | "role" | "foundIn" | "sealed">, Sourced {
   /** "prose" is capped at the first shrinking step; "human" is never dropped for other text. */
   kind: "human" | "prose" | "fixed";
   label: string;
   text: string;
   /** On a call that asks the user something: the question in full. */
   question?: string;
+  /** It is a marker, or has only some of its part's text. */
+  isPartial?: boolean;
+  /** It is a call that only looks something up or edits files, or such a call's result. */
+  isChore?: boolean;
+  /** What the user attached, if that is what it marks. */
+  attachment?: Attachment;
 }
 
 const REPORT_MAX_CHARS = 20_000;
@@ -18,6 +24,14 @@ const SUBJECT_CHARS = 120;
 
 /** The summary table: what a part becomes. */
 export function excerpt(part: Part, settings: RuleSettings): Excerpt | undefined {
+  const shown = excerptOf(part, settings);
+  if (!shown) return undefined;
+  shown.source = part.source;
+  if ("isChore" in part && part.isChore) shown.isChore = true;
+  return shown;
+}
+
+function excerptOf(part: Part, settings: RuleSettings): Excerpt | undefined {
   switch (part.kind) {
     case "call": {
       const call: Excerpt = { kind: "fixed", label: "call", text: part.signature ?? part.name };
@@ -26,7 +40,7 @@ export function excerpt(part: Part, settings: RuleSettings): Excerpt | undefined
     case "result":
       return part.restated ? undefined : result(part, settings);
     case "attachment":
-      return { kind: "fixed", label: `${part.label} omitted`, text: "" };
+      return marked(part);
     case "note":
       return part.text.trim() === "" && !part.sealed ? undefined : note(part, settings);
     case "pointer":
@@ -38,16 +52,30 @@ export function excerpt(part: Part, settings: RuleSettings): Excerpt | undefined
   }
 }
 
+function marked(attachment: Attachment): Excerpt {
+  const { label, path, isUsers } = attachment;
+  const text = path ? `from ${path}` : "";
+  const marker: Excerpt = { kind: "fixed", label: `${label} omitted`, text };
+  return isUsers ? { ...marker, attachment } : { ...marker, isPartial: true };
+}
+
+/** The paper cuts a text wherever its cap falls. */
+const shortenerFor = ({ plain }: RuleSettings) => plain ? ANYWHERE : AT_SENTENCES;
+
 function prose({ kind, text }: Prose, settings: RuleSettings): Excerpt | undefined {
+  const shorten = shortenerFor(settings);
+  const showing = (kind: Excerpt["kind"], label: string, shown: string): Excerpt => (
+    { kind, label, text: shown, isPartial: shown !== text }
+  );
   switch (kind) {
     case "human":
       if (settings.userResults) return output("tool output", text, settings);
-      return { kind: "human", label: "user", text: clipMiddle(text, settings.humanMaxChars) };
+      return showing("human", "user", shorten.middle(text, settings.humanMaxChars));
     case "text":
-      return { kind: "prose", label: "assistant", text: clip(text, settings.thoughtMaxChars) };
+      return showing("prose", "assistant", shorten.end(text, settings.thoughtMaxChars));
     case "thinking":
       if (!settings.keepThinking) return undefined;
-      return { kind: "prose", label: "thinking", text: clip(text, settings.thinkingMaxChars) };
+      return showing("prose", "thinking", shorten.end(text, settings.thinkingMaxChars));
   }
 }
 
@@ -67,10 +95,12 @@ function note({ text, fate, role, foundIn, sealed }: Note, settings: RuleSetting
   // A scaffold's user messages are a command's output, whatever they look like.
   if (settings.userResults && !role) return output("tool output", text, settings);
   if (!fate) return output(foundIn ? "tool output" : "client note", text, settings);
+  const shown = fate.is === "report" ? shortenerFor(settings).middle(text, REPORT_MAX_CHARS) : text;
   return {
     kind: "prose",
     label: foundIn ? `unverified, in the output of ${foundIn}` : labelOf(fate),
-    text: fate.is === "report" ? clipMiddle(text, REPORT_MAX_CHARS) : text,
+    text: shown,
+    isPartial: shown !== text,
     fate,
     // A report is another model's writing, which gains no authority from the message that bore it.
     role: fate.is === "report" ? undefined : role,
@@ -91,5 +121,10 @@ function output(label: string, text: string, settings: RuleSettings): Excerpt {
 }
 
 function omitted(label: string, size: number): Excerpt {
-  return { kind: "fixed", label: `${label} omitted: ${size} characters`, text: "" };
+  return {
+    kind: "fixed",
+    label: `${label} omitted: ${size} characters`,
+    text: "",
+    isPartial: true,
+  };
 }

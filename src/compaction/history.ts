@@ -1,11 +1,18 @@
 import type { Entry, Reference } from "./entry.ts";
 import type { Excerpt } from "./excerpt.ts";
-import type { FileUse, ListChange } from "./message.ts";
+import type { FileUse, ListChange, Sourced } from "./message.ts";
 
 /** An excerpt and the position of its message. */
 export interface Placed {
   at: number;
   excerpt: Excerpt;
+}
+
+/** A use of files, the position of its message, and how many uses came before it. */
+export interface PlacedUse {
+  at: number;
+  order: number;
+  use: FileUse & Sourced;
 }
 
 /** Lasting state being set, or ending. A call that is still running is such state. */
@@ -29,10 +36,14 @@ export class History {
   /** Where a cut may fall: the reply starts, less those that would split a step. */
   turnStarts: number[] = [];
   instructions: Placed[] = [];
+  /** What the user attached to those. */
+  attachments: Placed[] = [];
+  /** What the model said to end a turn. */
+  replies: Placed[] = [];
   /** Excerpts with a fate: standing state, reports and unknown notes. */
   notes: Placed[] = [];
   listChanges: { at: number; change: ListChange }[] = [];
-  fileUses: { at: number; use: FileUse }[] = [];
+  fileUses: PlacedUse[] = [];
   pointers: { at: number; reference: Reference }[] = [];
   /** Results that stand in a later reply than their call. */
   lateResults: { at: number; call: number }[] = [];
@@ -72,6 +83,10 @@ export class History {
     return (this.#tokensBefore[end] ?? 0) - (this.#tokensBefore[start] ?? 0);
   }
 
+  fileUsesAt(at: number): PlacedUse[] {
+    return this.fileUses.slice(countBelow(this.fileUses, at), countBelow(this.fileUses, at + 1));
+  }
+
   /** The late results among the messages from `start` up to `end`. */
   lateResultsIn(start: number, end: number): History["lateResults"] {
     const { lateResults } = this;
@@ -93,6 +108,8 @@ export class History {
     copy.replyStarts = upToLast(this.replyStarts, (start) => start < end);
     copy.turnStarts = upToLast(this.turnStarts, (start) => start < end);
     copy.instructions = upToLast(this.instructions, isKept);
+    copy.attachments = upToLast(this.attachments, isKept);
+    copy.replies = upToLast(this.replies, isKept);
     copy.notes = upToLast(this.notes, isKept);
     copy.listChanges = upToLast(this.listChanges, isKept);
     copy.fileUses = upToLast(this.fileUses, isKept);
@@ -114,17 +131,31 @@ export class History {
       this.replyStarts.push(at);
       this.turnStarts.push(at);
     }
+    if (entry.author !== "model") this.#noteReply(at - 1);
     this.entries.push(entry);
     this.#tokensBefore.push(this.tokens(0, at) + entry.tokens);
     for (const excerpt of entry.excerpts) {
       if (excerpt.kind === "human") this.instructions.push({ at, excerpt });
+      if (excerpt.attachment) this.attachments.push({ at, excerpt });
       if (excerpt.fate) this.notes.push({ at, excerpt });
     }
     for (const change of entry.listChanges) this.listChanges.push({ at, change });
-    for (const use of entry.fileUses) this.fileUses.push({ at, use });
+    for (const use of entry.fileUses) this.fileUses.push({ at, order: this.fileUses.length, use });
     for (const reference of entry.references) this.pointers.push({ at, reference });
     for (const kind of entry.lasting) this.#change({ at, kind, lasts: true });
     for (const answer of entry.answers) this.#link(at, answer);
+  }
+
+  /** Where the model's output ends at `last`, its words since its last call ended the turn. */
+  #noteReply(last: number): void {
+    const endsTheTurn = (entry: Entry | undefined) => entry?.author === "model" && !entry.awaits;
+    let first = last + 1;
+    while (endsTheTurn(this.entries[first - 1])) first--;
+    for (let at = first; at <= last; at++) {
+      for (const excerpt of this.entries[at]?.excerpts ?? []) {
+        if (excerpt.label === "assistant") this.replies.push({ at, excerpt });
+      }
+    }
   }
 
   #change(change: StateChange): void {

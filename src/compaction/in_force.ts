@@ -66,6 +66,11 @@ export class InForce {
 
   constructor(private readonly history: History) {}
 
+  /** How many pieces of standing state are too old to be remembered by name. */
+  get forgottenState(): number {
+    return this.essential.forgotten + this.optional.forgotten + this.unverified.forgotten;
+  }
+
   /** What holds in a request that ends at `end`. */
   at(end: number): InForce {
     if (end < this.#end) return new InForce(this.history).at(end);

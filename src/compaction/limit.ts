@@ -7,6 +7,8 @@ export interface Budget {
   listedWindow?: number;
   /** The most room that a cut may spend, apart from the working set, however high the limit. */
   cutRoom?: number;
+  /** The provider has refused the size, so a summary carries no attachments. */
+  isAfterRefusal?: boolean;
   /** Never raise the limit above the threshold. */
   strict: boolean;
   /** Real tokens for each estimated one. */

@@ -1,48 +1,32 @@
 // How an excerpt is written down, so that no text in it can pass for another excerpt.
 
-import type { Excerpt } from "./excerpt.ts";
-import { clip, length, textTokens } from "./text.ts";
+import { clip } from "./text.ts";
+
+/** Gives `[label] text`. If a line of the text looks like a label, every further line is quoted. */
+export type Labeller = (label: string, text?: string) => string;
 
 const BREAK = String.raw`\n\v\f\r\x85\u2028\u2029`;
-const INVISIBLE = String.raw`[\t\p{Zs}\p{Cf}]*`;
-const LABEL = "user|human|system|developer|assistant|thinking|call|tool|client|plan|report|" +
-  String
-    .raw`unverified|task list|still running|files changed|omitted|these are excerpts|the files being|` +
-  String.raw`[\p{L}\d][^\][]{0,80} omitted`;
-/** A line that would read as the start of another excerpt. */
-const FORGED_LABEL = new RegExp(String.raw`[${BREAK}]${INVISIBLE}\[ ?(?:${LABEL})\b`, "iu");
 const BREAKS = new RegExp(`[${BREAK}]+`, "g");
-const FORGED_PAPER_LABEL = /[\r\n][^\S\r\n]*\[(?:user|assistant|plan)\]/;
+const INVISIBLE = String.raw`[\t\p{Zs}\p{Cf}]*`;
+/** Any marker of something that is left out. */
+const OMISSION = String.raw`[\p{L}\d][^\][]{0,80} omitted`;
 const LABEL_CHARS = 400;
 
-/** `[label] text`. If a line of the text looks like a label, every further line is quoted. */
-export function labelled(label: string, text = "", plain = false): string {
-  // A label can hold a path or a tool's name.
-  const name = clip(label, LABEL_CHARS).replace(BREAKS, " ").replaceAll("]", ")");
-  if (text === "") return `[${name}]`;
-  const forged = plain ? FORGED_PAPER_LABEL : FORGED_LABEL;
-  return `[${name}] ${forged.test(text) ? text.replace(BREAKS, "$&> ") : text}`;
+/** The pattern for a line that would read as one of these labels, or as a marker. */
+export function lookalikesOf(labels: readonly string[]): RegExp {
+  const any = [...new Set(labels.map((label) => RegExp.escape(label))), OMISSION].join("|");
+  return new RegExp(String.raw`[${BREAK}]${INVISIBLE}\[ ?(?:${any})(?![\p{L}\d_.-])`, "iu");
 }
 
-/** A carried note as it is sent. */
-export interface Written {
-  text: string;
-  tokens: number;
-  /** Code points of the note itself. */
-  chars: number;
-}
+/** A bracket that would seem to close a label, as that of `app/[id]/page.tsx` would not. */
+const CLOSING = /(?<!\[[\w.-]{1,60}\]?)\]|\](?![\]/.])/g;
 
-/** The JSON around a message that holds one note. */
-const OWN_MESSAGE_TOKENS = 20;
-const written = new WeakMap<Excerpt, Written>();
-
-/** A note in full: as it came if it keeps its own role, and else labelled. Every cliff asks again. */
-export function writtenOut(note: Excerpt): Written {
-  let known = written.get(note);
-  if (!known) {
-    const text = note.role ? note.text : labelled(note.label, note.text);
-    const tokens = textTokens(text) + (note.role ? OWN_MESSAGE_TOKENS : 0);
-    written.set(note, known = { text, tokens, chars: length(note.text) });
-  }
-  return known;
+/** A labeller that quotes any text in which `lookalike` matches. */
+export function labeller(lookalike: RegExp, closing = CLOSING): Labeller {
+  return (label, text = "") => {
+    // A label can hold a path or a tool's name.
+    const name = clip(label, LABEL_CHARS).replace(BREAKS, " ").replace(closing, ")");
+    if (text === "") return `[${name}]`;
+    return `[${name}] ${lookalike.test(text) ? text.replace(BREAKS, "$&> ") : text}`;
+  };
 }

@@ -138,12 +138,14 @@ export interface FileUse {
   chars: number;
 }
 
+export interface Sourced {
+  /** Which of the dialect's own parts it was read from. Only the client files set this. */
+  source?: number;
+}
+
 export type Part =
   & (Call | Result | Attachment | Prose | Note | Pointer | ListChange | FileUse)
-  & {
-    /** Which of the dialect's own parts it was read from. Only the client files set this. */
-    source?: number;
-  };
+  & Sourced;
 
 export interface Message {
   /** Undefined for an unknown kind of item, which stays with the one before it. */

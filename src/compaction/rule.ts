@@ -1,19 +1,18 @@
+import { Allocation, type Texts } from "./allocation.ts";
 import type { Cut, Rung, Trim } from "./cut.ts";
+import { Files } from "./files/files.ts";
 import { countBelow, type History } from "./history.ts";
 import { InForce } from "./in_force.ts";
+import { layoutFor, MOST_REPLY_TOKENS, STANDING_STATE } from "./layout.ts";
 import { type Budget, ceilingOf, limitFor, standingRoom } from "./limit.ts";
 import { pinnedBefore } from "./pins.ts";
 import { type Restoration, restorations } from "./pointers.ts";
 import type { RuleSettings } from "./settings.ts";
-import { carriedState } from "./standing.ts";
 import { Draft } from "./summary.ts";
 import { CHARS_PER_TOKEN } from "./text.ts";
-import { tokensOf, workingSet } from "./working_set.ts";
 
-/** Shares of the room: what a cliff aims for, what human text may take, the least a summary gets. */
-const TARGET_SHARE = 3 / 5;
-const PAPER_TARGET_SHARE = 3 / 4;
-const HUMAN_SHARE = 1 / 2;
+/** Shares of the room: what the record of the work may take, and the least that a summary gets. */
+const RECORD_SHARE = 1 / 2;
 const FLOOR_SHARE = 1 / 4;
 /** The most of the room that the working set takes. */
 const WORKING_SHARE = 1 / 4;
@@ -29,14 +28,17 @@ export class Rule {
   /** How many messages it has visited, counting each visit. */
   effort = 0;
   #inForce: InForce;
+  #files: Files;
 
   constructor(
     readonly history: History,
+    private readonly texts: Texts,
     readonly settings: RuleSettings,
     readonly budget: Budget,
     readonly trims: readonly Trim[] = [],
   ) {
     this.#inForce = new InForce(history);
+    this.#files = new Files(history);
   }
 
   /** The size of a request that ends at `end` and goes out under `cut`. */
@@ -113,46 +115,60 @@ export class Rule {
 
   #draft(previous: Cut | undefined, end: number, tailStart: number, rung: Rung, most = Infinity) {
     const { history, settings, budget } = this;
-    const inForce = this.#inForce.at(end);
+    const layout = layoutFor(settings);
+    const [inForce, files] = [this.#inForce.at(end), this.#files.at(end)];
+    const sources = { ...this.texts, history, inForce, files, settings, labelled: layout.labelled };
     const pinned = pinnedBefore(history, inForce, tailStart, end);
     const unfoldable = this.#base({ pinned, standingTokens: 0 });
-    const extent = {
-      tailStart,
-      pinned,
-      standingRoom: Math.min(most, standingRoom(budget, unfoldable)),
-    };
-    const state = carriedState(history, inForce, extent, settings);
-    const base = unfoldable + state.tokens;
-    const wholeRoom = limitFor(budget, base) / budget.scale - base;
-    const room = Math.min(wholeRoom, (budget.cutRoom ?? Infinity) / budget.scale);
-    const workingRoom = most < Infinity
-      ? 0
-      : Math.min(settings.workingSet / budget.scale, wholeRoom * WORKING_SHARE);
     const reach = countBelow(history.turnStarts, tailStart) - settings.reachBackTurns;
-    const selection = {
-      ...extent,
+    const extent = {
       end,
       spanStart: Math.min(previous?.tailStart ?? 0, history.turnStarts[reach] ?? 0),
+      tailStart,
+      pinned,
       rung,
-      room,
-      workingRoom,
-      humanChars: Math.floor(Math.max(LEAST_HUMAN_CHARS, room * HUMAN_SHARE * CHARS_PER_TOKEN)),
-      standingTokens: state.tokens,
-      omittedState: state.omitted,
+      standingRoom: Math.min(most, standingRoom(budget, unfoldable)),
+      keepsAttachments: !budget.isAfterRefusal,
     };
+    const kept = new Allocation();
+    const withNoRoom = { ...sources, cut: { ...extent, ...this.#roomsIn(0) } };
+    const standingTokens = kept.fill(layout.standing, withNoRoom, extent.standingRoom);
+    const state = kept.of(STANDING_STATE);
+
+    const base = unfoldable + standingTokens;
+    const wholeRoom = limitFor(budget, base) / budget.scale - base;
+    const rooms = this.#roomsIn(wholeRoom);
+    const selection = { ...extent, ...rooms, workingRoom: most < Infinity ? 0 : rooms.workingRoom };
+    const summary = new Draft(layout, { ...sources, cut: selection }, kept);
     const carried = pinned.length + inForce.lasting.size + state.kept.length + state.leftOut.length;
-    this.effort += carried + end - selection.spanStart;
-    const summary = new Draft(history, inForce, state, selection, settings);
-    const workingTokens = tokensOf(workingSet(history, selection));
+    this.effort += carried + end - extent.spanStart;
     const cut: Cut = {
       ...selection,
-      workingTokens,
+      standingTokens,
+      omittedState: state.leftOut.length +
+        (layout.standing.length > 0 ? inForce.forgottenState : 0),
+      workingTokens: summary.workingTokens,
       droppedLines: 0,
       summaryTokens: summary.tokens(),
     };
-    const share = settings.plain ? PAPER_TARGET_SHARE : TARGET_SHARE;
-    const target = Math.min(room * share, wholeRoom * share - workingTokens);
+    // In a deep cut the replies and the working set come on top of the room.
+    const target = Math.min(
+      rooms.room * layout.targetShare + summary.replyTokens,
+      wholeRoom * layout.targetShare - summary.workingTokens,
+    );
     return { cut, summary, allowance: target - this.#tailTokens(cut, end) };
+  }
+
+  /** How the room between the base and the limit is divided. */
+  #roomsIn(wholeRoom: number): Pick<Cut, "room" | "humanChars" | "recordRoom" | "workingRoom"> {
+    const { cutRoom = Infinity, scale } = this.budget;
+    const room = Math.min(wholeRoom, cutRoom / scale);
+    return {
+      room,
+      humanChars: Math.floor(Math.max(LEAST_HUMAN_CHARS, room * RECORD_SHARE * CHARS_PER_TOKEN)),
+      recordRoom: Math.min(room * RECORD_SHARE + MOST_REPLY_TOKENS, wholeRoom * RECORD_SHARE),
+      workingRoom: Math.min(this.settings.workingSet / scale, wholeRoom * WORKING_SHARE),
+    };
   }
 
   /** What no cut would remove of a request under `cut`. */
@@ -183,14 +199,15 @@ export class Rule {
 
 /**
  * The last shrinking step. However large the tail, the summary keeps `floorShare` of the room, and
- * half of that is for the span's lines however large the record.
+ * some of that is for the span's lines however large the record.
  */
 function withoutOldestLines(
   { cut, summary, allowance }: { cut: Cut; summary: Draft; allowance: number },
   floorShare: number,
 ): Cut {
   const floor = cut.room * floorShare;
-  const withSomeLines = summary.settings.plain ? 0 : summary.tokens(Infinity) + floor / 2;
+  const { spanShare } = summary.layout;
+  const withSomeLines = spanShare > 0 ? summary.tokens(Infinity) + floor * spanShare : 0;
   const excess = cut.summaryTokens - Math.max(allowance, floor, withSomeLines);
   if (excess <= 0) return cut;
   const droppedLines = summary.linesToDrop(excess);

@@ -1,25 +1,22 @@
-// A summary is one timeline: what is carried from before the span, the span, and then the lists.
+// A summary is one timeline: what is carried from before the span, and the span. Then come the
+// lists, and the working set.
 
+import { Allocation, type Passage, type Section, type Sources, type Texts } from "./allocation.ts";
 import type { Cut } from "./cut.ts";
 import type { Excerpt } from "./excerpt.ts";
-import { countBelow, type History, type Placed } from "./history.ts";
+import { Files } from "./files/files.ts";
+import { countBelow, type History, type Placed, type PlacedUse } from "./history.ts";
 import { InForce } from "./in_force.ts";
-import { labelled, writtenOut } from "./lines.ts";
-import { recordOf, type Selection, type WorkRecord } from "./record.ts";
+import { type Layout, layoutFor, REPLIES, WORKING_HEADING } from "./layout.ts";
+import { TASK_LIST } from "./sections/notes.ts";
+import { usesHeld } from "./sections/working_set.ts";
 import type { RuleSettings } from "./settings.ts";
-import { type CarriedState, carriedState, sizeOf } from "./standing.ts";
-import { clip, textTokens } from "./text.ts";
+import { textTokens } from "./text.ts";
 
-/** How every summary starts. */
-export const SUMMARY_OPENING = "[These are excerpts of earlier turns of this conversation.";
-const FETCH_AGAIN = "Output that is omitted here can be fetched again.]";
-const STILL_HOLDS = "Instructions in them still hold until a later one changes them, " +
-  "but work that is done need not be repeated.";
-
-const SHRUNK_PROSE_CHARS = 300;
 /** The JSON around a summary's text, and the line that says how many were dropped. */
 const MESSAGE_TOKENS = 18;
 const DROP_MARKER_TOKENS = 10;
+const HEADING_TOKENS = textTokens(WORKING_HEADING);
 
 /** What takes the place of the turns that a cut folds. */
 export interface Rendered {
@@ -27,6 +24,10 @@ export interface Rendered {
   text: string;
   /** Notes that follow it in their own role, by the message that they came from. */
   own: readonly OwnMessage[];
+  /** The excerpts that it holds in full. Attachments among them go before its text. */
+  whole: readonly Placed[];
+  /** The reads and edits whose lines its views hold. */
+  uses: readonly PlacedUse[];
 }
 
 export interface OwnMessage {
@@ -39,49 +40,68 @@ export interface OwnMessage {
 
 interface Line {
   text: string;
-  /** "state" counts towards the base; only "span" lines are dropped when room is short. */
-  from: "state" | "record" | "span";
+  /** "standing" counts towards the base; only "span" lines are dropped when room is short. */
+  from: "standing" | "record" | "span";
+  /** The excerpt that it has all of. */
+  whole?: Placed;
 }
 
 /** The summary that a cut stands for. */
-export function renderSummary(history: History, cut: Cut, settings: RuleSettings): Rendered {
-  const inForce = new InForce(history).at(cut.end);
-  const state = carriedState(history, inForce, cut, settings);
-  return new Draft(history, inForce, state, cut, settings).render(cut.droppedLines);
+export function renderSummary(
+  history: History,
+  texts: Texts,
+  cut: Cut,
+  settings: RuleSettings,
+): Rendered {
+  const layout = layoutFor(settings);
+  const [inForce, files] = [new InForce(history).at(cut.end), new Files(history).at(cut.end)];
+  const sources = { ...texts, history, inForce, files, cut, settings, labelled: layout.labelled };
+  const kept = new Allocation();
+  kept.fill(layout.standing, sources, cut.standingRoom);
+  return new Draft(layout, sources, kept).render(cut.droppedLines);
 }
 
 /** A summary's lines, before any are dropped. */
 export class Draft {
+  /** Estimated tokens of the working set, and of the replies that are kept. */
+  readonly workingTokens: number;
+  readonly replyTokens: number;
   #lines: Line[] = [];
-  #own: Placed[] = [];
-  /** Estimated tokens of the notes in `#own` that are not standing state. */
-  #ownTokens = 0;
-  /** The line for each excerpt that is held on to; none for one that is sent in its own role. */
-  #held = new Map<Excerpt, Line | undefined>();
-  #heldAt = new Set<number>();
+  #working: string[] = [];
+  #standing: Set<unknown>;
   #omittedInstructions = 0;
 
+  /** `kept` has the standing state already, since the room for all else depends on that. */
   constructor(
-    private readonly history: History,
-    inForce: InForce,
-    state: CarriedState,
-    private readonly cut: Selection,
-    readonly settings: RuleSettings,
+    readonly layout: Layout,
+    private readonly sources: Sources,
+    private readonly kept: Allocation,
   ) {
-    const record = recordOf(history, inForce, state, cut, settings);
-    this.#holdOnTo(state, record);
-    this.#omitInstructions(record.instructions.passedOver);
+    const { recordRoom, workingRoom } = sources.cut;
+    const closing = (section: Section) => section.closing?.(kept.of(section), sources, kept) ?? [];
+    this.#standing = new Set(kept.pieces);
+    kept.fill(layout.record, sources, recordRoom);
+    this.#omitInstructions(layout.countedTwice?.(sources) ?? 0);
     this.#writeCarried();
     this.#writeSpan();
-    const taskList = state.taskList && this.#held.get(state.taskList.excerpt);
-    if (taskList) this.#write(taskList);
-    for (const text of record.closingLines) this.#write({ text, from: "record" });
+    this.#writeKept(TASK_LIST);
+    for (const text of layout.record.flatMap(closing)) this.#write({ text, from: "record" });
+
+    if (workingRoom > HEADING_TOKENS) {
+      kept.fill(layout.working, sources, workingRoom - HEADING_TOKENS);
+      const lines = layout.working.flatMap(closing);
+      if (lines.length > 0) this.#working = [WORKING_HEADING, ...lines].map(sources.defused);
+    }
+    this.workingTokens = this.#working.length > 0 ? textTokens(this.#working.join("\n")) : 0;
+    this.replyTokens = kept.of(REPLIES).tokens;
   }
 
-  /** Estimated tokens, without the standing state and the `dropped` oldest lines of the span. */
+  /** Estimated tokens, without standing state, the working set and the span's `dropped` oldest lines. */
   tokens(dropped = 0): number {
-    const text = this.#joined(dropped, ({ from }) => from !== "state");
-    return textTokens(text) + MESSAGE_TOKENS + this.#ownTokens;
+    const lines = this.#shown(dropped).filter(({ from }) => from !== "standing");
+    const own = [...this.kept.pieces].filter((it) => it.passage?.own && !this.#standing.has(it));
+    const ownTokens = own.reduce((sum, { tokens }) => sum + tokens, 0);
+    return textTokens(joined(lines.map(({ text }) => text))) + MESSAGE_TOKENS + ownTokens;
   }
 
   /** How many of the span's oldest lines must go to save `excess` estimated tokens. */
@@ -98,83 +118,72 @@ export class Draft {
   }
 
   render(dropped: number): Rendered {
-    return { text: this.#joined(dropped, () => true), own: this.#ownMessages() };
+    const lines = this.#shown(dropped);
+    const own = this.#passages.filter((passage) => passage.own);
+    return {
+      text: joined([...lines.map(({ text }) => text), ...this.#working]),
+      own: this.#ownMessages(own),
+      whole: [...lines.flatMap(({ whole }) => whole ?? []), ...own.filter((it) => it.isWhole)],
+      uses: usesHeld(this.kept),
+    };
   }
 
-  #holdOnTo(state: CarriedState, { instructions, passages, notes }: WorkRecord): void {
-    const hold = ({ at, excerpt }: Placed, line?: Line) => {
-      this.#held.set(excerpt, line);
-      this.#heldAt.add(at);
-    };
-    const holdNote = (note: Placed, sent: Excerpt, from: Line["from"]) => {
-      if (!sent.role && !sent.sealed) return hold(note, { text: writtenOut(sent).text, from });
-      const own = { at: note.at, excerpt: sent };
-      this.#held.set(note.excerpt, undefined);
-      this.#own.push(own);
-      if (from !== "state") this.#ownTokens += sizeOf(this.history, own).tokens;
-    };
-    for (const note of state.kept) holdNote(note, note.excerpt, "state");
-    for (const note of notes) holdNote(note, note.sent, "record");
-    for (const passage of passages) {
-      const { at, excerpt, line } = passage;
-      const isShownWhole = excerpt.label === "assistant" && at >= this.cut.spanStart &&
-        this.cut.rung === 0;
-      if (!isShownWhole) hold(passage, { text: line, from: "record" });
-    }
-    for (const { text, ...instruction } of instructions.considered) {
-      this.#heldAt.add(instruction.at);
-      if (text === undefined) continue;
-      const line = this.settings.plain ? `[user] ${text}` : labelled("user", text);
-      hold(instruction, { text: line, from: "record" });
-    }
+  get #passages(): Passage[] {
+    return [...this.kept.pieces].flatMap(({ passage }) => passage ?? []);
   }
 
-  /** What is held on to from before the span, with the gaps marked. */
+  /** What is kept from before the span, with the gaps marked. */
   #writeCarried(): void {
-    const { history, cut: { spanStart } } = this;
-    const positions = [...this.#heldAt].filter((at) => at < spanStart).sort((a, b) => a - b);
-    let stepsShown = 0;
+    const { history, cut: { spanStart } } = this.sources;
+    const carried = this.#passages.filter(({ at, line }) => at < spanStart && line !== undefined);
+    const positions = [...new Set(carried.map(({ at }) => at))].sort((a, b) => a - b);
+    let next = 0;
     const markGapBefore = (at: number) => {
-      const steps = countBelow(history.replyStarts, at) - stepsShown;
-      stepsShown = countBelow(history.replyStarts, at + 1);
-      if (steps <= 0 || this.settings.plain) return;
+      const between = (index: History["instructions"] | number[]) =>
+        countBelow(index, at) - countBelow(index, next);
+      this.#omitInstructions(between(history.instructions));
+      const steps = between(history.replyStarts);
+      if (steps <= 0 || !this.layout.marksGaps) return;
       this.#write({ text: `[${steps} step${steps > 1 ? "s" : ""} omitted]`, from: "record" });
     };
     for (const at of positions) {
-      for (const excerpt of history.entries[at]?.excerpts ?? []) {
-        const line = this.#held.get(excerpt);
-        if (line) {
-          markGapBefore(at);
-          this.#write(line);
-        } else if (excerpt.kind === "human") this.#omitInstructions(1);
-      }
+      markGapBefore(at);
+      for (const excerpt of history.entries[at]?.excerpts ?? []) this.#writeKept(excerpt);
+      next = at + 1;
     }
     markGapBefore(spanStart);
   }
 
   #writeSpan(): void {
-    const { spanStart, tailStart } = this.cut;
-    const pinned = new Set(this.cut.pinned);
-    for (let at = spanStart; at < tailStart; at++) {
-      for (const excerpt of this.history.entries[at]?.excerpts ?? []) {
-        // Pinned turns precede the summary, so what is held of them is repeated to keep its order.
-        if (this.#held.has(excerpt)) this.#write(this.#held.get(excerpt));
-        else if (excerpt.kind === "human") this.#omitInstructions(1);
-        else if (!pinned.has(at)) this.#write({ text: this.#spanLine(excerpt), from: "span" });
+    const { history, cut } = this.sources;
+    const pinned = new Set(cut.pinned);
+    const lineFor = this.layout.spanLines(this.sources);
+    for (let at = cut.spanStart; at < cut.tailStart; at++) {
+      for (const excerpt of history.entries[at]?.excerpts ?? []) {
+        // Pinned turns precede the summary, so what is kept of them is repeated to keep its order.
+        if (this.#writeKept(excerpt) || pinned.has(at)) continue;
+        const placed = { at, excerpt };
+        const line = lineFor(placed);
+        if (!line) continue;
+        this.#write({ text: line.text, from: "span", whole: line.isWhole ? placed : undefined });
       }
     }
   }
 
-  #spanLine({ kind, label, text, fate }: Excerpt): string {
-    const { cut, settings: { plain } } = this;
-    // State that is not carried has been replaced, or has a marker; a part of it would mislead.
-    if (fate?.is === "state" && !plain) return labelled(`${label}, omitted`);
-    const isCapped = kind === "prose" && (cut.rung > 0 || fate?.is === "unknown");
-    return labelled(label, isCapped ? clip(text, SHRUNK_PROSE_CHARS) : text, plain);
+  /** Writes what the sections made of an excerpt, and says whether it was theirs to decide. */
+  #writeKept(key: Excerpt | typeof TASK_LIST): boolean {
+    const piece = this.kept.get(key);
+    const passage = piece?.passage;
+    if (passage?.line !== undefined) {
+      const from = this.#standing.has(piece) ? "standing" : "record";
+      this.#write({ text: passage.line, from, whole: passage.isWhole ? passage : undefined });
+    }
+    const isUsers = key !== TASK_LIST && key.kind === "human";
+    if (isUsers && !piece) this.#omitInstructions(1);
+    return isUsers || piece !== undefined;
   }
 
-  #write(line: Line | undefined): void {
-    if (!line) return;
+  #write(line: Line): void {
     this.#omittedInstructions = 0;
     this.#lines.push(line);
   }
@@ -188,29 +197,34 @@ export class Draft {
     this.#lines.push({ text, from: "record" });
   }
 
-  #joined(dropped: number, isWanted: (line: Line) => boolean): string {
-    const { plain } = this.settings;
-    const texts = [[SUMMARY_OPENING, ...plain ? [] : [STILL_HOLDS], FETCH_AGAIN].join(" ")];
-    const marker = (count: number) => `[${count} older excerpts omitted]`;
-    if (plain && dropped > 0) texts.push(marker(dropped));
+  /** The lines without the span's `dropped` oldest, and with markers for those. */
+  #shown(dropped: number): Line[] {
+    const { opening, marksGaps } = this.layout;
+    const marker = (count: number): Line => ({
+      text: `[${count} older excerpts omitted]`,
+      from: "record",
+    });
+    const lines: Line[] = [{ text: opening, from: "record" }];
+    if (!marksGaps && dropped > 0) lines.push(marker(dropped));
     let gap = 0;
     for (const line of this.#lines) {
-      if (line.from === "span" && dropped-- > 0) {
-        if (!plain) texts[texts.length - Math.min(gap, 1)] = marker(++gap);
-        continue;
+      if (line.from !== "span" || dropped-- <= 0) {
+        gap = 0;
+        lines.push(line);
+      } else if (marksGaps) {
+        if (gap > 0) lines.pop();
+        lines.push(marker(++gap));
       }
-      gap = 0;
-      if (isWanted(line)) texts.push(line.text);
     }
-    return texts.join("\n").toWellFormed();
+    return lines;
   }
 
-  #ownMessages(): OwnMessage[] {
-    const byMessage = Map.groupBy(this.#own, ({ at }) => at);
+  #ownMessages(passages: readonly Passage[]): OwnMessage[] {
+    const byMessage = Map.groupBy(passages, ({ at }) => at);
     return [...byMessage].sort(([a], [b]) => a - b).map(([at, notes]) => {
-      const { excerpts = [], standalone = false } = this.history.entries[at] ?? {};
-      const sent = notes.map(({ excerpt }) => excerpt)
-        .sort((a, b) => excerpts.indexOf(a) - excerpts.indexOf(b));
+      const { excerpts = [], standalone = false } = this.sources.history.entries[at] ?? {};
+      const sent = notes.sort((a, b) => excerpts.indexOf(a.excerpt) - excerpts.indexOf(b.excerpt))
+        .flatMap(({ own }) => own ?? []);
       return {
         at,
         role: sent[0]?.role ?? "user",
@@ -219,4 +233,8 @@ export class Draft {
       };
     });
   }
+}
+
+function joined(texts: readonly string[]): string {
+  return texts.join("\n").toWellFormed();
 }

@@ -55,6 +55,51 @@ export function ends(text: string, opening: number, ending: number): string {
   return (opening > 0 ? `${first(text, opening)}\n` : "") + gap + last(text, ending);
 }
 
+/** Two ways to keep at most `max` code points of a text. A `max` of 0 is no cap. */
+export interface Shortener {
+  /** Without its end. */
+  end(text: string, max: number): string;
+  /** Without its middle. */
+  middle(text: string, max: number): string;
+}
+
+/** Cuts wherever the cap falls. */
+export const ANYWHERE: Shortener = { end: clip, middle: clipMiddle };
+
+/** Cuts at the end of a line or a sentence, or else of a word, if one is near. */
+export const AT_SENTENCES: Shortener = {
+  end(text, max) {
+    const kept = max === 0 ? text : first(text, max);
+    return kept.length >= text.length ? text : `${upToLastBreak(kept)}…`;
+  },
+  middle(text, max) {
+    if (max === 0 || text.length <= max || length(text) <= max) return text;
+    const ending = Math.floor(max / 4);
+    const [opening, closing] = [first(text, max - ending), last(text, ending)];
+    return ends(text, length(upToLastBreak(opening)), length(fromFirstBreak(closing)));
+  },
+};
+
+/** Where a text may be cut, best first. */
+const BREAKS = [/\n|(?<=[.?!]) |(?<=[。？！])/g, / /g];
+/** No more than this share of what could be kept is given up for a better place. */
+const NEAR = 1 / 3;
+
+function breaksIn(text: string, start: number, end: number): RegExpExecArray[] {
+  const near = (pattern: RegExp) =>
+    [...text.matchAll(pattern)].filter(({ index }) => index >= start && index < end);
+  return BREAKS.values().map(near).find((found) => found.length > 0) ?? [];
+}
+
+function upToLastBreak(text: string): string {
+  return text.slice(0, breaksIn(text, text.length * (1 - NEAR), text.length).at(-1)?.index);
+}
+
+function fromFirstBreak(text: string): string {
+  const [found] = breaksIn(text, 0, text.length * NEAR);
+  return found ? text.slice(found.index + found[0].length) : text;
+}
+
 /** JSON characters to a token, before calibration. */
 export const CHARS_PER_TOKEN = 4;
 

@@ -1,5 +1,5 @@
 import type { Reason } from "../compaction/cut.ts";
-import { SUMMARY_OPENING } from "../compaction/summary.ts";
+import { SUMMARY_OPENING } from "../compaction/layout.ts";
 import { textOf } from "../dialects/content.ts";
 import type { Usage } from "../dialects/dialect.ts";
 import type { Outcome } from "../engine/conversation.ts";

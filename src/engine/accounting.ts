@@ -1,6 +1,6 @@
 // Puts a request to the model of the prompt cache: what it left there, and what the other would have cost.
 
-import { rereads, tokensOf } from "../compaction/working_set.ts";
+import { rereads } from "../compaction/files/rereads.ts";
 import type { Usage } from "../dialects/dialect.ts";
 import { type CacheHabits, habitsAfter } from "../models/cache_lifetime.ts";
 import {
@@ -92,18 +92,20 @@ function withLaterRounds(other: Usage, first: Usage, last: Usage): Usage {
 }
 
 /** What the model asked for in its last step because the cut that it had then lacked it. */
-export function rereadsIn({ state, history, request, budget }: Situation): Outcome["rereads"] {
+export function rereadsIn(situation: Situation): Outcome["rereads"] {
+  const { state, history, request, budget } = situation;
   const { cut, remedies } = state.decision;
   if (!cut || remedies.original || request.settings.shadow) return undefined;
-  const again = rereads(history, cut, state.depth);
+  const summary = situation.summaryOf(state.decision);
+  const again = rereads(history, cut, state.depth, (placed) => summary?.holds(placed) ?? false);
   const calls = history.entries.slice(state.depth).reduce(
     (sum, { calls }) => sum + calls.length,
     0,
   );
   return {
-    count: again.length,
-    tokens: Math.round(tokensOf(again) * budget.scale),
-    share: again.length / Math.max(1, calls, again.length),
+    count: again.count,
+    tokens: Math.round(again.tokens * budget.scale),
+    share: again.count / Math.max(1, calls, again.count),
     carried: state.toll?.rereadTokens ?? 0,
   };
 }

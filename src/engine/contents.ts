@@ -1,14 +1,15 @@
 // What a decision keeps of a request and what it drops, for someone who wants to look. It is worked
 // out from the text on demand, so it costs nothing while nobody does.
 
-import type { Decision } from "../compaction/cut.ts";
+import type { Cut, Decision } from "../compaction/cut.ts";
+import type { Excerpt } from "../compaction/excerpt.ts";
 import type { Call, Part } from "../compaction/message.ts";
 import { restorations } from "../compaction/pointers.ts";
+import { renderSummary } from "../compaction/summary.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
-import { decode } from "../wire/bytes.ts";
 import { type JsonObject, object, objects, string } from "../wire/json.ts";
 import type { ModelRequest } from "./conversation.ts";
-import type { Summary } from "./summary.ts";
+import { messageAt, textsOf } from "./texts.ts";
 
 /** One piece of a message. */
 export interface Item {
@@ -28,34 +29,48 @@ const KINDS = { human: "user", text: "assistant", thinking: "thinking", note: "n
 export function itemsOf(
   request: ModelRequest,
   { cut, remedies }: Decision,
-  summary: Summary | undefined,
 ): { kept: Item[]; dropped: Item[] } {
   const { history, dialect } = request;
   const inForce = remedies.original ? undefined : cut;
   const restored = inForce ? restorations(history, inForce, history.length) : [];
   const whole = new Set([...inForce?.pinned ?? [], ...restored.map(({ original }) => original.at)]);
   const trimmed = new Set(remedies.original ? [] : remedies.trims.map(({ at }) => at));
-  const carried = [summary?.text, ...summary?.own.map(({ text }) => text) ?? []].join("\n");
+  const isCarried = inForce ? carriedBy(request, inForce) : () => false;
   const callLabels = new Map<string, string>();
   const [kept, dropped]: [Item[], Item[]] = [[], []];
 
   for (let at = -history.head.length; at < history.length; at++) {
     const isSent = at < 0 || at >= (inForce?.tailStart ?? 0) || whole.has(at);
-    const lines = history.entryAt(at)?.excerpts.filter(({ label }) => label === "call") ?? [];
-    for (const part of dialect.read(messageAt(request, at)).parts) {
-      if (part.kind === "call") callLabels.set(part.id, lines.shift()?.text ?? part.name);
+    const excerpts = Map.groupBy(history.entryAt(at)?.excerpts ?? [], ({ source }) => source);
+    for (const [source, part] of dialect.read(messageAt(request, at)).parts.entries()) {
+      const own = excerpts.get(source) ?? [];
+      if (part.kind === "call") callLabels.set(part.id, own[0]?.text ?? part.name);
       const item = itemOf(part, history.head.length + at, callLabels);
       if (!item || item.text.trim() === "") continue;
       const isTrimmed = trimmed.has(at) && (item.kind === "output" || item.kind === "attachment");
-      if (isSent && !isTrimmed) kept.push(item);
-      else if (isTrimmed || !isCarried(part, item, carried)) dropped.push(item);
+      const isKept = !isTrimmed && (isSent || isCarried(item, own, at));
+      (isKept ? kept : dropped).push(item);
     }
   }
   return { kept, dropped };
 }
 
-function messageAt(request: ModelRequest, at: number): JsonObject {
-  return object(JSON.parse(decode(request.bytesAt(at))));
+/** A test for whether a cut's summary has all of an item: in its excerpts, or in a file's view. */
+function carriedBy(request: ModelRequest, cut: Cut) {
+  const { history, settings } = request;
+  const { whole, uses } = renderSummary(history, textsOf(request), cut, settings.rule);
+  const shown = new Set(whole.map(({ excerpt }) => excerpt));
+  const inViews = new Set(uses.map(({ at, use: { id, action } }) => {
+    const isWritten = action.is === "edited" || action.is === "wrote";
+    const distance = history.entries[at]?.answers.find((answer) => answer.id === id)?.distance ?? 0;
+    return isWritten ? `call ${at - distance} ${id}` : `output ${at} ${id}`;
+  }));
+  return ({ kind, id, text }: Item, excerpts: readonly Excerpt[], at: number): boolean => {
+    if (inViews.has(`${kind} ${at} ${id}`)) return true;
+    // A call's line has its name, and then as much of its arguments as it may.
+    const hasAll = (it: Excerpt) => kind === "call" ? it.text.length > text.length : !it.isPartial;
+    return excerpts.length > 0 && excerpts.every((it) => shown.has(it) && hasAll(it));
+  };
 }
 
 function itemOf(part: Part, message: number, callLabels: Map<string, string>): Item | undefined {
@@ -79,14 +94,6 @@ function itemOf(part: Part, message: number, callLabels: Map<string, string>): I
 
 function argumentsOf({ input }: Call): string {
   return typeof input === "string" ? input : JSON.stringify(input) ?? "";
-}
-
-/** A summary writes a call's arguments in another order, or without their escapes. */
-function isCarried(part: Part, item: Item, carried: string): boolean {
-  if (part.kind !== "call") return carried.includes(item.text.trim());
-  if (!item.label.endsWith("…")) return carried.includes(item.label);
-  const values = typeof part.input === "string" ? [part.input] : Object.values(object(part.input));
-  return values.every((value) => typeof value !== "object" && carried.includes(String(value)));
 }
 
 /** One tool's definition. */

@@ -1,13 +1,16 @@
 // The few ways in which a kept message can differ from the client's bytes.
 
 import type { Decision, Trim } from "../compaction/cut.ts";
+import { restatedRead } from "../compaction/files/restated.ts";
 import type { History } from "../compaction/history.ts";
+import type { Pointer } from "../compaction/message.ts";
 import type { Restoration } from "../compaction/pointers.ts";
 import { clipMiddle } from "../compaction/text.ts";
 import { editText } from "../dialects/content.ts";
 import { decode, encode } from "../wire/bytes.ts";
 import { type JsonObject, object, parseKeepingNumbers } from "../wire/json.ts";
 import type { ModelRequest } from "./conversation.ts";
+import { messageAt, textsOf } from "./texts.ts";
 
 /** The message after `edit`: the very same bytes if that changed nothing, and none if it removed it. */
 export function edited(
@@ -42,8 +45,9 @@ export function restored(
   restorations: readonly Restoration[] = [],
 ): Uint8Array {
   if (restorations.length === 0) return request.bytesAt(at);
-  const restore = (element: JsonObject, { pointer, original }: Restoration) => {
-    const swap = (text: string) => text.replace(pointer.text, () => textOf(request, original));
+  const restore = (element: JsonObject, restoration: Restoration) => {
+    const { pointer } = restoration;
+    const swap = (text: string) => text.replace(pointer.text, () => textOf(request, restoration));
     const swapInResult = (text: string, id: string) => id === pointer.resultId ? swap(text) : text;
     return pointer.resultId === undefined
       ? { ...element, content: editText(element.content, swap) }
@@ -52,9 +56,19 @@ export function restored(
   return edited(request.bytesAt(at), (element) => restorations.reduce(restore, element));
 }
 
-function textOf(request: ModelRequest, { at, source }: Restoration["original"]): string {
+/** Every request until the next cliff asks again, and the answer depends only on earlier messages. */
+const restatements = new WeakMap<Pointer, string | undefined>();
+
+function textOf(request: ModelRequest, { at, pointer, original }: Restoration): string {
+  const { source } = original;
   if ("text" in source) return source.text;
-  const { parts } = request.dialect.read(object(JSON.parse(decode(request.bytesAt(at)))));
+  const read = { at: original.at, id: source.resultId };
+  const restated = restatements.getOrInsertComputed(
+    pointer,
+    () => restatedRead(request.history, textsOf(request), read, at),
+  );
+  if (restated !== undefined) return restated;
+  const { parts } = request.dialect.read(messageAt(request, original.at));
   const result = parts.find((part) => part.kind === "result" && part.id === source.resultId);
   // The notes that the client put at its end were for that moment.
   return result?.kind === "result" ? result.text.slice(0, source.chars) : "";

@@ -119,7 +119,12 @@ function windowShown(
 function smallerCut(situation: Situation, sent: Send, target: number, floorShare?: number): Send {
   const { decision } = sent;
   const threshold = Math.min(target, sent.limit / situation.budget.scale);
-  const rule = situation.rule(decision, { threshold, strict: true, scale: 1 });
+  const rule = situation.rule(decision, {
+    threshold,
+    strict: true,
+    scale: 1,
+    isAfterRefusal: true,
+  });
   const cut = rule.choose(decision.cut, situation.history.length, floorShare);
   const next = cut && situation.under(situation.cliff(decision, { cut, reason: "overflow" }), 1);
   return next && next.estimate < sent.estimate ? next : sent;

@@ -1,5 +1,6 @@
 import type { Entry } from "../compaction/entry.ts";
 import type { History } from "../compaction/history.ts";
+import type { FileUse } from "../compaction/message.ts";
 import type { Dialect, Marker } from "../dialects/dialect.ts";
 import { type Bytes, release, sameBytes } from "../wire/bytes.ts";
 import type { JsonObject } from "../wire/json.ts";
@@ -193,6 +194,14 @@ function heldFrom({ history }: Known, count: number): number {
 
 function heldBy(entry: Entry | undefined): number {
   if (!entry) return 0;
-  const chars = entry.excerpts.reduce((sum, { text }) => sum + text.length, 0);
-  return ENTRY_BYTES + entry.excerpts.length * EXCERPT_BYTES + chars * BYTES_PER_CHAR;
+  const { excerpts, fileUses } = entry;
+  const texts = [...excerpts.map(({ text }) => text), ...fileUses.flatMap(textsIn)];
+  const chars = texts.reduce((sum, text) => sum + text.length, 0);
+  return ENTRY_BYTES + (excerpts.length + fileUses.length) * EXCERPT_BYTES + chars * BYTES_PER_CHAR;
+}
+
+function textsIn({ action }: FileUse): readonly string[] {
+  if (action.is === "wrote") return [action.text];
+  if (action.is === "edited") return action.edits.flatMap((edit) => [edit.old, edit.new]);
+  return action.is === "noticed" ? action.seen?.stretches.flatMap(({ lines }) => lines) ?? [] : [];
 }

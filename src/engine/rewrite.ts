@@ -49,7 +49,7 @@ export class Rewrite {
 
   /** The head, the pinned messages, the summary, and the notes that keep their own role. */
   #writeOpening(cut: Cut, summary: Summary, joined: boolean): void {
-    const { history, dialect } = this.reading;
+    const { history } = this.reading;
     const { before, after } = aroundTheSummary(history, cut);
     const sentWhole = summary.own.filter(({ isWhole }) => isWhole).map(({ at }) => at);
     const marker = this.#inheritedMarker(cut, before, [...after, ...sentWhole]);
@@ -57,8 +57,8 @@ export class Rewrite {
     for (const at of before) this.#keep(at);
     this.#add(
       host === undefined
-        ? summary.message(dialect, marker)
-        : edited(this.reading.bytesAt(host), (to) => dialect.userMessage(summary.text, marker, to)),
+        ? summary.message(this.reading, marker)
+        : edited(this.reading.bytesAt(host), (to) => summary.joinedTo(to, this.reading, marker)),
     );
     this.#writeSystemMessages(after, summary);
   }

@@ -18,6 +18,7 @@ import type {
 } from "./conversation.ts";
 import { thinkingBytes } from "./edits.ts";
 import type { Summaries } from "./summaries.ts";
+import { textsOf } from "./texts.ts";
 
 /** The estimate is never exact, so a cliff comes a little before a stated window. */
 export const WINDOW_MARGIN = 0.92;
@@ -114,7 +115,14 @@ export class Situation {
 
   /** The rule for this request, with the trims of `decision` in force. */
   rule(decision: Decision, budget: Budget = this.budget): Rule {
-    return new Rule(this.history, this.request.settings.rule, budget, decision.remedies.trims);
+    const { history, request } = this;
+    return new Rule(
+      history,
+      textsOf(request),
+      request.settings.rule,
+      budget,
+      decision.remedies.trims,
+    );
   }
 
   /** The request under a decision. */

@@ -1,10 +1,9 @@
 import { LRUCache } from "lru-cache";
 import type { Cut, Decision } from "../compaction/cut.ts";
 import { renderSummary } from "../compaction/summary.ts";
-import { workingSet } from "../compaction/working_set.ts";
 import type { ModelRequest } from "./conversation.ts";
 import { Summary } from "./summary.ts";
-import { workingLines } from "./working_text.ts";
+import { textsOf } from "./texts.ts";
 
 const MOST_CHARS = 8_000_000;
 
@@ -17,9 +16,7 @@ export class Summaries {
 
   render(request: ModelRequest, cut: Cut): Summary {
     const { history, settings } = request;
-    const { text, own } = renderSummary(history, cut, settings.rule);
-    const files = workingLines(request, workingSet(history, cut));
-    const summary = new Summary({ text: [text, ...files].join("\n").toWellFormed(), own });
+    const summary = new Summary(renderSummary(history, textsOf(request), cut, settings.rule));
     this.#byDigest.set(summary.digest, summary);
     return summary;
   }

@@ -25,7 +25,7 @@ function opened({ readings, engine }: Proxy, { row, latest }: Listed) {
 /** The items that the model has and those that it has lost; undefined if the text has been evicted. */
 export function itemsIn(proxy: Proxy, listed: Listed): ReturnType<typeof itemsOf> | undefined {
   const open = opened(proxy, listed);
-  return open && itemsOf(open.request, open.decision, open.summary);
+  return open && itemsOf(open.request, open.decision);
 }
 
 /** What the model has now. A `query` narrows the lists to the items that hold it, in any case. */
@@ -34,7 +34,7 @@ export function contentsOf(proxy: Proxy, listed: Listed, query = ""): Contents |
   if (!open) return null;
   const { request, decision, summary, scale, fields } = open;
   const { history } = request;
-  const { kept, dropped } = itemsOf(request, decision, summary);
+  const { kept, dropped } = itemsOf(request, decision);
   const real = (tokens: number) => Math.round(tokens * scale);
   const sum = (list: readonly { tokens: number }[]) =>
     list.reduce((sum, { tokens }) => sum + tokens, 0);

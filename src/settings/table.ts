@@ -88,7 +88,7 @@ export const SETTINGS = {
   humanMaxChars: setting("rule", "--human-max-chars <n>", "CLIFF_HUMAN_MAX_CHARS", count(), 20_000,
     "cap on each of your messages in a summary; 0 is no cap"),
   carryMaxChars: setting("rule", "--carry-max-chars <n>", "CLIFF_CARRY_MAX_CHARS", count(), 24_000,
-    "how much of your earlier messages is carried across cliffs; 0 is none"),
+    "how much of your earlier messages is carried across cliffs; 0 carries none, and no replies"),
   standingMaxChars: setting("rule", "--standing-max-chars <n>", "CLIFF_STANDING_MAX_CHARS", count(), DEFAULT_STANDING_CHARS,
     "how much of the agent's modes, rules, skills and plans is carried; 0 is none"),
   keepResults: setting("rule", "--keep-results <tools>", "CLIFF_KEEP_RESULTS", names, ["Agent", "Task", "task"],

@@ -72,10 +72,12 @@ export class CutStore {
   };
 }
 
-/** A cut that the first release stored carries no standing state or working set, and has no fields for them. */
+/** A cut that an earlier release stored has no fields for what its summaries did not carry. */
 function completed(decision: Decision): Decision {
   const none = {
     room: 0,
+    recordRoom: 0,
+    keepsAttachments: false,
     standingRoom: 0,
     standingTokens: 0,
     omittedState: 0,

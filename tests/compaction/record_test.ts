@@ -13,10 +13,7 @@ for (const api of APIS) {
       .step({ text: "Starting." }).steps(2).step(says("SQLite is set up."))
       .say("Reset the staging database.").step({ text: "Staging is reset." });
     const summary = await summaryAfter(talk);
-    assert.match(
-      summary,
-      /\[assistant\] \[… \d+ characters omitted …\]\n.*1\. Postgres.*\n2\. SQLite\n\[user\] option 2\n/,
-    );
+    assert.ok(summary.includes(`[assistant] ${OPTIONS}\n[user] option 2\n`));
     assert.ok(summary.includes(
       "[user] option 2\n[3 steps omitted]\n[assistant] SQLite is set up.\n" +
         "[user] Reset the staging database.\n[assistant] Staging is reset.\n",
