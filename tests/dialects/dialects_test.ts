@@ -22,7 +22,7 @@ const IMAGES = {
 };
 
 for (const api of APIS) {
-  Deno.test(`${api}: an image counts by its dimensions, and leaves a marker`, async () => {
+  Deno.test(`${api}: an image counts by its dimensions, and outlives a cliff`, async () => {
     const withImage = (data) => new Conversation(api).step().push(user(IMAGES[api](data)));
     const estimate = async (talk) => (await forwarder({ threshold: 1e6 })(talk)).estimate;
     const plain = await estimate(new Conversation(api).step());
@@ -32,8 +32,10 @@ for (const api of APIS) {
       const added = await estimate(withImage(data)) - plain;
       assert.ok(added >= tokens && added < tokens + 40, `${added} for ${tokens}`);
     }
-    const { summary } = await untilCliff(forwarder({ threshold: 8000 }), withImage(png(280, 560)));
-    assert.match(summary, /\[image 280×560 omitted\]/);
+    const image = png(280, 560);
+    const { summary, text } = await untilCliff(forwarder({ threshold: 8000 }), withImage(image));
+    assert.match(summary, /\[attached above: image 280×560\]/);
+    assert.ok(text.includes(JSON.stringify(IMAGES[api](image))));
   });
 }
 

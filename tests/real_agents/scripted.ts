@@ -16,12 +16,12 @@ const stream = (events) =>
   new Response(sse(events), { headers: { "content-type": "text/event-stream" } });
 
 /** A step of a script: commands with long output, until the model has seen `count` more cliffs. */
-export function pastCliffs(name, count) {
+export function pastCliffs(name, count, shell = AGENTS[name].shell) {
   let [summaries, step] = [undefined, 0];
   return ({ messages }) => {
     summaries = (summaries ?? new Set()).add(summaryIn(messages));
     if (summaries.size > count || ++step > 60) return undefined;
-    const call = AGENTS[name].shell(`seq -f "output of step ${step}, line %g" 400`);
+    const call = shell(`seq -f "output of step ${step}, line %g" 400`);
     return { text: `Running step ${step}.`, call };
   };
 }

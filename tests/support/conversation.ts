@@ -132,7 +132,7 @@ const STEPS = {
 /** The text of the summary in a forwarded history, if there is one. */
 export function summaryIn(messages) {
   const opening = "[These are excerpts";
-  const text = messages.flatMap((message) => blocks(message.content))
+  const text = messages.flatMap((message) => blocks(message.content ?? message.parts))
     .find((block) => block.text?.includes(opening))?.text;
   return text?.slice(text.indexOf(opening));
 }

@@ -2,6 +2,7 @@
 
 import { anthropic } from "../../src/dialects/anthropic.ts";
 import { chat } from "../../src/dialects/chat.ts";
+import { gemini } from "../../src/dialects/gemini.ts";
 import { responses } from "../../src/dialects/responses.ts";
 import { Engine } from "../../src/engine/engine.ts";
 import { read } from "../../src/engine/reading.ts";
@@ -9,12 +10,13 @@ import { ReadingCache } from "../../src/engine/reading_cache.ts";
 import { Rewrite } from "../../src/engine/rewrite.ts";
 import { engineSettings, withDefaults } from "../../src/settings/resolve.ts";
 import { summaryIn } from "./conversation.ts";
+import { violation as geminiViolation } from "./gemini_provider.ts";
 import { LIST_FIELD, violation } from "./rules.ts";
 
 export const DIALECTS = { anthropic, chat, responses };
 
 /** A function that gives what would be forwarded for a conversation. It throws on an invalid one. */
-export function forwarder(chosen, dialects = DIALECTS) {
+export function forwarder(chosen, dialects = { ...DIALECTS, gemini }) {
   const settings = withDefaults(chosen);
   const forEveryModel = engineSettings(settings);
   const engine = new Engine();
@@ -31,9 +33,9 @@ export function forwarder(chosen, dialects = DIALECTS) {
       ? incoming
       : new TextDecoder().decode(new Rewrite(reading, send).splice());
     const body = JSON.parse(text);
-    const problem = violation(api, body);
+    const problem = api === "gemini" ? geminiViolation(body, new Map()) : violation(api, body);
     if (problem) throw new Error(`invalid request: ${problem}`);
-    const messages = body[LIST_FIELD[api]];
+    const messages = api === "gemini" ? body.contents : body[LIST_FIELD[api]];
     return {
       ...send,
       cut: send.decision.cut,

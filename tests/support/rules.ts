@@ -110,7 +110,7 @@ function chat(messages, _body, { alternateRoles }) {
   for (const [at, message] of messages.entries()) {
     if (message.role === "tool") {
       if (!unanswered.includes(message.tool_call_id)) return `messages[${at}]: result with no call`;
-      unanswered = unanswered.filter((id) => id !== message.tool_call_id);
+      unanswered.splice(unanswered.indexOf(message.tool_call_id), 1);
       continue;
     }
     if (unanswered.length > 0) return `messages[${at}]: tool_call ${unanswered[0]} has no result`;
