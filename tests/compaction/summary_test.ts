@@ -51,7 +51,8 @@ Deno.test("file content never crowds a path out of a call's line", async () => {
     { name: "Write", input: { content: filler(900), file_path: "/src/deep/file.ts" } },
     { name: "apply_patch", input: patch },
   ];
-  const summary = await summaryOf((talk) => talk.step({ calls }), {}, { api: "responses" });
+  const build = (talk) => talk.step({ calls });
+  const summary = await summaryOf(build, { workingSet: 0 }, { api: "responses" });
   const [write, applied] = summary.split("\n").filter((line) => line.startsWith("[call]"));
   assert.ok(write.startsWith('[call] Write {"file_path":"/src/deep/file.ts","content":'));
   assert.equal([...write].length, "[call] Write ".length + 150 + "…".length);

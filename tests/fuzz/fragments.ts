@@ -23,8 +23,10 @@ export function phrasesIn(folder) {
 }
 
 function sourcesIn(url) {
-  return [...Deno.readDirSync(url)].map(({ name }) => name).sort()
-    .map((name) => Deno.readTextFileSync(new URL(name, url)));
+  return [...Deno.readDirSync(url)].sort((a, b) => a.name < b.name ? -1 : 1)
+    .flatMap(({ name, isDirectory }) =>
+      isDirectory ? sourcesIn(new URL(`${name}/`, url)) : Deno.readTextFileSync(new URL(name, url))
+    );
 }
 
 /** Texts that a row's pattern matches. */

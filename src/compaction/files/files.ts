@@ -94,7 +94,7 @@ export class Files {
   #read(placed: PlacedUse, path: string, isAll: boolean): void {
     const file = this.#use(placed, path, "read");
     // Under another spelling it is either an overlap or a namesake, and neither is a loss.
-    for (const same of isAll ? this.#meantBy(path) : []) same.forget();
+    for (const same of isAll ? this.#spellingsOf(path) : []) same.forget();
     file.lostTo = file.notice = undefined;
     if (!isCredentialFile(file.path)) file.add(placed);
     this.#shownBy.set(placed, [file]);
@@ -116,7 +116,7 @@ export class Files {
     const isNew = !this.#files.has(resolved(path, this.#folder));
     const file = this.#use(placed, path, "edit");
     const isSecret = isCredentialFile(file.path) || texts.some(holdsPrivateKey);
-    for (const same of this.#meantBy(path)) {
+    for (const same of this.#spellingsOf(path)) {
       same.changedAt = placed.order;
       if (same !== file || isAll || isSecret) same.forget();
     }
@@ -195,6 +195,13 @@ export class Files {
     const ending = endingsOf(resolved(spelled)).at(-1) ?? "";
     const longer = isPlaced ? [] : this.#byEnding.get(ending) ?? [];
     return [...new Set([exact, ...shorter, ...longer])].filter((file) => file !== undefined);
+  }
+
+  /** The same for a path that the agent has used with success. Two relative ones are then two files. */
+  #spellingsOf(spelled: string): KnownFile[] {
+    const path = resolved(spelled, this.#folder);
+    const isPlain = (it: string) => !isAbsolute(it) && !/^(?:~|\.\.)/.test(it);
+    return this.#meantBy(spelled).filter((it) => it.path === path || !isPlain(path) || !isPlain(it.path));
   }
 
   #stepOf({ at }: PlacedUse): number {

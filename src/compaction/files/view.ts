@@ -103,7 +103,7 @@ export class View {
     const rest = this.runs.flatMap((run) => {
       const arePlaced = run.start !== undefined && added.start !== undefined;
       return arePlaced ? outside(run, added) : [withoutEdges(run, texts)];
-    });
+    }).filter(({ lines }) => lines.length > 0);
     const next = rest.findIndex(({ start }) => (start ?? 0) > (added.start ?? Infinity));
     this.runs = rest.toSpliced(next < 0 ? rest.length : next, 0, added);
   }
@@ -212,6 +212,7 @@ function sliced({ start, lines }: Run, from: number, to?: number): Run {
 function outside(run: Run, other: Run): Run[] {
   const before = (other.start ?? 0) - (run.start ?? 0);
   const after = before + other.lines.length;
+  if (after <= 0 || before >= run.lines.length) return [run];
   return [sliced(run, 0, Math.max(0, before)), sliced(run, Math.max(0, after))];
 }
 
