@@ -81,6 +81,7 @@ const SNIPPET = / ?Here's the result of running `cat -n` on a snippet/;
 const EDITED =
   /^(?:The file [^\n]{1,1000} has been (?:updated|overwritten)|File created successfully|Applied \d+ edits? to |(?:Updated|Inserted|Deleted) cell )/;
 const ALTERED = /^[^\n]{0,1200}(?:The user modified your proposed|\(saved in the cloud workspace)/;
+const MODIFIED_BEFORE = /^[^\n]{0,1400}\(note: the file had been modified on disk since you last/;
 
 const EDIT_RESULTS: EditResults = {
   verdictOn(text) {
@@ -96,7 +97,18 @@ export function edit(input: JsonObject): FileCall {
   const path = string(input.file_path);
   const edits = (Array.isArray(input.edits) ? objects(input.edits) : [input]).map(replacementIn);
   const action = "content" in input ? wrote(path, input.content) : edited(path, edits);
-  return editsFile(path, action, EDIT_RESULTS);
+  return withNotice(path, editsFile(path, action, EDIT_RESULTS));
+}
+
+/** An edit's result may say that someone else had changed the file before it. */
+function withNotice(path: string, call: FileCall): FileCall {
+  return {
+    ...call,
+    after(text, failed) {
+      const own = call.after(text, failed);
+      return own.length > 0 && MODIFIED_BEFORE.test(text) ? [noticed(path), ...own] : own;
+    },
+  };
 }
 
 function replacementIn({ old_string, new_string, replace_all }: JsonObject): Edit | undefined {

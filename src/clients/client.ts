@@ -18,6 +18,8 @@ export interface Client {
    * Such a block is sent, but is no part of its message's identity.
    */
   rebuilt?: RegExp;
+  /** Where its system prompt names the folder that it starts in, as group 1. */
+  startsIn?: RegExp;
   /** The first row that matches wins. */
   notes: readonly NoteKind[];
   tools: readonly Tool[];
@@ -117,6 +119,8 @@ export interface FileCall {
   only?: "looks" | "edits";
   /** Its subject is a command, which says enough without the tool's name. */
   isCommand?: boolean;
+  /** It has no command where one was expected, so it may be another tool of the same name. */
+  lacksCommand?: boolean;
   /** What to call it, where its subject would not do. */
   by?: string;
   /** Its result may have a secret in it. If it "writes", its arguments may too. */

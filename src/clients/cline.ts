@@ -25,6 +25,7 @@ import {
 } from "./client.ts";
 import * as files from "./cline_files.ts";
 import { HEADING, NOT_DONE, READ_AGAIN, withoutHeading } from "./cline_files.ts";
+import { readSeveral } from "./cline_reads.ts";
 import { delegates, hasChanged, looksUp, mayWrite, named, stringsIn } from "./file_calls.ts";
 import { pathsIn } from "./shell/mod.ts";
 import { ranUnseen } from "./shell_calls.ts";
@@ -64,7 +65,8 @@ const BLOCKS: readonly NoteKind[] = [
 
 const TOOLS: readonly Tool[] = [
   { name: "read_file", subject: filesRead, files: files.read, answered: readAnswered },
-  { name: /read_files|list_files|list_code_definition_names/, subject: filesRead, files: looksUp },
+  { name: "read_files", subject: filesRead, files: readSeveral },
+  { name: /list_files|list_code_definition_names/, subject: filesRead, files: looksUp },
   {
     name: EDITS,
     subject: argument("path", "absolutePath", "file_path"),
@@ -117,6 +119,7 @@ export const cline: Client = {
     folder: pathAfter(String.raw`# Current Work(?:ing|space) Directory \(`, String.raw`\) Files`),
   },
   wrappers: ["environment_details"],
+  startsIn: /^4\. Working Directory: (.{1,1000})\n<\/env>/m,
   notes: [
     // It restates the mode and the open terminals on every turn, so the newest turn has them.
     {

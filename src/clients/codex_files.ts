@@ -233,8 +233,18 @@ function orPrinted(whole: FileCall, paths: readonly string[]): FileCall {
 }
 
 function printedBy(text: string): string | undefined {
-  const body = uncut(bodyOf(text) ?? "");
-  return body && !hasComplaint(body) && !/"exit_code":(?!0)/.test(body) ? body : undefined;
+  const body = bodyOf(text) ?? "";
+  if (/"exit_code":(?!0)/.test(body)) return undefined;
+  const printed = uncut(body.replace(/^\{"[^\n]*/gm, unwrapped));
+  // In JSON of the script's own making, a complaint starts no line.
+  const hasFailed = printed && hasComplaint(printed.replace(/\\n|"output": ?"/g, "\n"));
+  return printed?.trim() && !hasFailed ? printed : undefined;
+}
+
+/** The command's output, if the line is all that its tool returned. */
+function unwrapped(line: string): string {
+  const returned = object(line.includes('"wall_time_seconds"') ? parseEmbedded(line) : undefined);
+  return "wall_time_seconds" in returned ? string(returned.output) : line;
 }
 
 /** The folder in an environment note. With several environments there is no one folder. */

@@ -5,7 +5,7 @@
 
 import type { Edit, FileAction, Read } from "../compaction/files/action.ts";
 import { isCredentialFile } from "../compaction/files/credentials.ts";
-import { gathered, type JsonObject, string } from "../wire/json.ts";
+import { count, gathered, type JsonObject, string } from "../wire/json.ts";
 import { changed, file, type FileCall, type Meaning } from "./client.ts";
 import { pathsIn } from "./shell/mod.ts";
 
@@ -36,6 +36,11 @@ function pointsAtCredentials(input: JsonObject): boolean {
 /** For a search or a listing, whose result is no file's text. */
 export function looksUp(input: JsonObject): FileCall {
   return pointsAtCredentials(input) ? SECRET_LOOK_UP : LOOK_UP;
+}
+
+/** A line's number in an argument. Some tools take one that is written as a string. */
+export function lineNumber(value: unknown): number | undefined {
+  return count(typeof value === "string" ? Number(value) : value);
 }
 
 /** Stands for the part of a file that these arguments ask for. */

@@ -122,7 +122,7 @@ const FIELDS_CHARS = 400;
 
 export function shell(input: JsonObject): FileCall {
   const folder = string(input.dir_path ?? input.directory) || undefined;
-  return runsCommand(string(input.command), shellOutput, { folder });
+  return runsCommand(string(input.command), shellOutput, { folder, trimsIndent: true });
 }
 
 function shellOutput(text: string): ShellOutput {

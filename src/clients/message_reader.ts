@@ -4,7 +4,7 @@ import type { Lookback } from "../compaction/lookback.ts";
 import type { Call, Message, Note, Part, Result } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { gathered } from "../wire/json.ts";
-import { type Meaning, PASSING, reference, report, type Tool, words } from "./client.ts";
+import { entered, type Meaning, PASSING, reference, report, type Tool, words } from "./client.ts";
 import { named } from "./file_calls.ts";
 import { fileUse, isFileText, withheld } from "./file_parts.ts";
 import { CLIENTS } from "./mod.ts";
@@ -24,6 +24,8 @@ const NO_CALL = new ToolUse("a tool");
 /** Reads a message's parts in order, since one part can say what a later one is. */
 export class MessageReader {
   #ownCalls = new Map<string, Call>();
+  /** How many of the message's results so far have each id. */
+  #results = new Map<string, number>();
   #heralded: Meaning[] = [];
   #allowance = new notes.Allowance();
   /** The user has run a command that touches credentials, and its output is yet to come. */
@@ -109,10 +111,16 @@ export class MessageReader {
   }
 
   #systemBlock(block: Note): Part[] {
-    return this.sectionsOf(block).flatMap((section) => {
+    const sections = this.sectionsOf(block).flatMap((section) => {
       const meanings = notes.meaningsOf(section) ?? [block.expires ? PASSING : UNKNOWN];
       return this.#note(meanings, { text: section.text, role: block.role });
     });
+    return this.earlier.isInHead ? [...sections, ...this.startingFolder(block.text)] : sections;
+  }
+
+  protected startingFolder(prompt: string): Part[] {
+    const folder = CLIENTS.map(({ startsIn }) => startsIn?.exec(prompt)?.[1]).find(Boolean);
+    return folder ? this.#parts([entered(folder)], { text: prompt }) : [];
   }
 
   protected sectionsOf({ text }: Note): notes.Piece[] {
@@ -148,9 +156,18 @@ export class MessageReader {
   }
 
   #useAnsweredBy({ id, name }: Result): ToolUse {
-    const call = id === "" ? undefined : this.#ownCalls.get(id) ?? this.earlier.call(id)?.found;
+    const call = id === ""
+      ? undefined
+      : this.#ownCalls.get(id) ?? this.earlier.call(id, this.callsToSkip(id))?.found;
     if (call?.use instanceof ToolUse) return call.use;
     return name ? new ToolUse(name) : NO_CALL;
+  }
+
+  /** Where parallel calls share an id, how many of them this message has answered already. */
+  protected callsToSkip(id: string): number {
+    const answered = this.#results.get(id) ?? 0;
+    this.#results.set(id, answered + 1);
+    return answered;
   }
 
   /** A refused call's result, and the reason that the user gave. */

@@ -49,6 +49,7 @@ export const opencode: Client = {
     subagentHeaders: ["x-parent-session-id"],
   },
   wrappers: ["system-reminder", "system-update"],
+  startsIn: /^<env>\n {2}Working directory: (.{1,1000})/m,
   notes: [
     { opens: /^Instructions from: /, means: (_match, text) => ruleFiles(text) },
     // Its experimental plan mode opens with Claude Code's words, and so shares that topic.

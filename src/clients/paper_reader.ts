@@ -26,6 +26,15 @@ export class PaperReader extends MessageReader {
     return [];
   }
 
+  protected override startingFolder(): Part[] {
+    return [];
+  }
+
+  /** Of the calls that share an id, it knows only the last. */
+  protected override callsToSkip(): number {
+    return Infinity;
+  }
+
   protected override unknownBlock(text: string): Meaning {
     const isPaste = text.trimStart().startsWith("<pasted_content");
     return !isPaste && isAllTags(text) ? PASSING : super.unknownBlock(text);

@@ -22,6 +22,7 @@ export const pi: Client = {
     folder: pathAfter("Current working directory: "),
   },
   wrappers: [],
+  startsIn: /(?:^|\n)Current working directory: (.{1,1000})\n?$/,
   attaching: {
     toolMedia: /^Tool result image:$/,
     fileElement: { opens: /^<file name="([^"\n]{1,1000})">\n/gm, closes: "\n</file>" },

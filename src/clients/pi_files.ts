@@ -1,12 +1,13 @@
 // What pi's tools do to files. It gives a file as it is, with no line numbers.
 
 import type { Edit, Read } from "../compaction/files/action.ts";
-import { count, type JsonObject, objects, string } from "../wire/json.ts";
+import { type JsonObject, objects, string } from "../wire/json.ts";
 import type { FileCall } from "./client.ts";
 import {
   edited,
   type EditResults,
   editsFile,
+  lineNumber,
   mayWrite,
   rangeOf,
   readsFile,
@@ -27,7 +28,7 @@ function pathIn(input: JsonObject): string {
 }
 
 export function read(input: JsonObject): FileCall {
-  const seenIn = linesFrom(Math.max(1, count(Number(input.offset)) ?? 1));
+  const seenIn = linesFrom(Math.max(1, lineNumber(input.offset) ?? 1));
   const range = rangeOf(input.offset, input.limit);
   return readsFile({ path: pathIn(input), range, seenIn }, holdsText);
 }

@@ -35,7 +35,8 @@ export function runsCommand(
   format: ShellFormat,
   options?: ShellOptions,
 ): FileCall {
-  return shellCall(readShell(command, options), format, /&&|\|\|/.test(command));
+  const call = shellCall(readShell(command, options), format, /&&|\|\|/.test(command));
+  return command === "" ? { ...call, lacksCommand: true } : call;
 }
 
 function shellCall(shell: ShellCall, format: ShellFormat, hasConditions: boolean): FileCall {

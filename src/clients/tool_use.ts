@@ -87,7 +87,8 @@ function lineFor(call: Call, use: ToolUse, { cmdMaxChars, workingSet }: RuleSett
 }
 
 function fileCall(tool: Tool | undefined, input: JsonObject): FileCall | undefined {
-  const call = tool ? tool.files?.(input) : mayWrite(input);
+  const known = tool?.files?.(input);
+  const call = !tool || known?.lacksCommand ? mayWrite(input) : known;
   const mayHoldKey = call !== undefined && call.only !== "looks";
   return mayHoldKey && stringsIn(input).some(holdsPrivateKey)
     ? { ...call, credentials: "writes" }

@@ -71,7 +71,8 @@ export function entryOf(
 ): Entry {
   let tokens = jsonChars / CHARS_PER_TOKEN;
   const excerpts: Excerpt[] = [];
-  const calls = new Map<string, KnownCall>();
+  const calls: KnownCall[] = [];
+  const callIds = new Set<string>();
   const awaited = new Set<string>();
   const answers = [];
   const listChanges = [];
@@ -87,10 +88,13 @@ export function entryOf(
     if (part.kind === "attachment") tokens += part.tokens - part.encodedChars / CHARS_PER_TOKEN;
     if (part.kind === "item") listChanges.push(part);
     if (part.kind === "file") fileUses.push(part);
-    if (part.kind === "call") calls.set(part.id, { id: part.id, name: part.name, use: part.use });
+    if (part.kind === "call") {
+      calls.push({ id: part.id, name: part.name, use: part.use });
+      callIds.add(part.id);
+    }
     if (part.kind === "call") awaited.add(part.id);
     if (part.kind === "result") awaited.delete(part.id);
-    if (part.kind === "result" && part.id !== "" && !calls.has(part.id)) {
+    if (part.kind === "result" && part.id !== "" && !callIds.has(part.id)) {
       const distance = earlier.call(part.id)?.distance;
       if (distance) answers.push({ id: part.id, distance, running: part.running ?? false });
     }
@@ -107,7 +111,7 @@ export function entryOf(
     author: message.author ?? earlier.lastAuthor ?? "user",
     tokens,
     excerpts: packed(excerpts),
-    calls: packed([...calls.values()]),
+    calls: packed(calls),
     awaits: awaited.size > 0,
     answers: packed(answers),
     lasting: packed(message.lasting ?? NONE),

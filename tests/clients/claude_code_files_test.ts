@@ -180,6 +180,13 @@ Deno.test("Claude Code: a notice is only a file part, in each wording and place"
   }
 });
 
+Deno.test("Claude Code: a notice in an edit's result comes before the edit", () => {
+  const result = `${UPDATED} (note: the file had been modified on disk since you last read it — ` +
+    "the edit applied cleanly, but the file contains other changes not in your context.)";
+  const noticed = { is: "noticed", path: EDIT.file_path };
+  assert.deepEqual(answered("Edit", EDIT, result).actions, [noticed, REPLACED]);
+});
+
 Deno.test("Claude Code: a notice ends before the next section", () => {
   const parts = partsOf(
     [`Note: /a.ts changed on disk since then:\n${LINES}\n\nNew rule.`],

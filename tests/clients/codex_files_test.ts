@@ -130,6 +130,22 @@ testActions("Codex", {
     `text((${run("cat a.ts")}).output)`,
     completed("cat: a.ts: No such file or directory\n"),
   ],
+  "a script's failed read, in a pipeline that succeeds": [
+    "exec",
+    `text(${run("nl -ba a.ts | sed -n 1,9p")})`,
+    completed(returned(0, "nl: a.ts: No such file or directory\n")),
+  ],
+  "a script's read that printed nothing": [
+    "exec",
+    `text(${run("cat a.ts")})`,
+    completed(returned(0, "")),
+  ],
+  "an output that cannot be placed is kept without its wrapper": [
+    "exec",
+    `if (x) text(${run("cat a.ts")})`,
+    completed(returned(0, "a\n")),
+    { is: "printed", paths: ["a.ts"], printed: "a\n" },
+  ],
   "each of a script's commands has its own outcome": [
     "exec",
     `text(${run("rm b.ts")}); text(${run("cat a.ts")})`,

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { interpret } from "../../src/clients/interpret.ts";
 import { engineSettings, withDefaults } from "../../src/settings/resolve.ts";
 
-const NOTHING_EARLIER = { call: () => undefined, original: () => undefined };
+const NOTHING_EARLIER = { isInHead: true, call: () => undefined, original: () => undefined };
 
 export const PAPER = { plain: true };
 

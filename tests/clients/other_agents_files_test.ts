@@ -7,6 +7,8 @@ import {
   entered,
   from,
   mayHaveChanged,
+  named,
+  PAPER,
   partsOf,
   read,
   readToEnd,
@@ -53,6 +55,7 @@ testActions("opencode", {
     CAT,
     "...output truncated...\n\nFull output saved to: x\n\nb\n",
   ],
+  "a shell with other arguments may write": ["bash", { script: "rm a.ts" }, "", named("a.ts")],
   "a silent command has worked": ["bash", REMOVE, "(no output)", changed("a.ts")],
   "a silent condition may not have": [
     "bash",
@@ -69,6 +72,12 @@ const piEdit = (...pairs) => ({
 });
 
 testActions("pi", {
+  "an offset that is no number": [
+    "read",
+    { path: "a.ts", offset: [{ toString: 1 }] },
+    "a\nb\n",
+    WHOLE,
+  ],
   "a whole read": ["read", { path: "a.ts" }, "a\nb\n", WHOLE],
   "a part": [
     "read",
@@ -124,6 +133,18 @@ testActions("Gemini CLI", {
     changed("a.ts"),
   ],
   "a command that prints a file": ["run_shell_command", CAT, untrusted("Output: a\nb\n"), WHOLE],
+  "a trimmed output's first line may have lost its indentation": [
+    "run_shell_command",
+    CAT,
+    untrusted("Output: a\n  b"),
+    readToEnd("a.ts", 2, from(2, "  b")),
+  ],
+  "a numbered first line has not": [
+    "run_shell_command",
+    { command: "grep -n a a.ts" },
+    untrusted("Output: 3:  a"),
+    read("a.ts", from(3, "  a")),
+  ],
   "a command that fails": [
     "run_shell_command",
     REMOVE,
@@ -181,6 +202,32 @@ testActions("Cline", {
     changed("a.ts"),
     WHOLE,
   ],
+  "the command line's reads, each with its own outcome": [
+    "read_files",
+    { files: [{ path: "b.ts" }, { path: "a.ts" }, { path: "c.ts", start_line: 9, end_line: 10 }] },
+    JSON.stringify([
+      { query: "b.ts", result: "", error: "Error reading file: ENOENT", success: false },
+      { query: "a.ts", result: "1 | a\n2 | b", success: true },
+      { query: "c.ts:9-10", result: " 9 | c\n10 |   d", success: true },
+    ]),
+    WHOLE,
+    read("c.ts", from(9, "c", "  d")),
+  ],
+  "the command line's read that was cut": [
+    "read_files",
+    { files: [{ path: "a.ts" }] },
+    JSON.stringify([{
+      query: "a.ts",
+      result: "1 | a\n2 | b [line truncated]\n\n[Showing lines 1-2 of 9. Use start_line.]",
+      success: true,
+    }]),
+    read("a.ts", from(1, "a")),
+  ],
+  "the command line's read of credentials": [
+    "read_files",
+    { files: [{ path: ".env" }] },
+    JSON.stringify([{ query: ".env", result: "1 | KEY=1", success: true }]),
+  ],
   "a failed edit": ["replace_in_file", { path: "a.ts" }, "The tool execution failed"],
   "the command line's edit": ["editor", EDITOR, '{"result":"","success":true}', REPLACED],
   "the command line's failed edit": ["editor", EDITOR, '{"error":"No.","success":false}'],
@@ -209,6 +256,20 @@ Deno.test("Gemini CLI, Qwen Code and opencode name their folders", () => {
     '<system-reminder>The user has changed the current working directory to "/c".</system-reminder>',
   ]);
   assert.deepEqual(actionsIn(parts), ["/a", "/b", "/c"].map(entered));
+});
+
+Deno.test("pi, opencode and Cline name their folders in the system prompt", () => {
+  for (
+    const prompt of [
+      "You help.\nCurrent date: 2026-01-01\nCurrent working directory: /a",
+      "You help.\n<env>\n  Working directory: /a\n  Workspace root folder: /\n</env>",
+      "You help.\n<env>\n3. IDE: None\n4. Working Directory: /a\n</env>\nBe brief.",
+    ]
+  ) {
+    assert.deepEqual(actionsIn(partsOf([prompt], {}, "system")), [entered("/a")]);
+    assert.deepEqual(actionsIn(partsOf([prompt], PAPER, "system")), []);
+    assert.deepEqual(actionsIn(partsOf([prompt])), []);
+  }
 });
 
 Deno.test("Gemini CLI: an edit's result shows none of the file", () => {

@@ -128,7 +128,8 @@ async function stepsToCliff(rig, talk, next) {
 const small = { calls: [{ result: "ok" }] };
 
 Deno.test("a cliff that has paid for itself comes soonest as the user speaks, and last amid edits", async () => {
-  const edit = { calls: [{ name: "Edit", input: { file_path: "/a" }, result: "ok" }] };
+  const input = { file_path: "/a", old_string: "x", new_string: "y" };
+  const edit = { calls: [{ name: "Edit", input, result: "The file /a has been updated." }] };
   const steps = [];
   for (
     const next of [
@@ -145,7 +146,8 @@ Deno.test("a cliff that has paid for itself comes soonest as the user speaks, an
 });
 
 Deno.test("re-reads are counted, and make the next cliff wait longer", async () => {
-  const read = (n) => ({ name: "Read", input: { file_path: `/f${n}` }, result: filler(600) });
+  const result = filler(600).split("\n").map((line, at) => `${at + 1}\t${line}`).join("\n");
+  const read = (n) => ({ name: "Read", input: { file_path: `/f${n}` }, result });
   const reads = (from) => ({ calls: Array.from({ length: 12 }, (_, n) => read(from + n)) });
   const results = [];
   for (const from of [100, 0]) {

@@ -112,7 +112,10 @@ Deno.test("through the proxy, only a read of what a cliff dropped is charged", a
   const read = async (name) => {
     const id = `call_${messages.length}`;
     const call = { type: "tool_use", id, name: "Read", input: { file_path: `/src/${name}.ts` } };
-    const content = `export const ${name} = "some text";\n`.repeat(250);
+    const content = Array.from(
+      { length: 250 },
+      (_, at) => `${at + 1}\tconst ${name} = "some text";`,
+    ).join("\n");
     messages.push(
       { role: "assistant", content: [call] },
       { role: "user", content: [{ type: "tool_result", tool_use_id: id, content }] },

@@ -14,6 +14,8 @@ export interface Layout {
   programs: readonly string[];
   /** A program may have failed although the script succeeded. */
   mayHideFailure: boolean;
+  /** The output's first line may have lost its indentation. */
+  trimsIndent: boolean;
 }
 
 const SHELL_COMPLAINT =
@@ -86,6 +88,14 @@ function untrimmed(output: string, { groups, separators }: Layout): string {
   return text;
 }
 
+function withoutFirstLine(seen: Seen): Seen | undefined {
+  const [first, ...others] = seen.stretches;
+  if (!first) return undefined;
+  const rest = { start: first.start && first.start + 1, lines: first.lines.slice(1) };
+  const stretches = rest.lines.length > 0 ? [rest, ...others] : others;
+  return stretches.length > 0 ? { ...seen, stretches } : undefined;
+}
+
 /** What each share shows, in order. */
 export function divide(output: string, layout: Layout): (Seen | undefined)[] {
   const { groups, separators } = layout;
@@ -98,6 +108,12 @@ export function divide(output: string, layout: Layout): (Seen | undefined)[] {
     const text = texts?.[index];
     if (text === undefined) return shares.map(() => undefined);
     const start = isTrimmed && index === 0;
-    return divideGroup(text, shares, { start, end: isTrimmed && index === groups.length - 1 });
+    const end = isTrimmed && index === groups.length - 1;
+    const seen = divideGroup(text, shares, { start, end });
+    // A line's number shields its indentation.
+    if (start && layout.trimsIndent && seen[0] && !shares[0]?.numbers) {
+      seen[0] = withoutFirstLine(seen[0]);
+    }
+    return seen;
   });
 }

@@ -25,6 +25,8 @@ export interface ShellOptions {
   folder?: string;
   /** The next command starts in the folder where this one ends. */
   keepsFolder?: boolean;
+  /** The client trims the white space before the output's first line. */
+  trimsIndent?: boolean;
 }
 
 /** Stands for a folder that cannot be told, so that its files are taken for no others. */
@@ -48,12 +50,15 @@ function endingIn({ folders }: Scope): FileAction[] {
   return path === "." ? [] : [{ is: "entered", path }];
 }
 
-function parsed(script: string, start: Scope, keepsFolder: boolean): ShellCall {
+function parsed(script: string, start: Scope, options: ShellOptions): ShellCall {
+  const { keepsFolder, trimsIndent = false } = options;
   const walk = new Walk();
   const { scope, output } = walk.run(script, start);
   const { findings } = walk;
   const { isReadOnly, isNoisy, touchesCredentials } = findings;
-  const actions = isNoisy || touchesCredentials ? findings.actions : withReads(output, findings);
+  const actions = isNoisy || touchesCredentials
+    ? findings.actions
+    : withReads(output, findings, trimsIndent);
   return {
     actions: keepsFolder ? [...actions, ...endingIn(scope)] : actions,
     ifFailed: findings.actions.map(asPossible),
@@ -74,7 +79,7 @@ export function readShell(script: string, options: ShellOptions = {}): ShellCall
   const home: Scope = { folders: ["."], variables: new Map() };
   const start = options.folder ? entering(home, literal(options.folder)) : home;
   try {
-    return parsed(script, start, options.keepsFolder === true);
+    return parsed(script, start, options);
   } catch {
     return unparsed(script, start);
   }

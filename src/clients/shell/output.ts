@@ -28,7 +28,7 @@ function withSeparators(pieces: readonly Piece[]): Piece[] {
   return joined.map((piece) => piece.is === "text" && isUseless(piece.text) ? mixed([]) : piece);
 }
 
-function layoutOf(pieces: readonly Piece[], findings: Findings): Layout {
+function layoutOf(pieces: readonly Piece[], findings: Findings, trimsIndent: boolean): Layout {
   const groups: Share[][] = [[]];
   const separators: string[] = [];
   for (const piece of pieces) {
@@ -40,7 +40,7 @@ function layoutOf(pieces: readonly Piece[], findings: Findings): Layout {
     }
   }
   const programs = [...findings.programs].map(detached);
-  return { groups, separators, programs, mayHideFailure: findings.mayHideFailure };
+  return { groups, separators, programs, mayHideFailure: findings.mayHideFailure, trimsIndent };
 }
 
 function readOf(path: string, selection: Selection, layout: Layout, share: number): Read {
@@ -60,12 +60,16 @@ function printedOf(paths: readonly string[], layout: Layout, shares: readonly nu
 }
 
 /** The script's changes, with its reads in their places among them. */
-export function withReads(output: readonly Piece[], findings: Findings): FileAction[] {
+export function withReads(
+  output: readonly Piece[],
+  findings: Findings,
+  trimsIndent: boolean,
+): FileAction[] {
   const all = mixed(output);
   if (all.is !== "other" || all.paths.length === 0) return findings.actions;
 
   const pieces = output.length > MOST_PIECES ? [all] : withSeparators(output);
-  const layout = layoutOf(pieces, findings);
+  const layout = layoutOf(pieces, findings, trimsIndent);
   const shares = pieces.filter((piece) => piece.is !== "text");
   const placed: { at: number; action: FileAction }[] = [];
   const withFileText: number[] = [];

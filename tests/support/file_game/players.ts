@@ -428,6 +428,7 @@ const cline = {
 export const PLAYERS = {
   "Claude Code": claude,
   "Claude Code with reminders": claudeWithReminders,
+  "Claude Code on a server that gives every call one id": { ...claude, callId: "call_0" },
   "Codex": codex,
   "Codex with scripts": codexScripts,
   "opencode": opencode,
