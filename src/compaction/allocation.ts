@@ -18,6 +18,8 @@ export type Selection = Omit<
 /** What the rule needs of a request beside its entries. */
 export interface Texts {
   outputOf: OutputOf;
+  /** The text of one of the dialect's parts of a message. */
+  textAt(at: number, source: number | undefined): string;
   /** Escapes what would look like a client's own wrapper in a user message. */
   defused(text: string): string;
 }

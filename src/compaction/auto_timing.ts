@@ -65,7 +65,7 @@ function momentIn(
   const lastReply = replyStarts.at(-1) ?? 0;
   if ((instructions.at(-1)?.at ?? -1) > lastReply) return "userHasSpoken";
   const lately = fileUses.slice(countBelow(fileUses, replyStarts.at(-RUN_OF_EDITS_STEPS) ?? 0));
-  return lately.some(({ use }) => /^(?:edited|wrote)$/.test(use.action.is))
+  return lately.some(({ use }) => /^(?:edited|wrote|changed)$/.test(use.action.is))
     ? "amidEdits"
     : "atWork";
 }

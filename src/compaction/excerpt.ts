@@ -13,7 +13,7 @@ export interface Excerpt extends Pick<Note, "fate" | "role" | "foundIn" | "seale
   question?: string;
   /** It is a marker, or has only some of its part's text. */
   isPartial?: boolean;
-  /** It is a call that only looks something up or edits files, or such a call's result. */
+  /** It is a call that only looks something up or edits files, such a call's result, or a reminder's marker. */
   isChore?: boolean;
   /** What the user attached, if that is what it marks. */
   attachment?: Attachment;
@@ -27,7 +27,8 @@ export function excerpt(part: Part, settings: RuleSettings): Excerpt | undefined
   const shown = excerptOf(part, settings);
   if (!shown) return undefined;
   shown.source = part.source;
-  if ("isChore" in part && part.isChore) shown.isChore = true;
+  const isReminder = part.kind === "note" && !part.fate && shown.isPartial && !settings.userResults;
+  if (isReminder || ("isChore" in part && part.isChore)) shown.isChore = true;
   return shown;
 }
 

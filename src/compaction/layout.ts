@@ -7,6 +7,7 @@ import { answered, firstWords, pastes, replies, userMessages } from "./sections/
 import { itemsIn, list } from "./sections/lists.ts";
 import { markers, notesIn, standingState, TASK_LIST, unmarked } from "./sections/notes.ts";
 import * as paper from "./sections/paper.ts";
+import { otherPaths } from "./sections/paths.ts";
 import { SPAN_LABELS, spanLines } from "./sections/span.ts";
 import * as files from "./sections/working_set.ts";
 import type { RuleSettings } from "./settings.ts";
@@ -64,7 +65,7 @@ export const STANDING_STATE: Section = {
 export const REPLIES: Section = {
   labels: ["assistant"],
   candidates: replies,
-  cap: ({ room }) => Math.min(MOST_REPLY_TOKENS, room / 3),
+  cap: ({ recordRoom }) => Math.min(MOST_REPLY_TOKENS, recordRoom / 2),
   least: ofRoom(1 / 12),
   mostMisses: 3,
 };
@@ -78,15 +79,15 @@ const SECTIONS: Sections = {
   record: [
     { labels: ["user"], candidates: userMessages, cap: humanRoom, least: humanRoom, maxChars: (it) => it.carryMaxChars, mostMisses: 10 },
     { labels: [], candidates: attachmentMarkers, cap: ofRoom(1 / 16), least: ofRoom(1 / 16), mostMisses: 1 },
-    { ...list("changed by someone else since it was read", files.noticedFiles), cap: markerRoom, least: markerRoom },
+    { ...list("changed on disk since it was read", files.noticedFiles), cap: markerRoom, least: markerRoom },
     { ...list("still running", itemsIn("running")), cap: ofRoom(1 / 16), least: ofRoom(1 / 16) },
     { ...list("files changed", itemsIn("files")), cap: ofRoom(1 / 16), least: ofRoom(1 / 32) },
     { labels: NOTE_LABELS, candidates: notesIn((it) => it.unknown.verified), cap: ofRoom(1 / 4), least: ofRoom(1 / 16) },
     { labels: NOTE_LABELS, candidates: notesIn((it) => it.reports.verified, 1), cap: ofRoom(1 / 4), least: ofRoom(1 / 8) },
-    { labels: ["assistant", "call"], candidates: answered, cap: ofRoom(1 / 6), least: ofRoom(1 / 12), mostMisses: 10 },
     REPLIES,
-    { labels: ["assistant"], candidates: firstWords, cap: ofRoom(1 / 24), mostMisses: 1 },
     { labels: ["user"], candidates: pastes, cap: humanRoom },
+    { labels: ["assistant", "call"], candidates: answered, cap: ofRoom(1 / 6), least: ofRoom(1 / 8), mostMisses: 10 },
+    { labels: ["assistant"], candidates: firstWords, cap: ofRoom(1 / 24), mostMisses: 1 },
     { labels: NOTE_LABELS, candidates: notesIn((it) => it.reports.verified), cap: ofRoom(1 / 6) },
     // What a tool could have forged comes last, so that it pushes nothing out.
     { labels: NOTE_LABELS, candidates: notesIn((it) => it.reports.unverified), cap: ofRoom(1 / 8) },
@@ -94,10 +95,10 @@ const SECTIONS: Sections = {
     { labels: ["omitted"], candidates: markers, cap: markerRoom, least: markerRoom, closing: unmarked },
   ],
   working: [
-    { labels: ["changed by"], candidates: files.lostFiles, cap: ofWorkingSet(1 / 8), closing: files.causes },
-    { labels: ["file", "output of"], candidates: files.fileBlocks, cap: ofWorkingSet(3 / 4), closing: files.fileViews },
-    { labels: ["outline of"], candidates: files.declarations, cap: ofWorkingSet(1 / 8), closing: files.outlines },
-    { ...list("other files", files.otherPaths), cap: ofWorkingSet(1 / 8) },
+    { labels: ["changed by", "probably changed by"], candidates: files.lostFiles, cap: ofWorkingSet(1 / 8), closing: files.causes },
+    { labels: ["file", "output of"], candidates: files.fileBlocks, cap: ofWorkingSet(7 / 10), closing: files.fileViews },
+    { labels: ["outline of"], candidates: files.declarations, cap: ofWorkingSet(1 / 7), closing: files.outlines },
+    { ...list("other files seen earlier", otherPaths), cap: ofWorkingSet(1 / 6) },
   ],
 };
 

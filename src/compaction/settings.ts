@@ -28,4 +28,4 @@ export interface RuleSettings {
 }
 
 export const DEFAULT_STANDING_CHARS = 100_000;
-export const DEFAULT_WORKING_SET = 12_000;
+export const DEFAULT_WORKING_SET = 18_000;

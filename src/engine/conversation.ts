@@ -4,12 +4,13 @@ import { type Calibration, type Decision, type Reason, UNCUT } from "../compacti
 import type { History } from "../compaction/history.ts";
 import type { Threshold } from "../compaction/limit.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
-import type { Dialect, Usage } from "../dialects/dialect.ts";
+import type { Usage } from "../dialects/dialect.ts";
 import type { CacheHabits } from "../models/cache_lifetime.ts";
 import type { CacheContents, MissCause } from "../models/prompt_cache.ts";
 import type { LearnedWindow, ModelFacts } from "../store/model_facts.ts";
 import type { Meaning } from "./refusal.ts";
 import type { Summary } from "./summary.ts";
+import type { Messages } from "./texts.ts";
 
 /** All that is known of a conversation between two requests. It holds no text. */
 export interface ConversationState {
@@ -49,8 +50,7 @@ export interface CachedRequest extends CacheContents {
 export const NEVER_SEEN: ConversationState = { depth: -1, decision: UNCUT, cached: [] };
 
 /** One request, however it arrived. */
-export interface ModelRequest {
-  dialect: Dialect;
+export interface ModelRequest extends Messages {
   model: string;
   settings: EngineSettings;
   history: History;
@@ -58,8 +58,6 @@ export interface ModelRequest {
   outputAllowance: number | undefined;
   /** The hash chain over the head and the `depth` messages after it. */
   hashAt(depth: number): string;
-  /** The JSON of the message at a position. */
-  bytesAt(at: number): Uint8Array;
 }
 
 /** The settings for one request. */

@@ -3,8 +3,7 @@ import type { OwnMessage, Rendered } from "../compaction/summary.ts";
 import type { Marker } from "../dialects/dialect.ts";
 import { type Bytes, encode, sha256 } from "../wire/bytes.ts";
 import type { JsonObject } from "../wire/json.ts";
-import type { ModelRequest } from "./conversation.ts";
-import { messageAt } from "./texts.ts";
+import { messageAt, type Messages } from "./texts.ts";
 
 /** A rendered summary. */
 export class Summary {
@@ -31,7 +30,7 @@ export class Summary {
   }
 
   /** The summary as a message of its own, which is the same bytes until the next cliff. */
-  message(request: ModelRequest, marker: Marker | undefined): Bytes {
+  message(request: Messages, marker: Marker | undefined): Bytes {
     const written = () => encode(JSON.stringify(this.joinedTo(undefined, request, marker)));
     // Two conversations can have the same text with other images.
     if (this.#attachments.length > 0) return written();
@@ -43,7 +42,7 @@ export class Summary {
   /** A user's message with the summary at its end. */
   joinedTo(
     existing: JsonObject | undefined,
-    request: ModelRequest,
+    request: Messages,
     marker: Marker | undefined,
   ): JsonObject {
     const { dialect } = request;

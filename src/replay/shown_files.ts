@@ -2,7 +2,7 @@
 
 import { type Sighting, splitAt } from "./file_events.ts";
 
-const LABEL = /^\[(?:file|outline of|output of|changed by|other files)\b/;
+const LABEL = /^\[(?:file|outline of|output of|(?:probably )?changed by|other files)\b/;
 const CURRENT = /^\[(file|outline of|output of) (.*)\] ?$/;
 const WARNING = ", which may have changed since";
 const GAP = /^\[… .*not shown.*…\]$/;

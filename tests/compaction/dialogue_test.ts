@@ -30,7 +30,7 @@ for (const api of APIS) {
 Deno.test("when room is short the oldest replies go, and the rest stay whole", async () => {
   const { summary } = await after(chat("chat", 12, 200));
   const kept = repliesIn(summary);
-  assert.deepEqual(kept, [7, 8, 9, 10, 11, 12]);
+  assert.deepEqual(kept, [9, 10, 11, 12]);
   assert.ok(kept.every((n) => summary.includes(replyText(n, 200))));
 });
 
@@ -43,9 +43,9 @@ Deno.test("--carry-max-chars 0 carries no reply, and --thought-max-chars caps on
 Deno.test("a pasted log loses its middle, at line ends, before any reply does", async () => {
   const log = Array.from({ length: 500 }, (_, n) => `12:00:01 INFO worker-${n} ok=true`).join("\n");
   const build = () =>
-    chat("chat", 4, 150).step({ text: "Show me.", calls: [] }).say(`It fails:\n${log}\nWhy?`);
+    chat("chat", 4, 120).step({ text: "Show me.", calls: [] }).say(`It fails:\n${log}\nWhy?`);
   const { summary } = await after(build(), { threshold: 12_000 });
-  assert.ok([1, 2, 3, 4].every((n) => summary.includes(replyText(n, 150))));
+  assert.ok([1, 2, 3, 4].every((n) => summary.includes(replyText(n, 120))));
   assert.match(summary, /It fails:[^]*ok=true\n\[… \d+ characters omitted …\]\n12:00:01[^]*Why\?/);
   assert.ok((await after(build(), { threshold: 60_000 })).summary.includes(log));
 });

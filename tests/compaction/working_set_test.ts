@@ -92,7 +92,9 @@ for (
   Deno.test(`after \`${command}\` the old text is gone, and the cause is named`, async () => {
     const summary = await summaryOf([read("/p/src/a.ts", A), shell(command)]);
     assert.doesNotMatch(summary, /value_a/);
-    assert.deepEqual(under(summary, `changed by: ${command}`), ["/p/src/a.ts"]);
+    assert.deepEqual(under(summary.replace("[probably ", "["), `changed by: ${command}`), [
+      "/p/src/a.ts",
+    ]);
   });
 }
 
@@ -124,6 +126,20 @@ Deno.test("a call that may have changed a file is shown beside it, until it is r
   }
 });
 
+Deno.test("a diff that shows a line as removed ends the view that has it", async () => {
+  const diff = (line) => shell("git diff -- a.ts", `@@ -1,1 +1,1 @@\n-${line}\n+new\n`);
+  assert.equal(under(await summaryOf([read("/a.ts", A), diff(A[2])]), "file /a.ts"), undefined);
+  assert.deepEqual(under(await summaryOf([read("/a.ts", A), diff("other")]), "file /a.ts"), A);
+});
+
+Deno.test("the paths that a look-up gave outlast it", async () => {
+  const summary = await summaryOf([shell("rg --files", "src/lexer/token.ts\ndocs/guide.md\n")]);
+  assert.deepEqual(under(summary, "other files seen earlier"), [
+    "docs/guide.md",
+    "src/lexer/token.ts",
+  ]);
+});
+
 Deno.test("a failed edit and a look-up change nothing", async () => {
   const failed = call(
     "Edit",
@@ -136,7 +152,7 @@ Deno.test("a failed edit and a look-up change nothing", async () => {
 });
 
 const NOTICE = "Note: /p/a.ts changed on disk since you last read it. The changes:\n1\tRETRIES = 9";
-const NOTICED = "changed by someone else since it was read";
+const NOTICED = "changed on disk since it was read";
 
 Deno.test("a client's notice replaces the old text, and stays until the file is read again", async () => {
   const noticed = () =>
@@ -204,7 +220,7 @@ Deno.test("the newest files get the room, the next an outline, and the rest a pa
   const shown = [...summary.matchAll(/^\[file \/p\/f(\d+)\.ts\]/gm)].map(([, n]) => Number(n));
   assert.deepEqual(shown, [26, 27, 28, 29]);
   assert.match(under(summary, "outline of /p/f25.ts").join(), /^export function f25\(.*\{$/);
-  assert.equal(under(summary, "other files")[0], "/p/f0.ts");
+  assert.equal(under(summary, "other files seen earlier")[0], "/p/f0.ts");
 });
 
 Deno.test("of a long file the block that was edited is kept, within the budget and a quarter of the room", async () => {

@@ -46,7 +46,7 @@ for (const [model, role] of [["default", "system"], ["claude-sonnet-4-5", "user"
     for (const { messages } of folded) {
       const summary = summaryIn(messages);
       assert.ok(!mentions(messages, "RETRIES = 3"), `the old text is still sent:\n${summary}`);
-      assert.match(summary, /^\[changed by someone else since it was read\]\s+\S*config\.py/m);
+      assert.match(summary, /^\[changed on disk since it was read\]\s+\S*config\.py/m);
       assert.ok(mentions(messages, "RETRIES = 9"), `the new text is not sent:\n${summary}`);
     }
   });

@@ -8,7 +8,7 @@ const CURRENT = {
   output: /^\[output of (.+?)\] (.*)$/,
 };
 const ANY_LABEL =
-  /^\[(?:file |outline of |output of |changed by: |other files\]|changed by someone else )/;
+  /^\[(?:file |outline of |output of |(?:probably )?changed by: |other files seen earlier\]|changed on disk )/;
 const GAP = /^\[… (?:lines? (\d+)(?:-(\d+))? )?.*…\]$/;
 
 export const isGap = (line) => GAP.test(line);

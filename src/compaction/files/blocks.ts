@@ -14,21 +14,40 @@ export interface Block {
   index: number;
   lines: readonly Line[];
   tokens: number;
+  /** The agent wrote some of it, or a notice showed it as changed. */
+  wasChanged: boolean;
 }
 
 const LEAST_LINES = 20;
 const MOST_LINES = 40;
+const ELSEWHERE = "[… not shown; what follows may stand before or after this …]";
+/** Counted with every block, so that stray lines do not outrank whole passages. */
+const LABEL_TOKENS = 150;
+/** A shorter line, such as `return err`, is in many blocks. */
+export const TELLING_CHARS = 24;
 
 /** The lines of a view that `isWanted` picks, in blocks that end at a blank line where they can. */
 export function blocksOf(file: KnownFile, view: View, isWanted: (line: Line) => boolean): Block[] {
   const blocks: Block[] = [];
+  const { editedLines } = file;
+  const isChanged = ({ text, from: { use: { action } } }: Line) =>
+    (action.is !== "read" && action.is !== "printed") ||
+    (text.trim().length >= TELLING_CHARS && editedLines.has(text));
   for (const run of view.runs) {
     let index = 0;
     const close = (end: number) => {
       const lines = run.lines.slice(index, end);
       const text = lines.map((line) => line.text).join("\n");
       if (lines.length > 0) {
-        blocks.push({ file, view, run, index, lines, tokens: textTokens(text) });
+        blocks.push({
+          file,
+          view,
+          run,
+          index,
+          lines,
+          tokens: textTokens(text),
+          wasChanged: lines.some(isChanged),
+        });
       }
     };
     for (const [at, line] of run.lines.entries()) {
@@ -54,12 +73,12 @@ export function interestIn(file: KnownFile, now: number, stepSeen = file.step): 
 }
 
 /** The same for one block, for each of its tokens. */
-export function worthOf({ file, view, run, lines, tokens }: Block, history: History, now: number) {
+export function worthOf(block: Block, history: History, now: number): number {
+  const { file, view, run, lines, tokens, wasChanged } = block;
   const seenAt = Math.max(...lines.map(({ from }) => from.at));
-  const wasWritten = lines.some(({ from }) => /edited|wrote|noticed/.test(from.use.action.is));
   const length = view.lineCount ?? (run.start ?? 0) + run.lines.length;
   return interestIn(file, now, countBelow(history.replyStarts, seenAt)) -
-    0.2 * Math.log1p(length) - 0.4 * Math.log(tokens) + (wasWritten ? 0.7 : 0);
+    0.2 * Math.log1p(length) - 0.4 * Math.log(tokens + LABEL_TOKENS) + (wasChanged ? 0.7 : 0);
 }
 
 /** Some blocks of one view, in the file's order, with a marker for all that lies around them. */
@@ -75,7 +94,10 @@ export function withGaps(blocks: readonly Block[]): string {
     const { run, index, lines } = block;
     const start = run.start === undefined ? undefined : run.start + index;
     const follows = previous?.run === run && previous.index + previous.lines.length === index;
-    if (!follows && (start === undefined || start !== nextLine)) texts.push(gap(nextLine, start));
+    if (!follows && (start === undefined || start !== nextLine)) {
+      const isElsewhere = start === undefined && previous !== undefined && previous.run !== run;
+      texts.push(isElsewhere ? ELSEWHERE : gap(nextLine, start));
+    }
     for (const { text } of lines) texts.push(text);
     previous = block;
     nextLine = start === undefined ? undefined : start + lines.length;

@@ -1,4 +1,5 @@
 import type { PlacedUse } from "../history.ts";
+import type { Edit } from "./action.ts";
 import { holdsPrivateKey } from "./credentials.ts";
 import { View } from "./view.ts";
 
@@ -10,6 +11,7 @@ const HALF_LIFE_STEPS = 100;
 /** After so many uses without a whole read, a view starts afresh. */
 const MOST_USES = 400;
 const MOST_DOUBTS = 3;
+const MOST_EDITS = 50;
 
 /** One file, as far as the history has told of it. */
 export class KnownFile {
@@ -31,6 +33,8 @@ export class KnownFile {
   #uses: PlacedUse[] = [];
   #played = 0;
   #view = new View();
+  /** Its latest edits, which outlast a new read of it. */
+  #latestEdits: Edit[] = [];
 
   constructor(readonly path: string) {}
 
@@ -55,6 +59,14 @@ export class KnownFile {
   add(placed: PlacedUse): void {
     if (this.#uses.length >= MOST_USES) this.forget();
     this.#uses.push(placed);
+    const { action } = placed.use;
+    if (action.is !== "edited") return;
+    this.#latestEdits = [...this.#latestEdits, ...action.edits].slice(-MOST_EDITS);
+  }
+
+  /** The lines that the agent has lately put into it. */
+  get editedLines(): Set<string> {
+    return new Set(this.#latestEdits.flatMap((edit) => edit.new.split("\n")));
   }
 
   forget(): void {

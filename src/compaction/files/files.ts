@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import { countBelow, type History, type PlacedUse } from "../history.ts";
 import type { Changed, Moved, Noticed } from "./action.ts";
 import { holdsPrivateKey, isCredentialFile } from "./credentials.ts";
-import { KnownFile } from "./file.ts";
+import { KnownFile, type OutputOf } from "./file.ts";
 import { coveredBy, endingsOf, isAbsolute, resolved } from "./paths.ts";
 
 /** So that a cliff's work is bounded, however long the history. */
@@ -48,6 +48,17 @@ export class Files {
   get printouts(): KnownFile[] {
     const current = [...this.#printouts.values()].filter(({ placed }) => !this.isOutdated(placed));
     return current.map(({ printout }) => printout);
+  }
+
+  /** The latest diffs, each with the lines that it shows to have been removed. */
+  removals(outputOf: OutputOf): { placed: PlacedUse; lines: Set<string> }[] {
+    return [...this.#printouts.values()].map(({ printout, placed }) => {
+      const texts = printout.view(outputOf).runs.flatMap((run) => run.lines.map((it) => it.text));
+      const marked = (sign: string) =>
+        new Set(texts.filter((text) => text.startsWith(sign)).map((text) => text.slice(1)));
+      const isDiff = texts.some((text) => text.startsWith("@@ -"));
+      return { placed, lines: isDiff ? marked("-").difference(marked("+")) : new Set<string>() };
+    }).filter(({ lines }) => lines.size > 0);
   }
 
   /** The files whose text a use showed. */
@@ -201,7 +212,9 @@ export class Files {
   #spellingsOf(spelled: string): KnownFile[] {
     const path = resolved(spelled, this.#folder);
     const isPlain = (it: string) => !isAbsolute(it) && !/^(?:~|\.\.)/.test(it);
-    return this.#meantBy(spelled).filter((it) => it.path === path || !isPlain(path) || !isPlain(it.path));
+    return this.#meantBy(spelled).filter((it) =>
+      it.path === path || !isPlain(path) || !isPlain(it.path)
+    );
   }
 
   #stepOf({ at }: PlacedUse): number {

@@ -26,6 +26,8 @@ interface Match {
 const MOST_RUNS = 200;
 const MOST_LINES = 20_000;
 const MOST_OLD_CHARS = 30_000;
+/** Fewer lines in a row are the same by chance. */
+const LEAST_OVERLAP = 6;
 
 /** It may forget lines, but never holds one that an edit has replaced or a read has contradicted. */
 export class View {
@@ -102,7 +104,7 @@ export class View {
     const texts = new Set(added.lines.map(({ text }) => text));
     const rest = this.runs.flatMap((run) => {
       const arePlaced = run.start !== undefined && added.start !== undefined;
-      return arePlaced ? outside(run, added) : [withoutEdges(run, texts)];
+      return arePlaced ? outside(run, added) : withoutOverlap(run, texts);
     }).filter(({ lines }) => lines.length > 0);
     const next = rest.findIndex(({ start }) => (start ?? 0) > (added.start ?? Infinity));
     this.runs = rest.toSpliced(next < 0 ? rest.length : next, 0, added);
@@ -216,12 +218,18 @@ function outside(run: Run, other: Run): Run[] {
   return [sliced(run, 0, Math.max(0, before)), sliced(run, Math.max(0, after))];
 }
 
-/** Where one of two runs has no place, their overlap shows only in their texts. */
-function withoutEdges(run: Run, texts: ReadonlySet<string>): Run {
-  if (run.start !== undefined) return run;
-  const isNew = ({ text }: Line) => !texts.has(text);
-  const first = run.lines.findIndex(isNew);
-  return first < 0 ? { lines: [] } : sliced(run, first, run.lines.findLastIndex(isNew) + 1);
+/** A run with no place overlaps another where its ends, or several lines in a row, are the other's too. */
+function withoutOverlap(run: Run, texts: ReadonlySet<string>): Run[] {
+  if (run.start !== undefined) return [run];
+  const parts: Run[] = [];
+  let lastNew = -Infinity;
+  for (const [index, line] of run.lines.entries()) {
+    if (texts.has(line.text)) continue;
+    if (index - lastNew > LEAST_OVERLAP) parts.push({ lines: [line] });
+    else parts.at(-1)?.lines.push(...run.lines.slice(lastNew + 1, index + 1));
+    lastNew = index;
+  }
+  return parts;
 }
 
 function matchesIn(run: Run, { old, hunk }: Edit, cursor: number): Match[] {

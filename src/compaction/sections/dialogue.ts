@@ -9,6 +9,7 @@ import { AT_SENTENCES, CHARS_PER_TOKEN, length, textTokens } from "../text.ts";
 const GAP_TOKENS = 6;
 /** What is left of a pasted log, and of a message that a short answer needs, when room is short. */
 const SHORTENED_CHARS = 1500;
+const PROPOSAL_CHARS = 1000;
 const LEAST_SHORTENED_CHARS = 300;
 /** A message shorter than this may be an answer, such as "option 2". */
 const SHORT_ANSWER_CHARS = 200;
@@ -64,9 +65,10 @@ export function* answered(sources: Sources, kept: Allocation): Iterable<Piece> {
   for (const { at, excerpt } of [...inTail.slice(0, 1), ...keptMessages(kept)]) {
     const before = lastSaidBefore(history, at);
     if (!before || before.at >= cut.tailStart || !mayBeCarried(before, sources)) continue;
+    if (kept.get(before.excerpt)) continue;
     const isAnswer = excerpt.text.length < SHORT_ANSWER_CHARS;
     const isReply = history.replies[countBelow(history.replies, before.at)]?.at === before.at;
-    if (isAnswer) yield shortenable(said(before, sources, SHORTENED_CHARS), sources);
+    if (isAnswer) yield shortenable(said(before, sources, PROPOSAL_CHARS), sources);
     else if (!isReply) yield said(before, sources, LEAST_SHORTENED_CHARS);
   }
 }
@@ -159,6 +161,8 @@ function shortenable(piece: Piece, sources: Sources): Piece {
 function isPasted({ text }: Excerpt): boolean {
   if (text.length < 2 * SHORTENED_CHARS) return false;
   if (text.includes("<pasted_content")) return true;
+  // A plan with code in it has few sentences too.
+  if ((text.match(/^#{1,3} \S/gm) ?? []).length > 1) return false;
   const lines = text.split("\n").filter((line) => line.trim() !== "");
   const prose = lines.filter((line) => PROSE_LINE.test(line.slice(0, 8) + line.slice(-8)));
   return lines.length >= LEAST_PASTED_LINES && prose.length < lines.length / 3;

@@ -1,8 +1,16 @@
 // Candidates among what is known of files: their text, their outline, their paths, and what changed them.
 
 import type { Allocation, Filled, Piece, Sources } from "../allocation.ts";
-import { type Block, blocksOf, interestIn, withGaps, worthOf } from "../files/blocks.ts";
+import {
+  type Block,
+  blocksOf,
+  interestIn,
+  TELLING_CHARS,
+  withGaps,
+  worthOf,
+} from "../files/blocks.ts";
 import type { KnownFile } from "../files/file.ts";
+import { mayBeSame, resolved } from "../files/paths.ts";
 import type { Line } from "../files/view.ts";
 import { countBelow, type PlacedUse } from "../history.ts";
 import { CHARS_PER_TOKEN, clip, textTokens } from "../text.ts";
@@ -61,27 +69,27 @@ export function outlines({ kept }: Filled<BlockPiece & Item>, { labelled }: Sour
   });
 }
 
-/** The files that the agent has used, and that the summary does not name otherwise. */
-export function otherPaths({ files, inForce }: Sources, kept: Allocation): string[] {
-  const named = new Set([...kept.pieces].map((piece) => isBlock(piece) && piece.block.file));
-  return files.newestFirst
-    .filter((file) => !named.has(file) && !kept.get(file) && !file.notice)
-    .filter(({ path }) => !inForce.lists.files.has(path))
-    .map(({ path }) => oneLine(path));
+/** The files that have a view or an outline. */
+export function filesShown(kept: Allocation): Set<KnownFile> {
+  return new Set([...kept.pieces].filter(isBlock).map(({ block }) => block.file));
 }
 
 /** The files whose text has been dropped because something changed them. */
 export function lostFiles({ files }: Sources): (Item & { by: string })[] {
   return files.newestFirst.flatMap((file) => {
     if (!file.lostTo) return [];
-    const [text, { by }] = [oneLine(file.path), file.lostTo.use];
+    const { action, by: call } = file.lostTo.use;
+    // A command that rewrites a tree or a folder does not say which of its files it touched.
+    const isNamed = action.is !== "changed" ||
+      action.paths.some((it) => mayBeSame(resolved(it), file.path));
+    const [text, by] = [oneLine(file.path), `${isNamed ? "" : "probably "}changed by: ${call}`];
     return [{ key: file, text, by, tokens: textTokens(text) }];
   });
 }
 
 export function causes({ kept }: Filled<Item & { by: string }>, { labelled }: Sources): string[] {
   return [...Map.groupBy(kept.toReversed(), ({ by }) => by)].map(([by, items]) =>
-    labelled(`changed by: ${by}`, `\n${items.map(({ text }) => text).join("\n")}`)
+    labelled(by, `\n${items.map(({ text }) => text).join("\n")}`)
   );
 }
 
@@ -115,12 +123,25 @@ const ranked = new WeakMap<Sources, Block[]>();
 function rankedBlocks(sources: Sources): Block[] {
   return ranked.getOrInsertComputed(sources, ({ history, files, outputOf, cut }) => {
     const now = countBelow(history.replyStarts, cut.end);
-    const isFolded = ({ from }: Line) => from.at < cut.tailStart;
+    const removals = files.removals(outputOf);
+    const isWanted = (line: Line) => line.from.at < cut.tailStart;
+    // A diff can be the only sign that someone else has changed a file.
+    const isRemoved = ({ text, from }: Line) =>
+      text.trim().length >= TELLING_CHARS &&
+      removals.some(({ placed, lines }) => placed.order > from.order && lines.has(text));
     const withText = [...files.newestFirst, ...files.printouts].filter(({ hasText }) => hasText);
     const blocks = bestFirst(withText, (file) => interestIn(file, now)).slice(0, MOST_VIEWS)
-      .flatMap((file) => blocksOf(file, file.view(outputOf), isFolded));
+      .filter((file) => !file.view(outputOf).runs.some(({ lines }) => lines.some(isRemoved)))
+      .flatMap((file) => blocksOf(file, file.view(outputOf), isWanted))
+      .filter((block) => !isSettledConflict(block));
     return bestFirst(blocks, (block) => worthOf(block, history, now));
   });
+}
+
+/** A conflict in a file that may have changed since has nearly always been resolved. */
+function isSettledConflict(block: Block): boolean {
+  return block.lines.some(({ text }) => /^(?:<{7}|>{7}) /.test(text)) &&
+    doubtsAbout([block]).length > 0;
 }
 
 function bestFirst<T>(items: readonly T[], scoreOf: (item: T) => number): T[] {
