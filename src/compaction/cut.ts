@@ -65,11 +65,19 @@ export interface Decision {
   cut?: Cut;
   /** Why and when the last cliff was made, in epoch milliseconds. */
   cliff?: { reason: Reason; time: number };
+  /** The cuts that it followed, oldest first, for the user to go back to. */
+  earlier?: EarlierCut[];
   /** Of the summary's text, to notice when a new version would render it differently. */
   digest?: string;
   remedies: Remedies;
   /** As it was at the cliff, for a process that has yet to see a report of this conversation's. */
   calibration?: Calibration;
+}
+
+export interface EarlierCut extends Pick<Decision, "cliff"> {
+  cut: Cut;
+  /** Estimated tokens that it takes off the whole history. */
+  removedTokens: number;
 }
 
 /** Real tokens for each estimated one, with one model. */

@@ -18,6 +18,7 @@ export interface Entry {
   readonly answers: readonly { id: string; distance: number; running: boolean }[];
   readonly lasting: readonly string[];
   readonly standalone: boolean;
+  readonly isAside: boolean;
   /** It has an image or a document. */
   readonly hasAttachments: boolean;
   readonly listChanges: readonly ListChange[];
@@ -116,6 +117,7 @@ export function entryOf(
     answers: packed(answers),
     lasting: packed(message.lasting ?? NONE),
     standalone: message.standalone ?? false,
+    isAside: message.isAside ?? false,
     hasAttachments: message.parts.some((part) => part.kind === "attachment" && part.tokens > 0),
     listChanges: packed(listChanges),
     fileUses: packed(fileUses),

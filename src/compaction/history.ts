@@ -73,6 +73,11 @@ export class History {
     return this.#headTokens + this.tokens(0, this.length);
   }
 
+  /** Whether the client has added a question of its own since the model's last output. */
+  get endsAside(): boolean {
+    return this.entries.slice(this.replyStarts.at(-1)).some(({ isAside }) => isAside);
+  }
+
   /** The entry at a position. The head's positions are negative. */
   entryAt(at: number): Entry | undefined {
     return at < 0 ? this.head[this.head.length + at] : this.entries[at];

@@ -155,6 +155,8 @@ export interface Message {
   lasting?: readonly string[];
   /** It is legal anywhere, so it can be pinned without the rest of its turn. */
   standalone?: boolean;
+  /** The client wrote it to ask something on the side, such as for a suggestion of a prompt. */
+  isAside?: boolean;
   /** It stands for content that only the server has. */
   heldByServer?: boolean;
 }

@@ -41,6 +41,11 @@ export function asked(usual: Timing): Timing {
   };
 }
 
+/** Makes no cliff at the present request, but those by `usual` that earlier ones would have made. */
+export function beforeNow(usual: Timing): Timing {
+  return (rule, cut, end) => end < rule.history.length ? usual(rule, cut, end) : undefined;
+}
+
 /** Makes no cliff. */
 export const never: Timing = () => undefined;
 

@@ -22,15 +22,8 @@ export interface ConversationState {
   cached: readonly CachedRequest[];
   /** Absent until its first cliff. */
   toll?: Toll;
-  /** The user has asked for no cliffs. */
+  /** A hold that store format 2 kept here. It stands until the user gives an order about it. */
   isHeld?: boolean;
-}
-
-/** What the user has asked of a conversation since its last request. */
-export interface Orders {
-  cut?: boolean;
-  /** False ends a hold. */
-  hold?: boolean;
 }
 
 /** What a conversation's cliffs have cost it. */

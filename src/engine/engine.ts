@@ -3,9 +3,11 @@ import { NO_HABITS } from "../models/cache_lifetime.ts";
 import { describeModel } from "../models/catalogue.ts";
 import { EVERY_MODEL, ModelBook } from "../store/model_facts.ts";
 import { TimeSlice } from "../system/time_slice.ts";
-import type { Answer, ConversationState, ModelRequest, Orders, Outcome } from "./conversation.ts";
+import type { Answer, ConversationState, ModelRequest, Outcome } from "./conversation.ts";
 import { Exchange } from "./exchange.ts";
 import { type Fingerprint, Memory, type Stores } from "./memory.ts";
+import { OrderBook } from "./order_book.ts";
+import { type Anchor, type Order, type Orders, type Steerable, type Undoing, undoing, withOrder } from "./orders.ts";
 import { Situation } from "./situation.ts";
 import { Summaries } from "./summaries.ts";
 import type { Summary } from "./summary.ts";
@@ -15,11 +17,22 @@ import { sha256 } from "../wire/bytes.ts";
 export interface OpenExchange {
   exchange: Exchange;
   print: Fingerprint;
+  /** The id of its conversation, under which that has its orders. */
+  id: string;
+}
+
+/** Who sends a request. */
+export interface Sender {
+  /** Stands for the client's session and the head. */
+  id: string;
+  /** What the user asked for before there was a conversation to give it to. */
+  waiting?: readonly Order[];
 }
 
 /** Gives the state machine what is remembered, and remembers what it gives back. */
 export class Engine {
   #memory: Memory;
+  #orders: OrderBook;
   #summaries = new Summaries();
 
   /** Without stores it remembers for as long as it lives. */
@@ -29,6 +42,7 @@ export class Engine {
     private readonly describe = describeModel,
   ) {
     this.#memory = new Memory(stores);
+    this.#orders = new OrderBook(stores?.orders);
   }
 
   /** Finds the conversation that a request continues, and decides. `upstream` holds no credential. */
@@ -36,7 +50,7 @@ export class Engine {
     request: ModelRequest,
     upstream: string,
     now: number,
-    orders?: Orders,
+    { id, waiting = [] }: Sender = { id: "" },
   ): Promise<OpenExchange> {
     const { dialect, model, settings, history, hashAt } = request;
     const scope = sha256(`${settings.key} ${dialect.name} ${upstream}`).slice(0, 16);
@@ -45,19 +59,55 @@ export class Engine {
     const facts = await this.models.get(upstream, model);
     const { habits = NO_HABITS } = await this.models.get(upstream, EVERY_MODEL);
     const known = { ...await this.describe(model), facts, habits };
-    const situation = new Situation(state, request, known, now, this.#summaries, orders);
+    const orders = await this.#ordersFor(id, print, waiting);
+    const offer = this.#memory.offerAfter(print, state);
+    const situation = new Situation(state, request, known, now, this.#summaries, orders, offer);
 
     const deciding = Exchange.begin(situation);
     const slice = new TimeSlice();
     for (let step = deciding.next();; step = deciding.next()) {
-      if (step.done) return { exchange: step.value, print };
+      if (step.done) return { exchange: step.value, print, id };
       if (slice.isUsedUp) await slice.rest();
     }
   }
 
   /** To be awaited before the first send. */
-  commit(open: OpenExchange): Promise<void> {
-    return this.#remember(open, open.exchange.pendingState);
+  async commit(open: OpenExchange): Promise<void> {
+    const { exchange: { pendingState, obeyed }, print, id } = open;
+    await this.#remember(open, pendingState);
+    if (!obeyed.cut && obeyed.undo === 0) return;
+    // The user may have given another order since the request was decided.
+    const { cut, undo = 0, ...rest } = this.#orders.of(id, print.hashAt);
+    const orders = { ...rest, cut: cut && !obeyed.cut, undo: Math.max(0, undo - obeyed.undo) };
+    await this.#orders.set(id, { orders, anchor: anchorOf(print) });
+  }
+
+  /** What is needed to give orders to an exchange's conversation, as of its present send. */
+  steerable({ exchange: { situation, send }, print, id }: OpenExchange): Steerable {
+    const { history, facts, known, budget: { scale } } = situation;
+    return {
+      id,
+      anchor: anchorOf(print),
+      headHash: print.hashAt(0),
+      decision: send.decision,
+      wholeTokens: history.totalTokens,
+      sentTokens: send.estimate,
+      scale,
+      window: facts.window?.tokens ?? known.listedWindow,
+    };
+  }
+
+  /** Gives an order, which is durable once this resolves. A `UserError` says why it cannot be given. */
+  async steer(latest: Steerable, order: Order): Promise<{ undoing?: Undoing }> {
+    const { id, anchor } = latest;
+    const orders = withOrder(this.ordersOf(latest), order, latest);
+    await this.#orders.set(id, { orders, anchor });
+    return { undoing: orders.undo ? undoing(latest, orders.undo) : undefined };
+  }
+
+  /** What a conversation has been told, and has yet to do. */
+  ordersOf({ id, anchor, headHash }: Steerable): Orders {
+    return this.#orders.of(id, (depth) => depth === anchor.depth ? anchor.hash : headHash);
   }
 
   /** Remembers what an answer has shown so far. A remedy that worked is durable once this resolves. */
@@ -66,6 +116,8 @@ export class Engine {
     const { facts: { upstream, model }, known } = open.exchange.situation;
     if (habits !== known.habits) this.models.update({ upstream, model: EVERY_MODEL, habits });
     if (Object.keys(learned).length > 0) this.models.update({ upstream, model, ...learned });
+    const { isAside, state: parent, now } = open.exchange.situation;
+    if (isAside && answer.accepted) this.#memory.keepWarm(open.print, parent, model, now);
     await this.#remember(open, state);
     return outcome;
   }
@@ -75,7 +127,22 @@ export class Engine {
     return this.#summaries.of(request, decision);
   }
 
-  #remember({ exchange: { situation }, print }: OpenExchange, state: ConversationState) {
-    return this.#memory.remember(print, situation.state, state, situation.now);
+  async #ordersFor(id: string, print: Fingerprint, waiting: readonly Order[]): Promise<Orders> {
+    const book = this.#orders;
+    if (!book.has(id) || !this.#memory.hasFollowed(print)) await book.refresh(id);
+    const standing = book.of(id, print.hashAt);
+    const orders = waiting.reduce((orders, order) => withOrder(orders, order), standing);
+    if (orders !== standing) await book.set(id, { orders, anchor: anchorOf(print) });
+    return orders;
   }
+
+  async #remember({ exchange: { situation }, print }: OpenExchange, state: ConversationState) {
+    if (situation.isAside) return;
+    await this.#memory.remember(print, situation.state, state, situation.now);
+  }
+}
+
+function anchorOf({ history, hashAt }: Fingerprint): Anchor {
+  const depth = Math.min(1, history.length);
+  return { depth, hash: hashAt(depth) };
 }

@@ -4,9 +4,9 @@
 //   refused(refusal)            → the next send, or none
 //   answered(answer)            → the new state, and the outcome
 
-import type { Decision, Reason } from "../compaction/cut.ts";
+import { type Decision, type Reason, UNCUT } from "../compaction/cut.ts";
 import { scaleFrom } from "../compaction/limit.ts";
-import { cliffs } from "../compaction/timing.ts";
+import { type Cliff, cliffs } from "../compaction/timing.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
 import { causeOf } from "../system/errors.ts";
 import { accountFor, rereadsIn, tollAfter } from "./accounting.ts";
@@ -52,8 +52,14 @@ export class Exchange {
 
   /** The state to keep before the first send, so that no crash can undo a cut that went out. */
   get pendingState(): ConversationState {
-    const { state, history, isHeld } = this.situation;
-    return { ...state, isHeld, depth: history.length, decision: this.first.decision };
+    const { state, history } = this.situation;
+    return { ...state, depth: history.length, decision: this.first.decision };
+  }
+
+  /** The orders that the first send carries out. A cut waits until there is a turn to fold. */
+  get obeyed(): { cut: boolean; undo: number } {
+    const { orders: { cut = false, undo = 0 } } = this.situation;
+    return { cut: cut && this.first.cliffs > 0, undo: this.fault === undefined ? undo : 0 };
   }
 
   /** Why `--strict` lets nothing be sent, if it does not. */
@@ -117,7 +123,7 @@ export class Exchange {
     return {
       habits,
       state: {
-        isHeld: situation.isHeld,
+        isHeld: state.isHeld && situation.isHeld,
         toll: tollAfter(state.toll, isCliff, rereads),
         depth: history.length,
         decision: standing.decision,
@@ -178,17 +184,23 @@ export class Exchange {
 /** The conversation's last decision, or a new cliff if one is due. */
 function* firstSend(situation: Situation): Generator<void, Send> {
   const { depth } = situation.state;
-  const last = lastDecision(situation);
+  const { undo } = situation.orders;
+  const own = lastDecision(situation);
+  const last = undo && own.cut ? situation.undone(own, undo) : sharedDecision(situation) ?? own;
   // Another release renders the last cut differently, so the history is folded afresh.
   const isOutdated = situation.summaryOf(last)?.digest !== last.digest;
   const [from, seen] = isOutdated ? [undefined, 0] : [last.cut, depth];
-  let newest;
-  let count = 0;
-  for (newest of cliffs(situation.timing, situation.rule(last), from, seen)) {
-    count++;
+  const made: Cliff[] = [];
+  for (const cliff of cliffs(situation.timing, situation.rule(last), from, seen)) {
+    made.push(cliff);
     yield;
   }
-  if (newest) return situation.under(situation.cliff(last, newest), count);
+  const newest = made.pop();
+  if (newest) {
+    const before = isOutdated ? { ...UNCUT, remedies: last.remedies } : last;
+    const skipped = made.map(({ cut }) => cut);
+    return situation.under(situation.cliff(before, newest, skipped), made.length + 1);
+  }
   const uncut = { madeAt: situation.history.length, remedies: last.remedies };
   return situation.under(isOutdated ? uncut : last, 0);
 }
@@ -199,4 +211,24 @@ function lastDecision(situation: Situation): Decision {
   const digest = situation.summaryOf(decision)?.digest;
   const hasShrunk = dialect.resultsMayShrink && digest !== decision.digest;
   return hasShrunk ? { ...decision, digest, madeAt: history.length } : decision;
+}
+
+/**
+ * The cliff that a fork has just made from the same state, if this request gives the same summary.
+ * Nothing tells which of the two is the conversation, so they share it, and it is written once.
+ */
+function sharedDecision(situation: Situation): Decision | undefined {
+  const { offer, state, history, isHeld, request } = situation;
+  // Without calibration a history gets the same cuts whatever came before it.
+  if (!offer?.cut || isHeld || !request.settings.calibrate) return undefined;
+  const { cut, digest, cliff, earlier } = offer;
+  if (!history.turnStarts.includes(cut.tailStart)) return undefined;
+  // What the fork added is the last thing in it, or else all that followed the request before.
+  for (const end of new Set([cut.end, cut.end - 1, state.depth])) {
+    if (end > history.length || end < cut.tailStart) continue;
+    const shared = situation.changedTo(offer, { ...cut, end });
+    const thinkingBefore = Math.min(offer.remedies.thinkingBefore, end);
+    const remedies = { ...shared.remedies, thinkingBefore, trims: [] };
+    if (shared.digest === digest) return { ...shared, cliff, earlier, remedies };
+  }
 }

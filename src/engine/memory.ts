@@ -2,9 +2,11 @@ import { LRUCache } from "lru-cache";
 import type { Decision } from "../compaction/cut.ts";
 import type { History } from "../compaction/history.ts";
 import type { CutStore } from "../store/cuts.ts";
+import type { OrderStore } from "../store/orders.ts";
 import type { StateKey, StateStore } from "../store/states.ts";
 import { sha256 } from "../wire/bytes.ts";
 import { type ConversationState, NEVER_SEEN } from "./conversation.ts";
+import type { StoredOrders } from "./order_book.ts";
 
 /** By what a request's conversation is known again. */
 export interface Fingerprint {
@@ -22,9 +24,11 @@ export type StoredState = Omit<ConversationState, "decision"> & { madeAt: number
 export interface Stores {
   cuts: CutStore;
   states: StateStore<StoredState>;
+  orders?: OrderStore<StoredOrders>;
 }
 
 const MOST_STATES = 16_384;
+const MOST_OFFERS = 256;
 /** How often a cut in use is marked as such, to keep it from being evicted. */
 const REFRESH_MS = 10 * 60 * 1000;
 
@@ -36,6 +40,8 @@ export class Memory {
   #states = new LRUCache<string, ConversationState>({ max: MOST_STATES });
   /** When each decision was last written, in epoch milliseconds; 0 if it has only been read. */
   #savedAt = new WeakMap<Decision, number>();
+  /** The cliff that the latest request made, by the state that it followed. */
+  #offers = new LRUCache<string, Decision>({ max: MOST_OFFERS });
 
   constructor(private readonly stores?: Stores) {}
 
@@ -52,6 +58,24 @@ export class Memory {
     return isUpToDate || !this.stores ? recent : await this.#withStored(print, recent, this.stores);
   }
 
+  /** Whether this process has seen the request before this one, so that no other can know more. */
+  hasFollowed({ scope, history, hashAt }: Fingerprint): boolean {
+    return this.#states.has(scope + hashAt(history.replyStarts.at(-1) ?? 0));
+  }
+
+  /** The cliff that another request has made from this state, if one has. */
+  offerAfter({ scope, hashAt }: Fingerprint, { depth }: ConversationState): Decision | undefined {
+    return this.#offers.get(scope + hashAt(depth));
+  }
+
+  /** A side request leaves its parent's state as it is, except that it has kept the cache warm. */
+  keepWarm({ scope, hashAt }: Fingerprint, parent: ConversationState, model: string, time: number) {
+    const key = scope + hashAt(parent.depth);
+    const state = this.#states.get(key) ?? parent;
+    const cached = state.cached.map((it) => it.model === model ? { ...it, time } : it);
+    if (parent.depth >= 0) this.#states.set(key, { ...state, cached });
+  }
+
   /** Keeps the state that follows `previous`. A new decision is durable once this resolves. */
   async remember(
     print: Fingerprint,
@@ -61,13 +85,16 @@ export class Memory {
   ): Promise<void> {
     const { scope, hashAt } = print;
     this.#states.set(scope + hashAt(state.depth), state);
+    const isCliff = state.decision.cliff && state.decision.cliff !== previous.decision.cliff;
+    const isAnotherRequest = previous.depth >= 0 && previous.depth < state.depth;
+    if (isCliff && isAnotherRequest) this.#offers.set(scope + hashAt(previous.depth), state.decision);
     if (!this.stores) return;
     const { decision, ...rest } = state;
     const { madeAt } = decision;
-    this.stores.states.replace(stateKey(print, previous.depth), stateKey(print, state.depth), {
-      ...rest,
-      madeAt,
-    });
+    // A request that ends in someone's words may be a fork, so the state before it must stay.
+    const mayBeAFork = print.history.instructions.at(-1)?.at === state.depth - 1;
+    const replaced = stateKey(print, mayBeAFork ? state.depth : previous.depth);
+    this.stores.states.replace(replaced, stateKey(print, state.depth), { ...rest, madeAt });
 
     const savedAt = this.#savedAt.get(decision);
     if (madeAt === 0 || (savedAt !== undefined && now - savedAt < REFRESH_MS)) return;

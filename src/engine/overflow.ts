@@ -6,9 +6,10 @@ import { scaleFrom } from "../compaction/limit.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import type { LearnedWindow } from "../store/model_facts.ts";
 import type { Send } from "./conversation.ts";
+import { WINDOW_MARGIN } from "./economy.ts";
 import { restored, trimmed } from "./edits.ts";
 import type { Refusal } from "./refusal.ts";
-import { type Situation, WINDOW_MARGIN } from "./situation.ts";
+import type { Situation } from "./situation.ts";
 import { statedWindow } from "./stated_window.ts";
 
 /** A send that the provider refused. */

@@ -33,8 +33,9 @@ export interface Reading extends ModelRequest {
   bytesAt(at: number, last?: number): Uint8Array;
 }
 
-/** A body, and the path that it was posted to. */
+/** A body, and the path and the headers that it was posted with. */
 export interface Posted {
+  headers?: Headers;
   dialect: Dialect;
   path: string;
   body: Bytes;

@@ -1,44 +1,40 @@
-import { auto, DEEP_CUT_ROOM } from "../compaction/auto_timing.ts";
-import type { Decision } from "../compaction/cut.ts";
+import type { Cut, Decision, EarlierCut, Trim } from "../compaction/cut.ts";
 import type { History } from "../compaction/history.ts";
-import { type Budget, thresholdFor } from "../compaction/limit.ts";
+import type { Budget } from "../compaction/limit.ts";
 import { Rule } from "../compaction/rule.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
-import { asked, bySize, type Cliff, never, type Timing } from "../compaction/timing.ts";
-import { type CacheHabits, lifetimeOf } from "../models/cache_lifetime.ts";
-import type { ModelDescription } from "../models/catalogue.ts";
-import { type CacheRules, cacheRulesOf, isWarm } from "../models/prompt_cache.ts";
+import { asked, beforeNow, type Cliff, never, type Timing } from "../compaction/timing.ts";
+import type { CacheRules } from "../models/prompt_cache.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
-import type {
-  CachedRequest,
-  ConversationState,
-  ModelRequest,
-  Orders,
-  Send,
-} from "./conversation.ts";
+import type { CachedRequest, ConversationState, ModelRequest, Send } from "./conversation.ts";
+import {
+  budgetIn,
+  cacheRulesIn,
+  type Circumstances,
+  factsIn,
+  type KnownModel,
+  lastCachedIn,
+  usualTiming,
+} from "./economy.ts";
 import { thinkingBytes } from "./edits.ts";
+import type { Orders } from "./orders.ts";
 import type { Summaries } from "./summaries.ts";
 import { textsOf } from "./texts.ts";
 
-/** The estimate is never exact, so a cliff comes a little before a stated window. */
-export const WINDOW_MARGIN = 0.92;
-/** With more re-reads than this for each cliff, `auto` waits longer in proportion, up to a point. */
-const USUAL_REREADS = 3;
-const MOST_PATIENCE = 4;
-
-/** What is known of the model that a request names. */
-export interface KnownModel extends ModelDescription {
-  facts: ModelFacts;
-  /** Its upstream's. */
-  habits: CacheHabits;
-}
+/** So many cliffs can be taken back one by one. A decision must stay small enough to store. */
+const MOST_EARLIER_CUTS = 16;
+const MOST_EARLIER_PINS = 500;
 
 /** A request with all that bears on it. Nothing here changes: it only weighs ways to send it. */
-export class Situation {
+export class Situation implements Circumstances {
   readonly history: History;
   readonly facts: ModelFacts;
   readonly budget: Budget;
-  readonly isTimedByCost: boolean;
+  /** The client asks it on the side, and its answer will be no part of the conversation. */
+  readonly isAside: boolean;
+  readonly isHeld: boolean;
+  /** Those that this request is to carry out. A side request leaves them to the next. */
+  readonly orders: Pick<Orders, "cut" | "undo">;
 
   /** `now` is in epoch milliseconds. */
   constructor(
@@ -47,70 +43,32 @@ export class Situation {
     readonly known: KnownModel,
     readonly now: number,
     private readonly summaries: Summaries,
-    readonly orders: Orders = {},
+    { hold, ...orders }: Orders = {},
+    /** A cliff that another request has just made from the same state. */
+    readonly offer?: Decision,
   ) {
-    const { facts, habits, listedWindow, workingWindow } = known;
-    const { threshold, timing, calibrate, strict } = request.settings;
-    // With no report of a read there is no telling what a cliff would save or cost.
-    this.isTimedByCost = timing === "auto" && habits.reportsReads;
-    const window = facts.window && facts.window.expiresAt > now ? facts.window : undefined;
-    const ownScale = state.calibration?.model === request.model
-      ? state.calibration.scale
-      : undefined;
-    const scale = calibrate ? ownScale ?? facts.scale ?? 1 : 1;
-    const safeWindow = window &&
-      Math.min(window.safeEstimate * scale, window.tokens * WINDOW_MARGIN);
     this.history = request.history;
-    this.facts = { ...facts, window };
-    this.budget = {
-      threshold: thresholdFor(threshold, window?.stated ? window.tokens : workingWindow),
-      window: safeWindow && Math.floor(safeWindow),
-      listedWindow,
-      cutRoom: this.isTimedByCost || orders.cut ? DEEP_CUT_ROOM : undefined,
-      strict,
-      scale,
-    };
+    this.isAside = this.history.endsAside;
+    this.isHeld = hold ?? state.isHeld ?? false;
+    this.orders = this.isAside ? {} : orders;
+    this.facts = factsIn(this);
+    this.budget = budgetIn(this, this.orders.cut ?? false);
   }
 
-  /** The conversation's last request to this model, or else to any. */
   get lastCached(): CachedRequest | undefined {
-    const { cached } = this.state;
-    return cached.find(({ model }) => model === this.request.model) ?? cached[0];
+    return lastCachedIn(this);
   }
 
-  /** The rules of the provider's cache, with the lifetime that the upstream has shown. */
   get cacheRules(): CacheRules {
-    const { model, dialect } = this.request;
-    const usual = cacheRulesOf(model, dialect.provider, this.lastCached?.isLongLived ?? false);
-    return {
-      ...usual,
-      lifetimeMs: lifetimeOf(this.known.habits, usual.isLongLived, usual.lifetimeMs),
-    };
-  }
-
-  get isHeld(): boolean {
-    return this.orders.hold ?? this.state.isHeld ?? false;
+    return cacheRulesIn(this);
   }
 
   /** When to cut. The user's orders come first. */
   get timing(): Timing {
-    const usual = this.isHeld ? never : this.#usualTiming();
+    const usual = this.isHeld ? never : usualTiming(this);
+    // Under `--strict` a side request that is too large would be refused, unless it were cut.
+    if (this.isAside && !this.budget.strict) return beforeNow(usual);
     return this.orders.cut ? asked(usual) : usual;
-  }
-
-  /** A conversation that was never seen counts as warm, and a retry has paid for nothing new. */
-  #usualTiming(): Timing {
-    const { state, request: { model }, known: { ratios }, lastCached, now } = this;
-    if (!this.isTimedByCost || !lastCached) return bySize;
-    const writePrice = lastCached.isLongLived ? ratios.cacheWriteLong : ratios.cacheWrite;
-    const { cliffs = 1, rereads = 0 } = state.toll ?? {};
-    const patience = Math.min(MOST_PATIENCE, Math.max(1, rereads / cliffs / USUAL_REREADS));
-    return auto({
-      isCold: !isWarm(this.cacheRules, lastCached, { model, time: now }),
-      readPrice: lastCached.misses > 1 ? writePrice : ratios.cacheRead,
-      writePrice,
-      patience: state.depth === this.history.length ? Infinity : patience,
-    });
   }
 
   /** The rule for this request, with the trims of `decision` in force. */
@@ -130,7 +88,7 @@ export class Situation {
     const { history, request } = this;
     const { cut, remedies } = decision;
     const rule = this.rule(decision);
-    const rewrites = (cut !== undefined || remedies.trims.length > 0) && !remedies.original;
+    const rewrites = (cut !== undefined || remedies.trims.length > 0 || remedies.thinkingBefore > 0) && !remedies.original;
     return {
       decision,
       summary: this.summaryOf(decision),
@@ -145,19 +103,42 @@ export class Situation {
     };
   }
 
-  /** The decision for a cliff at this request. The conversation's remedies carry over to it. */
-  cliff({ remedies }: Decision, { cut, reason }: Cliff): Decision {
+  /** The decision for a cliff at this request. `skipped` are the cuts on the way to it, never sent. */
+  cliff(last: Decision, { cut, reason }: Cliff, skipped: readonly Cut[] = []): Decision {
+    const rule = this.rule(last);
+    const replaced = [...last.cut ? [last.cut] : [], ...skipped].slice(-MOST_EARLIER_CUTS)
+      .filter(({ pinned }) => pinned.length <= MOST_EARLIER_PINS)
+      .map((cut): EarlierCut => ({
+        cut,
+        cliff: last.cliff,
+        removedTokens: this.history.totalTokens - rule.size(cut, this.history.length),
+      }));
+    return {
+      ...this.changedTo(last, cut),
+      cliff: { reason, time: this.now },
+      earlier: [...last.earlier ?? [], ...replaced].slice(-MOST_EARLIER_CUTS),
+    };
+  }
+
+  /** The decision that takes back the last `cliffs` of `last`. */
+  undone(last: Decision, cliffs: number): Decision {
+    const { cut, cliff } = last.earlier?.at(-cliffs) ?? {};
+    return { ...this.changedTo(last, cut), cliff, earlier: last.earlier?.slice(0, -cliffs) };
+  }
+
+  /** A decision for another prefix from this request on. The conversation's remedies carry over to it. */
+  changedTo({ remedies }: Decision, cut: Cut | undefined): Decision {
     const madeAt = this.history.length;
+    const isSent = ({ at }: Trim) => !cut || at >= cut.tailStart || cut.pinned.includes(at);
     return {
       madeAt,
       cut,
-      cliff: { reason, time: this.now },
-      digest: this.summaries.render(this.request, cut).digest,
+      digest: cut && this.summaries.render(this.request, cut).digest,
       calibration: this.state.calibration,
       remedies: {
         joined: remedies.joined,
         thinkingBefore: remedies.thinkingBefore > 0 ? madeAt : 0,
-        trims: remedies.trims.filter(({ at }) => at >= cut.tailStart || cut.pinned.includes(at)),
+        trims: remedies.trims.filter(isSent),
       },
     };
   }

@@ -1,6 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { Decision } from "../compaction/cut.ts";
-import type { EngineSettings, Orders, Outcome } from "../engine/conversation.ts";
+import type { EngineSettings, Outcome } from "../engine/conversation.ts";
+import type { Sender } from "../engine/engine.ts";
+import type { Orders, Steerable } from "../engine/orders.ts";
 import type { Exchange } from "../engine/exchange.ts";
 import type { Reading } from "../engine/reading.ts";
 import type { SendEvent } from "./events.ts";
@@ -46,9 +48,8 @@ export class Conversations {
     { sid, aux }: Pick<SendEvent, "sid" | "aux">,
     headers: Headers,
     reading: Reading,
-  ): Orders {
-    const known = this.#byId.get(sid);
-    if (known) return { ...known.orders };
+  ): Sender {
+    if (this.#byId.get(sid)) return { id: sid };
     const row: ConversationRow = {
       id: sid,
       ...nameOf(headers, reading, aux),
@@ -67,11 +68,11 @@ export class Conversations {
       points: [],
     };
     this.#byId.set(sid, { row, orders: {} });
-    return {};
+    return { id: sid };
   }
 
   /** Notes what the model is being given. */
-  sending(event: SendEvent, { situation, send }: Exchange): void {
+  sending(event: SendEvent, { situation, send }: Exchange, _steerable: Steerable): void {
     const listed = this.get(event.sid);
     if (!listed) return;
     const { request, history, budget, isHeld, orders, now } = situation;

@@ -86,7 +86,7 @@ async function compact(incoming: Incoming): Promise<Response> {
   try {
     const decoded = await decodeBody(body, codingsOf(request.headers), proxy.settings.maxBody);
     if (decoded !== body) buffers.use(owned(decoded));
-    const posted = { dialect, path: way.target.pathname, body: decoded };
+    const posted = { dialect, path: way.target.pathname, headers: request.headers, body: decoded };
     reading = await read(posted, proxy.settingsFor, proxy.readings);
   } catch (error) {
     if (error instanceof TooLargeError && proxy.mode === "live") throw error;
@@ -97,8 +97,8 @@ async function compact(incoming: Incoming): Promise<Response> {
   }
   const described = describeRequest(request.headers, dialect, reading);
   try {
-    const orders = proxy.conversations.arriving(described, request.headers, reading);
-    open = await proxy.engine.begin(reading, way.upstream, proxy.clock(), orders);
+    const sender = proxy.conversations.arriving(described, request.headers, reading);
+    open = await proxy.engine.begin(reading, way.upstream, proxy.clock(), sender);
   } catch (error) {
     return await passThrough(
       incoming,
@@ -124,7 +124,7 @@ async function deliver(
   const sendNext = async (): Promise<Attempt> => {
     const rewrite = exchange.send.rewrites ? new Rewrite(reading, exchange.send) : undefined;
     event = proxy.monitor.sent(describeSend(described, exchange, rewrite?.messages));
-    proxy.conversations.sending(event, exchange);
+    proxy.conversations.sending(event, exchange, proxy.engine.steerable(open));
     using rewritten = rewrite && !exchange.send.asItCame ? owned(rewrite.splice()) : undefined;
     const attempt = await send(incoming, event, rewritten?.bytes);
     return { ...attempt, bytes: rewritten?.bytes.length ?? reading.body.length };
@@ -141,9 +141,9 @@ async function deliver(
 
   const { tap } = attempt;
   const answer = () => tap.answer(attempt.reply.status);
-  await proxy.engine.learn(open, answer());
   // The agent's next request can arrive before this stream has closed.
-  if (!tap.promptUsage) tap.reported.then(() => proxy.engine.learn(open, answer()));
+  tap.onReport = () => proxy.engine.learn(open, answer());
+  await proxy.engine.learn(open, answer());
   await dumpIfAsked(incoming, attempt.event, reading, open);
   return relay(incoming, attempt, () => exchange.answered(answer()).outcome);
 }

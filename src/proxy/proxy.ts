@@ -6,6 +6,7 @@ import type { Settings } from "../settings/table.ts";
 import { CutStore } from "../store/cuts.ts";
 import { Database, IN_MEMORY, storePath } from "../store/database.ts";
 import { ModelBook } from "../store/model_facts.ts";
+import { OrderStore } from "../store/orders.ts";
 import { StateStore } from "../store/states.ts";
 import type { Log } from "../system/log.ts";
 import { Accounts } from "./accounts.ts";
@@ -61,7 +62,7 @@ export class Proxy {
     this.cuts = new CutStore(database, settings.storeMaxEntries);
     this.readings = new ReadingCache(settings.storeMaxBytes);
     this.engine = new Engine(
-      { cuts: this.cuts, states: new StateStore(database) },
+      { cuts: this.cuts, states: new StateStore(database), orders: new OrderStore(database) },
       new ModelBook(database),
     );
     this.monitor = new Monitor(log);

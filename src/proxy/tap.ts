@@ -11,7 +11,8 @@ export class Tap {
   refusal: unknown;
   /** The first report that had a prompt's size. */
   promptUsage: Usage | undefined;
-  #firstReport = Promise.withResolvers<void>();
+  /** Called whenever `promptUsage` changes. */
+  onReport?: () => unknown;
   #fields: JsonObject = {};
   #usage: Usage | undefined;
   #reader: EventReader;
@@ -19,11 +20,6 @@ export class Tap {
   /** `overhear` is given each event's JSON before the client has it. */
   constructor(private readonly dialect: Dialect, private readonly overhear?: OnEvent) {
     this.#reader = dialect.stream.reader((data, name) => this.#read(data, name));
-  }
-
-  /** Resolves if and when there is a `promptUsage`. */
-  get reported(): Promise<void> {
-    return this.#firstReport.promise;
   }
 
   /** What the response has shown so far. */
@@ -55,6 +51,6 @@ export class Tap {
     this.#usage = this.dialect.usage(this.#fields);
     if (this.promptUsage || !this.#usage?.input) return;
     this.promptUsage = this.#usage;
-    this.#firstReport.resolve();
+    this.onReport?.();
   }
 }
