@@ -459,6 +459,14 @@ export const claudeCode: Client = {
     ...LISTINGS,
     ...REMINDERS,
   ],
+  sideRequests: [
+    /^\[SUGGESTION MODE\b/,
+    /^Describe your most recent action in 3-5 words/,
+    /^<system-reminder>\s?This is a side question from the user\./,
+    /^The user stepped away and is coming back\. Recap/,
+    /^You are now acting as the memory extraction subagent\./,
+    /^(?:CRITICAL: Respond with TEXT ONLY|Your task is to create a detailed summary of the conversation)/,
+  ],
   tools: TOOLS,
   notRun:
     /^(?:<tool_use_error>|The user doesn't want to|Permission (?:for|to) [^\n]{0,2000} denied|Claude requested permissions|PreToolUse:\S{1,200} hook|Hook PreToolUse:)/,

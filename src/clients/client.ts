@@ -20,6 +20,8 @@ export interface Client {
   rebuilt?: RegExp;
   /** Where its system prompt names the folder that it starts in, as group 1. */
   startsIn?: RegExp;
+  /** How a user's text opens if the client has added it to the history to ask something on the side. */
+  sideRequests?: readonly RegExp[];
   /** The first row that matches wins. */
   notes: readonly NoteKind[];
   tools: readonly Tool[];

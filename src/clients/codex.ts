@@ -272,6 +272,7 @@ export const codex: Client = {
     subagentHeaders: ["x-openai-subagent", "x-codex-parent-thread-id"],
   },
   wrappers: [],
+  sideRequests: [/^You are performing a CONTEXT CHECKPOINT COMPACTION\./],
   notes: [
     ...USER_BLOCKS.map((kind): NoteKind => ({ ...kind, also: "block" })),
     ...DEVELOPER_SECTIONS,
