@@ -67,6 +67,8 @@ export interface Decision {
   cliff?: { reason: Reason; time: number };
   /** The cuts that it followed, oldest first, for the user to go back to. */
   earlier?: EarlierCut[];
+  /** How many cliffs it took back, if the user's undo made it. */
+  undone?: number;
   /** Of the summary's text, to notice when a new version would render it differently. */
   digest?: string;
   remedies: Remedies;

@@ -6,7 +6,7 @@
 
 import { type Decision, type Reason, UNCUT } from "../compaction/cut.ts";
 import { scaleFrom } from "../compaction/limit.ts";
-import { type Cliff, cliffs } from "../compaction/timing.ts";
+import { asked, type Cliff, cliffs } from "../compaction/timing.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
 import { causeOf } from "../system/errors.ts";
 import { accountFor, rereadsIn, tollAfter } from "./accounting.ts";
@@ -184,14 +184,17 @@ export class Exchange {
 /** The conversation's last decision, or a new cliff if one is due. */
 function* firstSend(situation: Situation): Generator<void, Send> {
   const { depth } = situation.state;
-  const { undo } = situation.orders;
+  const undo = (situation.offer?.undone ?? 0) + (situation.orders.undo ?? 0);
   const own = lastDecision(situation);
-  const last = undo && own.cut ? situation.undone(own, undo) : sharedDecision(situation) ?? own;
+  const shared = undo > 0 && own.cut ? situation.undone(own, undo) : sharedDecision(situation);
+  const last = shared ?? own;
+  const isCutOwed = !shared && situation.wasCutAskedOfAFork;
+  const timing = isCutOwed ? asked(situation.timing) : situation.timing;
   // Another release renders the last cut differently, so the history is folded afresh.
   const isOutdated = situation.summaryOf(last)?.digest !== last.digest;
   const [from, seen] = isOutdated ? [undefined, 0] : [last.cut, depth];
   const made: Cliff[] = [];
-  for (const cliff of cliffs(situation.timing, situation.rule(last), from, seen)) {
+  for (const cliff of cliffs(timing, situation.rule(last), from, seen)) {
     made.push(cliff);
     yield;
   }
@@ -220,7 +223,8 @@ function lastDecision(situation: Situation): Decision {
 function sharedDecision(situation: Situation): Decision | undefined {
   const { offer, state, history, isHeld, request } = situation;
   // Without calibration a history gets the same cuts whatever came before it.
-  if (!offer?.cut || isHeld || !request.settings.calibrate) return undefined;
+  const mayShare = situation.wasCutAskedOfAFork || (!isHeld && request.settings.calibrate);
+  if (!offer?.cut || !mayShare) return undefined;
   const { cut, digest, cliff, earlier } = offer;
   if (!history.turnStarts.includes(cut.tailStart)) return undefined;
   // What the fork added is the last thing in it, or else all that followed the request before.

@@ -40,7 +40,7 @@ export class Memory {
   #states = new LRUCache<string, ConversationState>({ max: MOST_STATES });
   /** When each decision was last written, in epoch milliseconds; 0 if it has only been read. */
   #savedAt = new WeakMap<Decision, number>();
-  /** The cliff that the latest request made, by the state that it followed. */
+  /** The new cut that the latest request made, by the state that it followed. */
   #offers = new LRUCache<string, Decision>({ max: MOST_OFFERS });
 
   constructor(private readonly stores?: Stores) {}
@@ -63,7 +63,7 @@ export class Memory {
     return this.#states.has(scope + hashAt(history.replyStarts.at(-1) ?? 0));
   }
 
-  /** The cliff that another request has made from this state, if one has. */
+  /** The new cut that another request has made from this state, if one has. */
   offerAfter({ scope, hashAt }: Fingerprint, { depth }: ConversationState): Decision | undefined {
     return this.#offers.get(scope + hashAt(depth));
   }
@@ -85,9 +85,11 @@ export class Memory {
   ): Promise<void> {
     const { scope, hashAt } = print;
     this.#states.set(scope + hashAt(state.depth), state);
-    const isCliff = state.decision.cliff && state.decision.cliff !== previous.decision.cliff;
+    const hasNewCut = state.decision.cut !== previous.decision.cut;
     const isAnotherRequest = previous.depth >= 0 && previous.depth < state.depth;
-    if (isCliff && isAnotherRequest) this.#offers.set(scope + hashAt(previous.depth), state.decision);
+    if (hasNewCut && isAnotherRequest) {
+      this.#offers.set(scope + hashAt(previous.depth), state.decision);
+    }
     if (!this.stores) return;
     const { decision, ...rest } = state;
     const { madeAt } = decision;

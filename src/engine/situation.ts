@@ -44,7 +44,7 @@ export class Situation implements Circumstances {
     readonly now: number,
     private readonly summaries: Summaries,
     { hold, ...orders }: Orders = {},
-    /** A cliff that another request has just made from the same state. */
+    /** What another request has just made of the same state: a cliff, or an undo. */
     readonly offer?: Decision,
   ) {
     this.history = request.history;
@@ -52,7 +52,12 @@ export class Situation implements Circumstances {
     this.isHeld = hold ?? state.isHeld ?? false;
     this.orders = this.isAside ? {} : orders;
     this.facts = factsIn(this);
-    this.budget = budgetIn(this, this.orders.cut ?? false);
+    this.budget = budgetIn(this, this.orders.cut || this.wasCutAskedOfAFork);
+  }
+
+  /** A fork has carried out an order to cut, which was meant for this request just as well. */
+  get wasCutAskedOfAFork(): boolean {
+    return this.offer?.cliff?.reason === "asked" && !this.offer.undone && !this.isAside;
   }
 
   get lastCached(): CachedRequest | undefined {
@@ -88,7 +93,9 @@ export class Situation implements Circumstances {
     const { history, request } = this;
     const { cut, remedies } = decision;
     const rule = this.rule(decision);
-    const rewrites = (cut !== undefined || remedies.trims.length > 0 || remedies.thinkingBefore > 0) && !remedies.original;
+    const rewrites =
+      (cut !== undefined || remedies.trims.length > 0 || remedies.thinkingBefore > 0) &&
+      !remedies.original;
     return {
       decision,
       summary: this.summaryOf(decision),
@@ -123,7 +130,8 @@ export class Situation implements Circumstances {
   /** The decision that takes back the last `cliffs` of `last`. */
   undone(last: Decision, cliffs: number): Decision {
     const { cut, cliff } = last.earlier?.at(-cliffs) ?? {};
-    return { ...this.changedTo(last, cut), cliff, earlier: last.earlier?.slice(0, -cliffs) };
+    const earlier = last.earlier?.slice(0, -cliffs);
+    return { ...this.changedTo(last, cut), cliff, earlier, undone: cliffs };
   }
 
   /** A decision for another prefix from this request on. The conversation's remedies carry over to it. */
