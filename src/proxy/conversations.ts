@@ -1,10 +1,12 @@
 import { LRUCache } from "lru-cache";
 import type { Decision } from "../compaction/cut.ts";
 import type { EngineSettings, Outcome } from "../engine/conversation.ts";
-import type { Sender } from "../engine/engine.ts";
-import type { Orders, Steerable } from "../engine/orders.ts";
+import type { Engine, Sender } from "../engine/engine.ts";
+import type { Order, Steerable, Undoing } from "../engine/orders.ts";
 import type { Exchange } from "../engine/exchange.ts";
 import type { Reading } from "../engine/reading.ts";
+import type { CacheRules } from "../models/prompt_cache.ts";
+import { UserError } from "../system/errors.ts";
 import type { SendEvent } from "./events.ts";
 import { nameOf } from "./naming.ts";
 import type { ConversationRow } from "./views.ts";
@@ -20,19 +22,27 @@ export interface Latest {
   decision: Decision;
   settings: EngineSettings;
   scale: number;
+  cacheRules: CacheRules;
+  steerable: Steerable;
+  /** Whether it was held. A store from 0.3 has holds that are no orders. */
+  wasHeld: boolean;
 }
 
 /** A conversation that has come through this process. */
 export interface Listed {
-  row: ConversationRow;
-  /** What the user has asked for, to be given to its next request. */
-  orders: Orders;
+  /** Without its orders, which are the engine's. */
+  row: Omit<ConversationRow, "held" | "cut_pending" | "undo_pending">;
+  /** US dollars that its priced requests would have cost without cliff. */
+  withoutCliff: number;
   latest?: Latest;
 }
 
 /** The conversations that people can look at and steer, by the ids of their events. */
 export class Conversations {
   #byId = new LRUCache<string, Listed>({ max: MOST_CONVERSATIONS });
+  #asides = new WeakSet<SendEvent>();
+
+  constructor(private readonly engine: Engine) {}
 
   /** The most recently active first. */
   all(): Listed[] {
@@ -43,14 +53,25 @@ export class Conversations {
     return this.#byId.peek(id);
   }
 
-  /** Notes a request that is about to be decided, and gives the user's orders for it. */
+  /** A conversation's row, with the orders that the engine has for it. */
+  rowOf({ row, latest }: Listed): ConversationRow {
+    const orders = latest ? this.engine.ordersOf(latest.steerable) : {};
+    return {
+      ...row,
+      held: orders.hold ?? latest?.wasHeld ?? false,
+      cut_pending: orders.cut ?? false,
+      undo_pending: orders.undo ?? 0,
+    };
+  }
+
+  /** Notes a request that is about to be decided. */
   arriving(
     { sid, aux }: Pick<SendEvent, "sid" | "aux">,
     headers: Headers,
     reading: Reading,
   ): Sender {
     if (this.#byId.get(sid)) return { id: sid };
-    const row: ConversationRow = {
+    const row: Listed["row"] = {
       id: sid,
       ...nameOf(headers, reading, aux),
       model: reading.model,
@@ -63,27 +84,30 @@ export class Conversations {
       last_cliff: null,
       tokens_not_sent: 0,
       saving: null,
-      held: false,
-      cut_pending: false,
+      saving_share: null,
+      subscription: false,
       points: [],
     };
-    this.#byId.set(sid, { row, orders: {} });
+    this.#byId.set(sid, { row, withoutCliff: 0 });
     return { id: sid };
   }
 
   /** Notes what the model is being given. */
-  sending(event: SendEvent, { situation, send }: Exchange, _steerable: Steerable): void {
+  sending(event: SendEvent, { situation, send }: Exchange, steerable: Steerable): void {
     const listed = this.get(event.sid);
     if (!listed) return;
-    const { request, history, budget, isHeld, orders, now } = situation;
+    const { request, history, budget, isHeld, isAside, now } = situation;
+    if (isAside && listed.latest) return void this.#asides.add(event);
     const { decision } = send;
-    if (orders.cut && send.cliffs > 0) this.steer(listed, { cut: false });
     listed.latest = {
       hash: request.hashAt(history.length),
       messages: event.total,
       decision,
       settings: request.settings,
       scale: budget.scale,
+      cacheRules: situation.cacheRules,
+      steerable,
+      wasHeld: isHeld,
     };
     Object.assign(
       listed.row,
@@ -98,32 +122,46 @@ export class Conversations {
         last_cliff: decision.cliff
           ? { t: decision.cliff.time / 1000, reason: decision.cliff.reason }
           : null,
-        held: listed.orders.hold ?? isHeld,
         shadow: request.settings.shadow || undefined,
       } satisfies Partial<ConversationRow>,
     );
   }
 
-  ended(id: string, { time, accepted, sizes, reason, miss }: Outcome): void {
-    const row = this.get(id)?.row;
+  ended(last: SendEvent, { time, accepted, sizes, reason, miss }: Outcome): void {
+    const row = this.get(last.sid)?.row;
     if (!row || !sizes) return;
+    if (accepted) row.tokens_not_sent += sizes.asItCame - sizes.sent;
+    if (this.#asides.has(last)) return;
     row.requests++;
     if (reason) row.cliffs++;
-    if (accepted) row.tokens_not_sent += sizes.asItCame - sizes.sent;
     const point = { t: time / 1000, sent: sizes.sent, uncut: sizes.asItCame, limit: sizes.limit };
     if (row.points.push({ ...point, cliff: reason, miss }) > MOST_POINTS) row.points.shift();
   }
 
-  /** Adds a request's estimated saving, in US dollars, once it has been priced. */
-  saved(id: string, dollars: number): void {
-    const row = this.get(id)?.row;
-    if (row) row.saving = (row.saving ?? 0) + dollars;
+  /** Adds a request's estimated net saving, and its cost without cliff, in US dollars. */
+  saved(id: string, { saving, withoutCliff }: { saving: number; withoutCliff: number }): void {
+    const listed = this.get(id);
+    if (!listed) return;
+    const { row } = listed;
+    listed.withoutCliff += withoutCliff;
+    row.saving = (row.saving ?? 0) + saving;
+    row.saving_share = listed.withoutCliff > 0 ? row.saving / listed.withoutCliff : null;
   }
 
-  /** Gives an order, which takes effect with the conversation's next request. */
-  steer(listed: Listed, orders: Orders): void {
-    const { cut = false, hold = listed.row.held } = Object.assign(listed.orders, orders);
-    listed.row.cut_pending = cut;
-    listed.row.held = hold;
+  /** Notes that a conversation is paid for by a subscription, and not by the token. */
+  noteSubscription(id: string): void {
+    const row = this.get(id)?.row;
+    if (row) row.subscription = true;
+  }
+
+  /** Gives an order, which is durable once this resolves. A `UserError` says why it is refused. */
+  async steer({ latest }: Listed, order: Order): Promise<Undoing | undefined> {
+    if (!latest) throw new UserError("its first request has yet to be sent");
+    const isUndo = order === "undo" || order === "undo all";
+    if (isUndo && latest.settings.shadow) {
+      throw new UserError("there is no cliff to take back, because shadow mode makes none");
+    }
+    const { undoing } = await this.engine.steer(latest.steerable, order);
+    return isUndo ? undoing : undefined;
   }
 }

@@ -1,9 +1,12 @@
 import { Hono } from "hono";
+import type { Order } from "../engine/orders.ts";
+import { UserError } from "../system/errors.ts";
 import type { Listed } from "./conversations.ts";
 import { holdsSecret } from "./guard.ts";
 import { contentsOf, itemsIn } from "./inspect.ts";
 import type { Proxy } from "./proxy.ts";
-import { type ConversationDetail, EVICTED } from "./views.ts";
+import { priced } from "./undo_cost.ts";
+import { type ConversationDetail, EVICTED, type Steered } from "./views.ts";
 
 /** The routes that give text or change something. Any local user can reach the port, so each needs the secret. */
 export function privateRoutes(proxy: Proxy) {
@@ -16,8 +19,9 @@ export function privateRoutes(proxy: Proxy) {
     })
     .get("/", (c) => {
       const hasPoints = c.req.query("points") !== "0";
-      const rows = conversations.all().filter(({ latest }) => latest);
-      return c.json(rows.map(({ row }) => hasPoints ? row : { ...row, points: [] }));
+      const rows = conversations.all().filter(({ latest }) => latest)
+        .map((listed) => conversations.rowOf(listed));
+      return c.json(rows.map((row) => hasPoints ? row : { ...row, points: [] }));
     })
     .use("/:id/*", async (c, next) => {
       const listed = conversations.get(c.req.param("id"));
@@ -28,7 +32,7 @@ export function privateRoutes(proxy: Proxy) {
     .get("/:id", (c) => {
       const { listed } = c.var;
       const contents = contentsOf(proxy, listed, c.req.query("q"));
-      return c.json({ ...listed.row, contents } satisfies ConversationDetail);
+      return c.json({ ...conversations.rowOf(listed), contents } satisfies ConversationDetail);
     })
     .get("/:id/:list{kept|dropped}/:n{\\d+}", (c) => {
       const list = c.req.param("list") === "kept" ? "kept" : "dropped";
@@ -40,13 +44,19 @@ export function privateRoutes(proxy: Proxy) {
         ? c.json({ n, ...item })
         : c.text(`cliff: there is no item ${n}; the list has ${items.length}`, 404);
     })
-    .post("/:id/:order{cut|hold|release}", (c) => {
-      const order = c.req.param("order");
-      conversations.steer(
-        c.var.listed,
-        order === "cut" ? { cut: true } : { hold: order === "hold" },
-      );
-      return c.json(c.var.listed.row);
+    .post("/:id/:order{cut|hold|release|undo}", async (c) => {
+      const { listed } = c.var;
+      const named = c.req.param("order") as Order;
+      const order = named === "undo" && c.req.query("all") === "1" ? "undo all" : named;
+      try {
+        const undoing = await conversations.steer(listed, order);
+        const undo = undoing && listed.latest &&
+          await priced(undoing, listed.row.model, listed.latest.cacheRules, proxy.clock());
+        return c.json({ ...conversations.rowOf(listed), undo } satisfies Steered);
+      } catch (error) {
+        if (error instanceof UserError) return c.text(`cliff: ${error.message}`, 409);
+        throw error;
+      }
     });
 }
 

@@ -41,7 +41,7 @@ export class Proxy {
   readonly accounts: Accounts;
   readonly sender: Sender;
   readonly signing = new Signing();
-  readonly conversations = new Conversations();
+  readonly conversations: Conversations;
   /** What the private routes ask for. */
   readonly secret: string;
   /** Only under `--recall`. */
@@ -65,6 +65,7 @@ export class Proxy {
       { cuts: this.cuts, states: new StateStore(database), orders: new OrderStore(database) },
       new ModelBook(database),
     );
+    this.conversations = new Conversations(this.engine);
     this.monitor = new Monitor(log);
     this.accounts = new Accounts(this.database);
     this.recall = settings.recall ? new Recall(this.conversations) : undefined;
@@ -74,8 +75,11 @@ export class Proxy {
   /** Hands a request's one outcome to all that counts. */
   record(last: SendEvent, outcome: Outcome): void {
     this.monitor.ended(last, outcome);
-    this.conversations.ended(last.sid, outcome);
-    this.accounts.record(outcome, (dollars) => this.conversations.saved(last.sid, dollars));
+    this.conversations.ended(last, outcome);
+    this.accounts.record(
+      outcome,
+      (saving) => this.conversations.saved(last.sid, { saving, withoutCliff: 0 }),
+    );
   }
 
   async close(): Promise<void> {

@@ -46,12 +46,33 @@ export interface ConversationRow extends ConversationName {
   tokens_not_sent: number;
   /** Estimated US dollars, since this proxy started; null for a model with no price. */
   saving: number | null;
+  /** That saving as a share of the cost without cliff; null while there is no such cost. */
+  saving_share: number | null;
+  /** Whether a subscription pays for it, so that dollars mean little. */
+  subscription: boolean;
   held: boolean;
   cut_pending: boolean;
+  /** How many cliffs its next request will take back. */
+  undo_pending: number;
   /** Set in shadow mode, where sizes, cliffs and the saving are what would have been. */
   shadow?: true;
   /** Its latest requests, oldest first. */
   points: Point[];
+}
+
+/** What taking cliffs back will do. Sizes are calibrated tokens. */
+export interface Undo {
+  cliffs: number;
+  /** The size of the next request, and how much larger than the last that is. */
+  tokens: number;
+  added_tokens: number;
+  /** Estimated US dollars more: for the next request, and for each one after it. */
+  cost: { once: number; each_step: number } | null;
+}
+
+/** `POST /__cliff__/conversations/ID/ORDER`. */
+export interface Steered extends ConversationRow {
+  undo?: Undo;
 }
 
 /** An item without its text, which is `chars` long. `n` counts from 1 in its list. */
