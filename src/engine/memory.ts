@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Decision } from "../compaction/cut.ts";
-import type { History } from "../compaction/history.ts";
+import { countBelow, type History } from "../compaction/history.ts";
 import type { CutStore } from "../store/cuts.ts";
 import type { OrderStore } from "../store/orders.ts";
 import type { StateKey, StateStore } from "../store/states.ts";
@@ -64,8 +64,18 @@ export class Memory {
   }
 
   /** The new cut that another request has made from this state, if one has. */
-  offerAfter({ scope, hashAt }: Fingerprint, { depth }: ConversationState): Decision | undefined {
-    return this.#offers.get(scope + hashAt(depth));
+  offerAfter(
+    { scope, history, hashAt }: Fingerprint,
+    state: ConversationState,
+  ): Decision | undefined {
+    const { depth, decision } = state;
+    // A fork that adds to its parent's last message follows the request before its parent.
+    const depthBefore = history.replyStarts[countBelow(history.replyStarts, depth) - 1];
+    const earlier = depthBefore === undefined
+      ? undefined
+      : this.#offers.get(scope + hashAt(depthBefore));
+    const isNewer = earlier && earlier.madeAt >= depth && decision.madeAt < earlier.madeAt;
+    return this.#offers.get(scope + hashAt(depth)) ?? (isNewer ? earlier : undefined);
   }
 
   /** A side request leaves its parent's state as it is, except that it has kept the cache warm. */

@@ -44,12 +44,17 @@ export function startSession(box, args, servers = {}) {
   const input = child.stdin.getWriter();
   const turns = () => stdout.text.split('"type":"result"').length;
   const explain = () => stdout.text.slice(-2000) + stderr.text;
-  const type = (content) => {
-    const line = JSON.stringify({ type: "user", message: { role: "user", content } });
-    return input.write(new TextEncoder().encode(`${line}\n`));
-  };
+  const write = (line) => input.write(new TextEncoder().encode(`${JSON.stringify(line)}\n`));
+  const type = (content) => write({ type: "user", message: { role: "user", content } });
   return {
     type,
+    /** Turns on what an editor or the SDK can ask for. */
+    initialize: (options) =>
+      write({
+        type: "control_request",
+        request_id: "1",
+        request: { subtype: "initialize", ...options },
+      }),
     /** Types a message, and waits for the end of the turn. */
     async say(text) {
       const before = turns();
