@@ -19,6 +19,7 @@ const DRAIN_MS = 200;
  */
 export class Session {
   #ports: { upstreams: Upstreams; serves: Set<keyof Upstreams>; listener: Listener }[] = [];
+  #folder: string | undefined;
   #tempFolder: string | undefined;
   #network: Network | undefined;
   #loans = new DisposableStack();
@@ -30,6 +31,7 @@ export class Session {
 
   /** The command, routed through this session. */
   route(command: readonly string[], cwd: string, extras: Extras = {}): Promise<RoutedCommand> {
+    this.#folder = cwd;
     const named = upstreamsIn(this.proxy.settings);
     return routeCommand(command, {
       ...extras,
@@ -85,7 +87,8 @@ export class Session {
         listener: this.proxy.listen(own, () => this.#network),
       };
       if (this.#ports.push(port) === 1) {
-        this.#withdraw = announce(port.listener.origin, this.label, this.proxy.secret);
+        const run = { origin: port.listener.origin, label: this.label, folder: this.#folder };
+        this.#withdraw = announce(run, this.proxy.secret);
       }
     }
     Object.assign(port.upstreams, overriding(upstreams, port.upstreams));

@@ -15,7 +15,7 @@ import { restart } from "./restart.ts";
 import { run } from "./run.ts";
 import { select } from "./select.ts";
 import { serve } from "./serve.ts";
-import { cut, hold, show } from "./show.ts";
+import { cut, hold, show, undo } from "./show.ts";
 import { stats } from "./stats.ts";
 import { status } from "./status.ts";
 import { statusline } from "./statusline.ts";
@@ -26,7 +26,7 @@ import { web } from "./web.ts";
 const GROUPS = {
   "Start here:": { demo, run, replay },
   "In the background:": { enable, disable, restart, serve },
-  "Look and steer:": { status, watch, web, show, cut, hold, stats, statusline },
+  "Look and steer:": { status, watch, web, show, cut, hold, undo, stats, statusline },
   "Several attempts:": { "best-of": bestOf, select },
   "Set-up and help:": { doctor, config, completions },
 };

@@ -1,19 +1,27 @@
 import type { Command } from "commander";
+import type { Order } from "../engine/orders.ts";
 import { count } from "../settings/values.ts";
 import { chosenFor, examples, nameOption, parsedAs, withSettings } from "./options.ts";
 
 /** A command that acts on one conversation of a running proxy. */
 function onAConversation(cliff: Command, name: string, description: string): Command {
   const command = cliff.command(name).description(description)
-    .argument("[id]", "the start of its id, as `watch` shows it (default: this folder's newest)")
+    .argument("[id]", "the start of its id, as `watch` shows it (default: this project's newest)")
     .addOption(nameOption());
   return withSettings(command, "port");
 }
 
-async function conversationFor(command: Command, id: string | undefined) {
+async function targetsOf(command: Command) {
   const { targetsFor } = await import("../running/targets.ts");
-  const { conversationMeant } = await import("../running/conversations.ts");
-  return await conversationMeant(await targetsFor(command.opts().name, chosenFor(command)), id);
+  return await targetsFor(command.opts().name, chosenFor(command));
+}
+
+async function giveOrder(command: Command, id: string | undefined, order: Order): Promise<void> {
+  const { whatIsMeant } = await import("../running/meant.ts");
+  const { steered } = await import("../show/steer.ts");
+  const meant = await whatIsMeant(await targetsOf(command), id);
+  if (meant.warning) console.error(`cliff: warning: ${meant.warning}, if you meant that one`);
+  console.log(await steered(meant, order));
 }
 
 export function show(cliff: Command): void {
@@ -30,7 +38,8 @@ export function show(cliff: Command): void {
       id: string | undefined,
       { dropped, json = false }: { dropped?: number; json?: boolean },
     ) => {
-      const conversation = await conversationFor(command, id);
+      const { conversationMeant } = await import("../running/meant.ts");
+      const conversation = await conversationMeant(await targetsOf(command), id);
       const { shown, shownItem } = await import("../show/show.ts");
       console.log(
         await (dropped ? shownItem(conversation, dropped, json) : shown(conversation, json)),
@@ -45,10 +54,7 @@ export function cut(cliff: Command): void {
     "cut",
     "make the next request a cliff, as at the end of a task",
   );
-  command.action(async (id: string | undefined) => {
-    const { steered } = await import("../show/show.ts");
-    console.log(await steered(await conversationFor(command, id), "cut"));
-  });
+  command.action((id: string | undefined) => giveOrder(command, id, "cut"));
 }
 
 export function hold(cliff: Command): void {
@@ -58,8 +64,16 @@ export function hold(cliff: Command): void {
     "make no cliff, unless the provider refuses the size",
   )
     .option("--release", "let cliffs come again");
-  command.action(async (id: string | undefined, { release }: { release?: true }) => {
-    const { steered } = await import("../show/show.ts");
-    console.log(await steered(await conversationFor(command, id), release ? "release" : "hold"));
-  });
+  command.action((id: string | undefined, { release }: { release?: true }) =>
+    giveOrder(command, id, release ? "release" : "hold")
+  );
+}
+
+export function undo(cliff: Command): void {
+  const command = onAConversation(cliff, "undo", "take back the last cliff, and hold")
+    .option("--all", "take back every cliff")
+    .addHelpText("after", examples("cliff undo", "cliff undo 3f9a --all"));
+  command.action((id: string | undefined, { all }: { all?: true }) =>
+    giveOrder(command, id, all ? "undo all" : "undo")
+  );
 }

@@ -2,14 +2,22 @@ import { LRUCache } from "lru-cache";
 import type { Decision } from "../compaction/cut.ts";
 import type { EngineSettings, Outcome } from "../engine/conversation.ts";
 import type { Engine, Sender } from "../engine/engine.ts";
-import type { Order, Steerable, Undoing } from "../engine/orders.ts";
+import type { Order, Orders, Steerable, Undoing } from "../engine/orders.ts";
 import type { Exchange } from "../engine/exchange.ts";
 import type { Reading } from "../engine/reading.ts";
 import type { CacheRules } from "../models/prompt_cache.ts";
 import { UserError } from "../system/errors.ts";
 import type { SendEvent } from "./events.ts";
 import { nameOf } from "./naming.ts";
-import type { ConversationRow } from "./views.ts";
+import {
+  isFreshStart,
+  isSameThread,
+  nameAfter,
+  type Named,
+  ordersHandedOn,
+  preambleTokensOf,
+} from "./succession.ts";
+import type { ConversationName, ConversationRow } from "./views.ts";
 
 const MOST_CONVERSATIONS = 512;
 const MOST_POINTS = 600;
@@ -29,20 +37,25 @@ export interface Latest {
 }
 
 /** A conversation that has come through this process. */
-export interface Listed {
+export interface Listed extends Named {
   /** Without its orders, which are the engine's. */
   row: Omit<ConversationRow, "held" | "cut_pending" | "undo_pending">;
   /** US dollars that its priced requests would have cost without cliff. */
   withoutCliff: number;
   latest?: Latest;
+  /** Whether it has been given an order since its latest request. */
+  isNewlySteered?: boolean;
 }
 
 /** The conversations that people can look at and steer, by the ids of their events. */
 export class Conversations {
   #byId = new LRUCache<string, Listed>({ max: MOST_CONVERSATIONS });
   #asides = new WeakSet<SendEvent>();
+  /** Orders that came before any main conversation did. */
+  #waiting: Order[] = [];
 
-  constructor(private readonly engine: Engine) {}
+  /** `runFolder` is where `cliff run` was started, if this proxy is for one. */
+  constructor(private readonly engine: Engine, private readonly runFolder?: string) {}
 
   /** The most recently active first. */
   all(): Listed[] {
@@ -53,43 +66,61 @@ export class Conversations {
     return this.#byId.peek(id);
   }
 
-  /** A conversation's row, with the orders that the engine has for it. */
-  rowOf({ row, latest }: Listed): ConversationRow {
-    const orders = latest ? this.engine.ordersOf(latest.steerable) : {};
-    return {
-      ...row,
-      held: orders.hold ?? latest?.wasHeld ?? false,
-      cut_pending: orders.cut ?? false,
-      undo_pending: orders.undo ?? 0,
-    };
+  /** The main conversation that has sent a request most recently. */
+  newestMain(): Listed | undefined {
+    return this.all().find(({ row, latest }) => latest && row.role === "main");
   }
 
-  /** Notes a request that is about to be decided. */
+  /** A conversation's row, with the orders that the engine has for it. */
+  rowOf(listed: Listed): ConversationRow {
+    const { hold = false, cut = false, undo = 0 } = this.#ordersOf(listed);
+    return { ...listed.row, held: hold, cut_pending: cut, undo_pending: undo };
+  }
+
+  /** Notes a request that is about to be decided, and gives the orders that have waited for it. */
   arriving(
     { sid, aux }: Pick<SendEvent, "sid" | "aux">,
     headers: Headers,
     reading: Reading,
   ): Sender {
-    if (this.#byId.get(sid)) return { id: sid };
-    const row: Listed["row"] = {
-      id: sid,
-      ...nameOf(headers, reading, aux),
-      model: reading.model,
-      last_active: 0,
-      requests: 0,
-      cliffs: 0,
-      tokens: 0,
-      tokens_uncut: 0,
-      limit: 0,
-      last_cliff: null,
-      tokens_not_sent: 0,
-      saving: null,
-      saving_share: null,
-      subscription: false,
-      points: [],
-    };
-    this.#byId.set(sid, { row, withoutCliff: 0 });
-    return { id: sid };
+    const known = this.#byId.get(sid);
+    // A conversation that has gone on was no side call after all.
+    const needsName = !known || (known.row.role === "side call" && !aux);
+    const inherited = needsName ? this.#list(sid, nameOf(headers, reading, aux), reading) : [];
+    const isMain = !aux && this.get(sid)?.row.role === "main";
+    return { id: sid, waiting: [...inherited, ...isMain ? this.#waiting.splice(0) : []] };
+  }
+
+  /** Lists a conversation, and gives the orders that it takes over from the one that it continues. */
+  #list(id: string, own: ConversationName, { history, model }: Reading): Order[] {
+    const earlier = this.all().find(({ row }) =>
+      row.role !== "side call" && isSameThread(row, own)
+    );
+    const name = earlier ? nameAfter(earlier, own, history) : own;
+    const { row, ...rest } = this.get(id) ?? { row: emptyRow(id, model), withoutCliff: 0 };
+    this.#byId.set(id, {
+      ...rest,
+      row: { ...row, ...name, folder: name.folder || (this.runFolder ?? "") },
+      preambleTokens: preambleTokensOf(history),
+    });
+    if (name.role === "side call") return [];
+    const predecessor = earlier ?? this.#clearedFor(name);
+    return predecessor ? ordersHandedOn(this.#ordersOf(predecessor)) : [];
+  }
+
+  /**
+   * `/clear` sends no request, so an order that is given after it reaches the session that has
+   * ended. Only under `cliff run` is it known that the next session is the same user's next.
+   */
+  #clearedFor(name: ConversationName): Listed | undefined {
+    const last = this.runFolder && name.role === "main" ? this.newestMain() : undefined;
+    return last?.isNewlySteered && isFreshStart(last.row, name) ? last : undefined;
+  }
+
+  #ordersOf({ latest }: Listed): Orders {
+    if (!latest) return {};
+    const orders = this.engine.ordersOf(latest.steerable);
+    return { ...orders, hold: orders.hold ?? latest.wasHeld };
   }
 
   /** Notes what the model is being given. */
@@ -99,6 +130,7 @@ export class Conversations {
     const { request, history, budget, isHeld, isAside, now } = situation;
     if (isAside && listed.latest) return void this.#asides.add(event);
     const { decision } = send;
+    listed.isNewlySteered = false;
     listed.latest = {
       hash: request.hashAt(history.length),
       messages: event.total,
@@ -113,8 +145,6 @@ export class Conversations {
       listed.row,
       {
         model: event.model,
-        // A conversation that has gone on was no side call after all.
-        role: listed.row.role === "side call" && !event.aux ? "main" : listed.row.role,
         last_active: now / 1000,
         tokens: event.est_out,
         tokens_uncut: event.est_in,
@@ -155,13 +185,46 @@ export class Conversations {
   }
 
   /** Gives an order, which is durable once this resolves. A `UserError` says why it is refused. */
-  async steer({ latest }: Listed, order: Order): Promise<Undoing | undefined> {
+  async steer(listed: Listed, order: Order): Promise<Undoing | undefined> {
+    const { latest } = listed;
     if (!latest) throw new UserError("its first request has yet to be sent");
-    const isUndo = order === "undo" || order === "undo all";
-    if (isUndo && latest.settings.shadow) {
+    if (isUndo(order) && latest.settings.shadow) {
       throw new UserError("there is no cliff to take back, because shadow mode makes none");
     }
     const { undoing } = await this.engine.steer(latest.steerable, order);
-    return isUndo ? undoing : undefined;
+    listed.isNewlySteered = true;
+    return isUndo(order) ? undoing : undefined;
   }
+
+  /** Keeps an order for the first main conversation. A `UserError` says why it cannot wait. */
+  keepForFirst(order: Order): void {
+    if (!this.runFolder) throw new UserError("no conversation has come through the proxy yet");
+    if (isUndo(order)) {
+      throw new UserError("it has had no request yet, so it knows of no cliff to take back");
+    }
+    this.#waiting = [...this.#waiting.filter((it) => it !== order), order];
+  }
+}
+
+function isUndo(order: Order): boolean {
+  return order === "undo" || order === "undo all";
+}
+
+function emptyRow(id: string, model: string): Omit<Listed["row"], keyof ConversationName> {
+  return {
+    id,
+    model,
+    last_active: 0,
+    requests: 0,
+    cliffs: 0,
+    tokens: 0,
+    tokens_uncut: 0,
+    limit: 0,
+    last_cliff: null,
+    tokens_not_sent: 0,
+    saving: null,
+    saving_share: null,
+    subscription: false,
+    points: [],
+  };
 }

@@ -12,6 +12,7 @@ const HEAD_START_MS = 50;
 /** A proxy that can listen before its code is loaded, so that an agent need not wait to start. */
 export class LazyProxy {
   readonly secret: string;
+  #folder = Deno.cwd();
   #proxy: Proxy | undefined;
   #loading: Promise<Proxy> | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -34,7 +35,10 @@ export class LazyProxy {
   load(): Promise<Proxy> {
     return this.#loading ??= Promise.all([import("./proxy.ts"), import("./server.ts")])
       .then(([{ Proxy }]) =>
-        this.#proxy ??= new Proxy(this.settings, this.log, { secret: this.secret })
+        this.#proxy ??= new Proxy(this.settings, this.log, {
+          secret: this.secret,
+          runFolder: this.#folder,
+        })
       );
   }
 

@@ -5,6 +5,7 @@ import { string, tryParse } from "../wire/json.ts";
 import type { ConversationName } from "./views.ts";
 
 const MOST_ID_CHARS = 200;
+const TASK_CHARS = 60;
 const MOST_SEARCHED_BYTES = 1024 * 1024;
 
 /** What to call the conversation that a request opens or continues. */
@@ -23,10 +24,21 @@ export function nameOf(headers: Headers, reading: Reading, isSideCall: boolean):
     agent: identity?.name ?? "",
     // It was found inside a JSON string.
     folder: string(tryParse(`"${folder ?? ""}"`)).trim(),
+    task: taskOf(reading),
     role: isSideCall ? "side call" : header(identity?.subagentHeaders) ? "subagent" : "main",
     session: header(identity?.sessionHeaders),
     thread: header(identity?.threadHeaders),
   };
+}
+
+function taskOf({ history }: Reading): string {
+  const asked =
+    history.head.flatMap(({ excerpts }) => excerpts).findLast(({ kind }) => kind === "human") ??
+      history.instructions[0]?.excerpt;
+  const words = asked?.text.trimStart().slice(0, 8 * TASK_CHARS).replace(/\s+/g, " ").trim();
+  const chars = [...words ?? ""];
+  return chars.slice(0, TASK_CHARS).join("").toWellFormed() +
+    (chars.length > TASK_CHARS ? "…" : "");
 }
 
 /** The JSON of the head and of every other field, where agents say who and where they are. */

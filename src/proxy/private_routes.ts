@@ -1,4 +1,4 @@
-import { Hono } from "hono";
+import { Hono, type HonoRequest } from "hono";
 import type { Order } from "../engine/orders.ts";
 import { UserError } from "../system/errors.ts";
 import type { Listed } from "./conversations.ts";
@@ -23,6 +23,12 @@ export function privateRoutes(proxy: Proxy) {
         .map((listed) => conversations.rowOf(listed));
       return c.json(rows.map((row) => hasPoints ? row : { ...row, points: [] }));
     })
+    .post("/next/:order{cut|hold|release|undo}", async (c) => {
+      const listed = conversations.newestMain();
+      if (listed) return c.json(await steer(proxy, listed, orderIn(c.req)));
+      conversations.keepForFirst(orderIn(c.req));
+      return c.json(null, 202);
+    })
     .use("/:id/*", async (c, next) => {
       const listed = conversations.get(c.req.param("id"));
       if (!listed) return c.text("cliff: no such conversation", 404);
@@ -45,19 +51,24 @@ export function privateRoutes(proxy: Proxy) {
         : c.text(`cliff: there is no item ${n}; the list has ${items.length}`, 404);
     })
     .post("/:id/:order{cut|hold|release|undo}", async (c) => {
-      const { listed } = c.var;
-      const named = c.req.param("order") as Order;
-      const order = named === "undo" && c.req.query("all") === "1" ? "undo all" : named;
-      try {
-        const undoing = await conversations.steer(listed, order);
-        const undo = undoing && listed.latest &&
-          await priced(undoing, listed.row.model, listed.latest.cacheRules, proxy.clock());
-        return c.json({ ...conversations.rowOf(listed), undo } satisfies Steered);
-      } catch (error) {
-        if (error instanceof UserError) return c.text(`cliff: ${error.message}`, 409);
-        throw error;
-      }
+      return c.json(await steer(proxy, c.var.listed, orderIn(c.req)));
+    })
+    .onError((error, c) => {
+      if (error instanceof UserError) return c.text(`cliff: ${error.message}`, 409);
+      throw error;
     });
+}
+
+function orderIn(request: HonoRequest): Order {
+  const order = request.param("order") as Order;
+  return order === "undo" && request.query("all") === "1" ? "undo all" : order;
+}
+
+async function steer(proxy: Proxy, listed: Listed, order: Order): Promise<Steered> {
+  const undoing = await proxy.conversations.steer(listed, order);
+  const undo = undoing && listed.latest &&
+    await priced(undoing, listed.row.model, listed.latest.cacheRules, proxy.clock());
+  return { ...proxy.conversations.rowOf(listed), undo };
 }
 
 /** The MCP server of `--recall`, which has a token of its own. */

@@ -1,6 +1,7 @@
 import { isObject } from "../wire/json.ts";
 import type { Status } from "./events.ts";
 import { HttpClients } from "./http_client.ts";
+import { isSuspendedAt } from "./secret.ts";
 
 const PROBE_MS = 2000;
 
@@ -16,7 +17,7 @@ export function limitProbes(isAllowed: (origin: string) => boolean): void {
 
 /** The status of the cliff at `origin`, or undefined if nothing answers there or something else does. */
 export async function probe(origin: string): Promise<ProbedStatus | undefined> {
-  if (!mayAsk(origin)) return undefined;
+  if (!mayAsk(origin) || await isSuspendedAt(origin)) return undefined;
   const url = new URL("/__cliff__/status", origin);
   const clients = new HttpClients();
   try {

@@ -16,6 +16,7 @@ import { Monitor } from "./monitor.ts";
 import { Recall } from "./recall.ts";
 import { newSecret } from "./secret.ts";
 import { Signing } from "./signing.ts";
+import { Allowances } from "./subscription.ts";
 import { Sender } from "./upstream.ts";
 
 /** What a proxy can be given in the place of its usual sources. */
@@ -26,6 +27,8 @@ export interface Sources {
   settingsFor?: (model: string) => EngineSettings;
   /** The secret, if it had to be published before the proxy was made. */
   secret?: string;
+  /** Where `cliff run` was started, if the proxy is for one. */
+  runFolder?: string;
 }
 
 /** Everything that requests share. It is served on one port, or on one for each upstream. */
@@ -40,6 +43,7 @@ export class Proxy {
   readonly monitor: Monitor;
   readonly accounts: Accounts;
   readonly sender: Sender;
+  readonly allowances = new Allowances();
   readonly signing = new Signing();
   readonly conversations: Conversations;
   /** What the private routes ask for. */
@@ -47,6 +51,8 @@ export class Proxy {
   /** Only under `--recall`. */
   readonly recall: Recall | undefined;
   readonly startedAt = Date.now();
+  /** Some request has come with a subscription login. */
+  hasSubscriber = false;
   #engineDatabase: Database;
 
   constructor(readonly settings: Settings, readonly log: Log, sources: Sources = {}) {
@@ -65,7 +71,7 @@ export class Proxy {
       { cuts: this.cuts, states: new StateStore(database), orders: new OrderStore(database) },
       new ModelBook(database),
     );
-    this.conversations = new Conversations(this.engine);
+    this.conversations = new Conversations(this.engine, sources.runFolder);
     this.monitor = new Monitor(log);
     this.accounts = new Accounts(this.database);
     this.recall = settings.recall ? new Recall(this.conversations) : undefined;
@@ -76,10 +82,13 @@ export class Proxy {
   record(last: SendEvent, outcome: Outcome): void {
     this.monitor.ended(last, outcome);
     this.conversations.ended(last, outcome);
-    this.accounts.record(
-      outcome,
-      (saving) => this.conversations.saved(last.sid, { saving, withoutCliff: 0 }),
-    );
+    this.accounts.record(outcome, (balance) => this.conversations.saved(last.sid, balance));
+  }
+
+  /** Notes that a subscription pays for a conversation, so that its saving is given as a share. */
+  noteSubscription(sid: string): void {
+    this.hasSubscriber = true;
+    this.conversations.noteSubscription(sid);
   }
 
   async close(): Promise<void> {

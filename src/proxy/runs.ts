@@ -9,14 +9,18 @@ import { publishSecret } from "./secret.ts";
 export interface Target {
   label: string;
   origin: string;
+  /** Where a run was started, and when, in epoch seconds. A 0.3 run does not say. */
+  folder?: string;
+  started?: number;
 }
 
 /** Leaves the note and the secret, and gives the function that takes them away. Being unlisted fails no run. */
-export function announce(origin: string, label: string, secret: string): () => void {
+export function announce(run: Target, secret: string): () => void {
+  const { origin } = run;
   const withdrawSecret = publishSecret(origin, secret);
   const path = statePath("runs", `${Deno.pid}-${new URL(origin).port}`);
   try {
-    writeWhole(path, JSON.stringify({ origin, label } satisfies Target));
+    writeWhole(path, JSON.stringify({ ...run, started: Date.now() / 1000 } satisfies Target));
     return () => {
       withdrawSecret();
       remove(path);
@@ -31,10 +35,15 @@ export async function liveRuns(): Promise<Target[]> {
   const runs = [];
   for (const name of namesIn(statePath("runs"))) {
     const path = statePath("runs", name);
-    const { origin, label } = object(tryParse(readIfExists(path) ?? ""));
+    const { origin, label, folder, started } = object(tryParse(readIfExists(path) ?? ""));
     if (await commandLineOf(parseInt(name)) === "") remove(path);
     else if (URL.canParse(string(origin))) {
-      runs.push({ origin: string(origin), label: string(label) });
+      runs.push({
+        origin: string(origin),
+        label: string(label),
+        folder: string(folder) || undefined,
+        started: Number(started) || undefined,
+      });
     }
   }
   return runs;

@@ -2,7 +2,7 @@
 // would be given away to whoever took over a port.
 
 import { namesIn, readIfExists, remove, statePath, writeWhole } from "../system/paths.ts";
-import { isAlive } from "../system/processes.ts";
+import { isAlive, isSuspended } from "../system/processes.ts";
 
 const PREFIX = "secret-";
 
@@ -29,6 +29,12 @@ export function publishSecret(origin: string, secret: string): () => void {
 /** The secret of this user's proxy at `origin`, if one is running there. */
 export function secretFor(origin: string): string | undefined {
   return secretIn(statePath(PREFIX + new URL(origin).port));
+}
+
+/** Whether this user's proxy at `origin` is suspended. It would take a connection, and never answer. */
+export async function isSuspendedAt(origin: string): Promise<boolean> {
+  const [, pid] = readIfExists(statePath(PREFIX + new URL(origin).port))?.split("\n") ?? [];
+  return isAlive(Number(pid)) && await isSuspended(Number(pid));
 }
 
 function secretIn(path: string): string | undefined {

@@ -10,6 +10,8 @@ export interface ConversationName {
   agent: string;
   /** The project's folder, if the agent tells the model of one. */
   folder: string;
+  /** The opening words of what the user first asked. */
+  task: string;
   role: "main" | "subagent" | "side call";
   /** The agent's own id for its session, and for the thread in it, if it sends them. */
   session: string;

@@ -31,8 +31,10 @@ export async function targetsFor(
   chosen: Chosen,
 ): Promise<KnownTarget[]> {
   const first = targetFor(name, chosen);
-  if (name !== undefined || namesAPort(chosen)) return [first];
-  const others = [...installed(), ...await liveRuns()];
+  if (name !== undefined) return [first];
+  const runs = await liveRuns();
+  if (namesAPort(chosen)) return [runs.find(({ origin }) => origin === first.origin) ?? first];
+  const others = [...installed(), ...runs];
   return [first, ...others.filter(({ origin }) => origin !== first.origin)];
 }
 

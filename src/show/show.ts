@@ -1,4 +1,4 @@
-// `show`, `cut` and `hold`. Each gives the text to print.
+// `show`. Each function gives the text to print.
 
 import type { Item } from "../engine/contents.ts";
 import { type Contents, type ConversationDetail, EVICTED } from "../proxy/views.ts";
@@ -40,22 +40,9 @@ export async function shownItem(
   return Deno.stdout.isTerminal() ? printableLines(item.text) : item.text;
 }
 
-/** Gives an order, and says what it will do. */
-export async function steered(
-  conversation: Located,
-  order: "cut" | "hold" | "release",
-): Promise<string> {
-  await askFor(conversation.origin, `/${conversation.id}/${order}`, "POST");
-  const effects = {
-    cut: "its next request will be a cliff.",
-    hold: "no cliff until `cliff hold --release`, unless the provider refuses the size.",
-    release: "cliffs will come as usual again.",
-  };
-  return `${titleOf(conversation)}: ${effects[order]}`;
-}
-
 function heading(detail: ConversationDetail): string {
-  const { model, tokens, tokens_uncut, limit, last_cliff, held, cut_pending } = detail;
+  const { model, tokens, tokens_uncut, limit, last_cliff, held, cut_pending, undo_pending } =
+    detail;
   const ago = (t: number) => duration(Math.max(0, Date.now() / 1000 - t));
   return [
     style.bold(titleOf(detail)),
@@ -65,6 +52,7 @@ function heading(detail: ConversationDetail): string {
     last_cliff ? `Last cliff: ${ago(last_cliff.t)} ago (${last_cliff.reason}).` : "No cliff yet.",
     ...held ? ["Held: no cliff until `cliff hold --release`."] : [],
     ...cut_pending ? ["Its next request will be a cliff."] : [],
+    ...undo_pending ? [`Its next request will take back ${counted(undo_pending, "cliff")}.`] : [],
   ].join("\n");
 }
 

@@ -1,7 +1,8 @@
 // An agent runs this after every message, so it imports little and waits for nothing for long.
 
 import type { Target } from "../proxy/runs.ts";
-import { conversationMeant, conversationsAt } from "../running/conversations.ts";
+import { conversationsAt } from "../running/conversations.ts";
+import { conversationMeant } from "../running/meant.ts";
 import { TIMED_OUT, within } from "../system/deadline.ts";
 import { object, string, tryParse } from "../wire/json.ts";
 import { lineFor } from "./line.ts";

@@ -47,6 +47,15 @@ export async function commandLineOf(pid: number): Promise<string> {
   return (await text.catch(() => "")).replaceAll("\0", " ");
 }
 
+/** Whether a process has been stopped, as by Ctrl-Z. */
+export async function isSuspended(pid: number): Promise<boolean> {
+  // On Linux the state follows the program's name, which is in brackets and may hold anything.
+  const state = Deno.build.os === "linux"
+    ? Deno.readTextFile(`/proc/${pid}/stat`).then((stat) => stat.slice(stat.lastIndexOf(")") + 1))
+    : output(["/bin/ps", "-o", "stat=", "-p", String(pid)]);
+  return /^\s*T/i.test(await state.catch(() => ""));
+}
+
 /** Signals a process, or with a negative `pid` a group, that may have ended already. */
 export function signal(pid: number, name: Deno.Signal): void {
   try {

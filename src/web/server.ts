@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import type { Order } from "../engine/orders.ts";
 import { bearerToken } from "../proxy/credentials.ts";
 import { causeOf } from "../system/errors.ts";
 import { type Access, isFromOwnPage } from "./access.ts";
@@ -46,9 +47,11 @@ export function application(sources: Sources, access: Access): Hono {
         ? c.text(item.text)
         : c.text("The list has just changed.", 409);
     })
-    .post("/private/order/:key/:order{cut|hold|release}", async (c) => {
-      await sources.steer(c.req.param("key"), c.req.param("order"));
-      return c.body(null, 204);
+    .post("/private/order/:key/:order{cut|hold|release|undo}", async (c) => {
+      const order = c.req.param("order") as Order;
+      const effect = await sources.steer(c.req.param("key"), order);
+      // The badges say all that there is to say of the others.
+      return order === "undo" ? c.text(`Undone: ${effect}`) : c.body(null, 204);
     })
     .onError((error, c) => c.text(causeOf(error), 502));
 }

@@ -2,13 +2,18 @@
 
 import { LRUCache } from "lru-cache";
 import type { Item } from "../engine/contents.ts";
+import type { Order } from "../engine/orders.ts";
+import type { Allowance } from "../proxy/events.ts";
+import { probe } from "../proxy/probe.ts";
 import type { Target } from "../proxy/runs.ts";
 import type { Contents, ConversationDetail } from "../proxy/views.ts";
 import { askFor, conversationsAt, type Located } from "../running/conversations.ts";
+import { given } from "../show/steer.ts";
 import { dayOf, type LedgerRow, readLedger } from "../store/ledger.ts";
 import { UserError } from "../system/errors.ts";
 
 const LEDGER_MS = 5000;
+const ALLOWANCES_MS = 5000;
 const CONTENTS_MS = 60_000;
 
 /** A conversation's name in addresses. Two proxies can have the same id. */
@@ -25,6 +30,7 @@ export function daysAgo(days: number): string {
 export class Sources {
   #contents = new LRUCache<string, Contents>({ max: 4, ttl: CONTENTS_MS, ttlAutopurge: true });
   #ledger = new LRUCache<string, Promise<LedgerRow[]>>({ max: 4, ttl: LEDGER_MS });
+  #allowances = new LRUCache<string, Allowance[]>({ max: 64, ttl: ALLOWANCES_MS });
 
   constructor(private findTargets: () => Promise<Target[]>, private store: string) {}
 
@@ -57,9 +63,16 @@ export class Sources {
     return await askFor<Item>(origin, `/${id}/${list}/${n}`);
   }
 
-  async steer(key: string, order: string): Promise<void> {
-    const { origin, id } = await this.conversation(key);
-    await askFor(origin, `/${id}/${order}`, "POST");
+  /** Gives an order, and says what it will do. */
+  async steer(key: string, order: Order): Promise<string> {
+    return await given(await this.conversation(key), order);
+  }
+
+  /** The allowances that the proxy at `origin` knows of. An older one knows none. */
+  async allowances(origin: string): Promise<Allowance[]> {
+    const known = this.#allowances.get(origin) ?? (await probe(origin))?.allowances ?? [];
+    if (!this.#allowances.has(origin)) this.#allowances.set(origin, known);
+    return known;
   }
 
   /** The ledger's last `days` days, today included. */

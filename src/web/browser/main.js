@@ -66,6 +66,7 @@ function enter(path) {
   find("main").replaceChildren();
   scrollTo(0, 0);
   find("#problem").textContent = "";
+  find("#effect").textContent = "";
   for (const link of document.querySelectorAll("header a")) {
     link.ariaCurrent = String(`#${path}`.startsWith(link.getAttribute("href") ?? ""));
   }
@@ -113,6 +114,7 @@ async function giveOrder({ target }) {
   if (!(target instanceof HTMLElement && target.dataset.order)) return;
   const { ok, text } = await ask(target.dataset.order, "POST");
   find("#problem").textContent = ok ? "" : `That order was not given: ${text}`;
+  find("#effect").textContent = ok ? text : "";
   refreshIn(0);
 }
 

@@ -5,6 +5,7 @@ import type { Reason } from "../../compaction/cut.ts";
 import { type Html, tableCard } from "../../page/parts.ts";
 import type { Contents, ListedItem } from "../../proxy/views.ts";
 import type { Located } from "../../running/conversations.ts";
+import { canUndo } from "../../show/steer.ts";
 import { brief, counted, dollars, percent, whole } from "../../terminal/format.ts";
 import { printable } from "../../terminal/printable.ts";
 import { keyOf, type Sources } from "../sources.ts";
@@ -42,10 +43,11 @@ function heading(it: Located): Html {
   const order = (name: string) => `order/${keyOf(it)}/${name}`;
   // deno-fmt-ignore
   return html`<div class="spread heading"><div><h1>${nameOf(it)} ${badges(it)}</h1>
-<small>${it.folder && `${printable(it.folder, 200)} · `}${describe(it)}</small></div>
+<small>${it.folder && `${printable(it.folder, 200)} · `}${describe(it)}${it.task && ` · “${printable(it.task)}”`}</small></div>
 <div class="actions"><a href="#/context/${keyOf(it)}">What fills it</a>
 <button id="hold" data-order="${order(it.held ? "release" : "hold")}" title="While held, there is no cliff unless the provider refuses the size">${it.held ? "Release" : "Hold"}</button>
-<button id="cut" data-order="${order("cut")}" title="Make the next request a cliff" ${it.cut_pending && "disabled"}>Cut</button></div></div>`;
+<button id="cut" data-order="${order("cut")}" title="Make the next request a cliff" ${it.cut_pending && "disabled"}>Cut</button>
+${canUndo(it) && html`<button id="undo" data-order="${order("undo")}" title="Take back the last cliff, and hold" ${(!it.last_cliff || it.shadow) && "disabled"}>Undo</button>`}</div></div>`;
 }
 
 function figures(

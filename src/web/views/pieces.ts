@@ -54,11 +54,12 @@ export function describe({ agent, model, id, last_active }: Located): string {
   );
 }
 
-export function badges({ role, held, cut_pending }: Located): Html {
+export function badges({ role, held, cut_pending, undo_pending }: Located): Html {
   // deno-fmt-ignore
   return html`${role !== "main" && html`<span class="badge">${role}</span>`}${
     held && html`<span class="badge warn">held</span>`}${
-    cut_pending && html`<span class="badge warn">cut on next request</span>`}`;
+    cut_pending && html`<span class="badge warn">cut on next request</span>`}${
+    undo_pending > 0 && html`<span class="badge warn">undo on next request</span>`}`;
 }
 
 /** A place for the browser to draw a chart in. `id` must be the same from one update to the next. */
