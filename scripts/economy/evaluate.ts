@@ -14,18 +14,14 @@ import { engineSettings, ruleSettings, withDefaults } from "../../src/settings/r
 import type { Settings } from "../../src/settings/table.ts";
 import { conversationsIn, type Found, inputsFor } from "../../src/transcripts/files.ts";
 import { type Figures, type Measured, totalOf } from "./figures.ts";
-import { modelFor, type Tariff, tariffOf } from "./tariff.ts";
+import { modelFor, type Tariff, tariffOf, type Terms } from "./tariff.ts";
 
 export interface Evaluation {
   conversations: Measured[];
   total: Figures;
 }
 
-/** `cacheRead` is the price of a cache read against plain input, in place of each model's own. */
-export type Evaluate = (
-  chosen: Partial<Settings>,
-  options?: { cacheRead?: number },
-) => Promise<Evaluation>;
+export type Evaluate = (chosen: Partial<Settings>, terms?: Terms) => Promise<Evaluation>;
 
 /** Reads the main conversations in the folders. */
 export async function loadSessions(folders: readonly string[]): Promise<Evaluate> {
@@ -35,8 +31,8 @@ export async function loadSessions(folders: readonly string[]): Promise<Evaluate
     // Only a subagent's transcript has a name of its own.
     if (!found.transcript.part) sessions.push(new Session(found));
   }
-  return async (chosen, { cacheRead } = {}) => {
-    const [settings, tariff] = [withDefaults(chosen), await tariffOf(cacheRead)];
+  return async (chosen, terms = {}) => {
+    const [settings, tariff] = [withDefaults(chosen), await tariffOf(terms)];
     const conversations = [];
     for (const session of sessions) conversations.push(await session.measure(settings, tariff));
     return { conversations, total: totalOf(conversations) };

@@ -1,7 +1,7 @@
 // `deno task economy FOLDER…`: what the default policy costs and loses on recorded sessions,
 // against fixed thresholds. A file's name up to its id is taken for its repository.
 //
-//   --quick   only the default policy
+//   --quick   only the default policy, with the models' own windows and with 200k
 //   --often   also the default rule at 64k, whose many cliffs give more views to check
 //   --stale   list the stale views of those two
 
@@ -16,6 +16,9 @@ const REFERENCE_THRESHOLD = 100_000;
 const CACHE_READS = [0.025, 0.05, 0.1];
 /** What version 0.3.0 had on the public sessions. The target is under a quarter of it. */
 const EARLIER_STALE_VIEWS = 1;
+const SMALL_WINDOW = 200_000;
+/** What version 0.3.0 had with such windows. The target is under half of it. */
+const EARLIER_BLIND_EDITS = 0.1217;
 const OFTEN_THRESHOLD = 64_000;
 const LINES_LISTED = 5;
 const FLAGS = ["--quick", "--often", "--stale"];
@@ -32,14 +35,18 @@ const evaluate = await loadSessions(folders);
 
 const automatic = await evaluate({});
 if (flags.includes("--stale")) listStaleViews(automatic);
-showFigures("The default", groupsOf(automatic));
+const inSmallWindows = await evaluate({}, { window: SMALL_WINDOW });
+showFigures("The default", [...groupsOf(automatic), [
+  `all, in ${brief(SMALL_WINDOW)} windows`,
+  inSmallWindows.total,
+]]);
 if (flags.includes("--often")) {
   const often = await evaluate({ timing: "size", threshold: OFTEN_THRESHOLD });
   if (flags.includes("--stale")) listStaleViews(often);
   showFigures(`${brief(OFTEN_THRESHOLD)}, with a working set`, [["all", often.total]]);
 }
 if (!flags.includes("--quick")) await showAlternatives();
-showTargets(automatic.total);
+showTargets(automatic.total, inSmallWindows.total);
 
 async function showAlternatives(): Promise<void> {
   // Runs with the same rule are kept together, so that the sessions are read for it only once.
@@ -106,7 +113,7 @@ function showFigures(title: string, groups: Group[]): void {
   console.log(`${table([`${title}: audit`, ...heading], held)}\n`);
 }
 
-function showTargets(it: Figures): void {
+function showTargets(it: Figures, inSmallWindows: Figures): void {
   const row = (
     name: string,
     reached: string,
@@ -117,14 +124,21 @@ function showTargets(it: Figures): void {
     row(name, share(reached), `at most ${share(most)}`, reached <= most);
   const atLeast = (name: string, reached: number, least: number) =>
     row(name, share(reached), `at least ${share(least)}`, reached >= least);
+  const blindLimit = EARLIER_BLIND_EDITS / 2;
   const staleLimit = EARLIER_STALE_VIEWS / 4;
   console.log(table(["Targets", "default", "target", ""], [
-    atMost("cost with re-reads", it.cost, 0.71),
-    atMost("blind edits", it.blindEdits, 0.045),
+    atMost("cost with re-reads", it.cost, 0.73),
+    atMost("blind edits", it.blindEdits, 0.041),
+    row(
+      `blind edits in ${brief(SMALL_WINDOW)} windows`,
+      share(inSmallWindows.blindEdits),
+      `under ${share(blindLimit)}`,
+      inSmallWindows.blindEdits < blindLimit,
+    ),
     atMost("extra steps", it.extraSteps, 0.018),
     atLeast("replies held", it.replies, 0.95),
     row("stale views", whole(it.staleViews), `under ${staleLimit}`, it.staleViews < staleLimit),
-    atMost("conversations over 10% dearer", it.dearer, 0.02),
+    atMost("conversations over 10% dearer", it.dearer, 0.005),
   ]));
 }
 

@@ -13,6 +13,14 @@ const RATIOS = {
   [GPT]: { cacheRead: 0.1, cacheWrite: 1, cacheWriteLong: 1 },
 };
 
+/** What to put in the place of each model's own. */
+export interface Terms {
+  /** The price of a cache read against plain input. */
+  cacheRead?: number;
+  /** The window, in tokens. */
+  window?: number;
+}
+
 export interface Tariff {
   cacheRead: number | undefined;
   pricing: Pricing;
@@ -25,7 +33,7 @@ export function modelFor({ provider }: Dialect): string {
 }
 
 /** Each model's list price for plain input, with no tiers by length. Output is left out. */
-export async function tariffOf(cacheRead: number | undefined): Promise<Tariff> {
+export async function tariffOf({ cacheRead, window }: Terms): Promise<Tariff> {
   const ratiosOf = (model: string) => {
     const own = RATIOS[model === CLAUDE ? CLAUDE : GPT];
     return { ...own, cacheRead: cacheRead ?? own.cacheRead };
@@ -41,7 +49,11 @@ export async function tariffOf(cacheRead: number | undefined): Promise<Tariff> {
   return {
     cacheRead,
     pricing: (model) => Promise.resolve(prices.get(model)),
-    describe: async (model) => ({ ...await describeModel(model), ratios: ratiosOf(model) }),
+    describe: async (model) => ({
+      ...await describeModel(model),
+      ...(window && { listedWindow: window, workingWindow: window }),
+      ratios: ratiosOf(model),
+    }),
   };
 }
 

@@ -104,7 +104,7 @@ const BACK_IN_PLAN_MODE = "return to plan mode";
 
 /** A mode's end shares its topic, since the head may still say that the mode is on. */
 const MODES: NoteKind[] = [
-  { opens: /^Plan mode is active\./, means: directive("plan mode") },
+  { opens: /^Plan mode is active\./, means: directive("plan mode", { isPlanning: true }) },
   { opens: /^## Re-entering Plan Mode/, means: directive(BACK_IN_PLAN_MODE) },
   { opens: /^## Exited Plan Mode/, means: directive("plan mode", { ends: [BACK_IN_PLAN_MODE] }) },
   {
@@ -395,7 +395,11 @@ const TOOLS: Tool[] = [
   { name: "TaskList", answered: listedTasks },
   { name: "TodoWrite", framed: true, called: setsPlan },
   { name: "AskUserQuestion", asks: true, answered: answers },
-  { name: "EnterPlanMode", framed: true, answered: () => directive("plan mode") },
+  {
+    name: "EnterPlanMode",
+    framed: true,
+    answered: () => directive("plan mode", { isPlanning: true }),
+  },
   // The plan is a file's text, so a note after it proves nothing. The approval ends the mode itself.
   {
     name: "ExitPlanMode",

@@ -149,7 +149,9 @@ export type Meaning =
 
 export type Meanings = Meaning | readonly Meaning[];
 
-type Details = Partial<Pick<Standing, "name" | "path" | "adds" | "ends">> & { text?: string };
+type Details =
+  & Partial<Pick<Standing, "name" | "path" | "adds" | "ends" | "isPlanning">>
+  & { text?: string };
 
 /** A reminder or a diagnostic, which is treated like tool output. */
 export const PASSING: Meaning = { is: "passing" };

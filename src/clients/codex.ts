@@ -130,7 +130,8 @@ const DEVELOPER_SECTIONS: readonly NoteKind[] = [
     opens: /^<collaboration_mode>/,
     // Its text can quote its own tags, with dots between them.
     closes: /(?<!\.\.\.)<\/collaboration_mode>/,
-    means: directive("collaboration mode"),
+    means: (_match, text) =>
+      directive("collaboration mode", { isPlanning: /^<\w+>\s*# Plan Mode/.test(text) }),
   },
   { opens: /^<command_sessions>/, means: (_match, text) => commandSessions(text) },
   {

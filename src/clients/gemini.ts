@@ -126,7 +126,10 @@ export const gemini: Client = {
     { name: "write_todos", called: setsPlan },
     {
       name: "enter_plan_mode",
-      answered: (text) => text.startsWith("Switching to Plan mode.") ? directive("plan mode") : [],
+      answered: (text) =>
+        text.startsWith("Switching to Plan mode.")
+          ? directive("plan mode", { isPlanning: true })
+          : [],
     },
     { name: "exit_plan_mode", takes: "plan_filename", answered: verdictOnPlan },
     {

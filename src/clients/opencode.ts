@@ -53,7 +53,10 @@ export const opencode: Client = {
   notes: [
     { opens: /^Instructions from: /, means: (_match, text) => ruleFiles(text) },
     // Its experimental plan mode opens with Claude Code's words, and so shares that topic.
-    { opens: /^# Plan Mode - System Reminder/, means: directive("plan mode") },
+    {
+      opens: /^# Plan Mode - System Reminder/,
+      means: directive("plan mode", { isPlanning: true }),
+    },
     { opens: /^Your operational mode has changed from plan/, means: directive("plan mode") },
     {
       opens:

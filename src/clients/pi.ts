@@ -54,7 +54,7 @@ export const pi: Client = {
       // From the plan mode that ships with pi as an extension.
       opens: /^\[(?:PLAN MODE ACTIVE|EXECUTING PLAN - Full tool access enabled)\]\n/,
       also: "block",
-      means: directive("plan mode"),
+      means: ([opening]) => directive("plan mode", { isPlanning: opening.includes("ACTIVE") }),
     },
   ],
   tools: [

@@ -17,10 +17,16 @@ export interface Budget {
 
 const DEFAULT_THRESHOLD = 200_000;
 const MOST_HEADROOM = 16_000;
+/** The rest of a window is for the answer, and for the turn that crosses the limit. */
+const WINDOW_SHARE = 3 / 4;
+/** The estimate is never exact, so the default keeps a little below a size that it must not reach. */
+const MARGIN = 0.95;
 
-/** Half the window at most: above that an agent's own compaction comes first. */
-export function defaultThreshold(modelWindow = Infinity): number {
-  return Math.min(DEFAULT_THRESHOLD, Math.floor(modelWindow / 2));
+/** What a model means for its threshold. Sizes are real tokens. */
+export interface ModelSizes {
+  window?: number;
+  /** Where its usual client compacts by itself, or a dearer price starts. */
+  stayBelow?: number;
 }
 
 /** Real tokens, or a share of the model's window. */
@@ -29,10 +35,17 @@ export type Threshold = number | `${number}%`;
 /** What a share is taken of when nothing is known of a model. */
 const USUAL_WINDOW = 200_000;
 
-/** The threshold in tokens for a model with this window. */
-export function thresholdFor(chosen: Threshold | undefined, modelWindow?: number): number {
-  if (typeof chosen !== "string") return chosen ?? defaultThreshold(modelWindow);
-  return Math.ceil(parseFloat(chosen) * (modelWindow ?? USUAL_WINDOW) / 100);
+/** The threshold in tokens for a model. The paper's preset has a default of its own. */
+export function thresholdFor(
+  { threshold, preset }: { threshold?: Threshold; preset?: "paper" },
+  { window, stayBelow = Infinity }: ModelSizes = {},
+): number {
+  if (typeof threshold === "number") return threshold;
+  if (threshold) return Math.ceil(parseFloat(threshold) * (window ?? USUAL_WINDOW) / 100);
+  const most = preset === "paper"
+    ? (window ?? Infinity) / 2
+    : Math.min((window ?? Infinity) * WINDOW_SHARE, stayBelow * MARGIN);
+  return Math.floor(Math.min(DEFAULT_THRESHOLD, most));
 }
 
 /** The threshold, raised where `base` estimated tokens would leave a cliff on nearly every request. */

@@ -99,6 +99,8 @@ export interface Standing {
   essential: boolean;
   /** It is a difference: it joins the earlier texts on its topic and replaces none. */
   adds?: boolean;
+  /** It is a mode in which the agent reads and plans, and may not edit yet. */
+  isPlanning?: boolean;
   /** Other topics that it ends. */
   ends?: readonly string[];
 }

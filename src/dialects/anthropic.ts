@@ -36,7 +36,10 @@ export const anthropic: Dialect = {
   // The AI SDK takes `ANTHROPIC_BASE_URL` to end in the version.
   upstreamPath: (path) => path.replace(/^(?=\/messages(?:\/|$))/, "/v1"),
   listPath: ["messages"],
-  stream: typedEvents(["message_start"], ["error"]),
+  stream: {
+    ...typedEvents(["message_start"], ["error"]),
+    startsARound: /"type":\s*"(?:server_tool_use|mcp_tool_use|compaction)"|_requests":\s*[1-9]/,
+  },
 
   read(message) {
     const settings = Object.keys(object(message.output_config)).map((key) => `output ${key}`);
@@ -56,6 +59,12 @@ export const anthropic: Dialect = {
   hasTools: (fields) => objects(fields.tools).length > 0,
   heldByServer: (fields) => object(fields.thread).type === "continue",
   outputAllowance: (fields) => count(fields.max_tokens),
+
+  askedWindow(fields, headers) {
+    // Bedrock takes its betas in the body.
+    const betas = [headers?.get("anthropic-beta"), fields.anthropic_beta].flat();
+    return betas.some((beta) => string(beta).includes("context-1m")) ? 1_000_000 : undefined;
+  },
 
   attachmentBlocks: (message) => mediaBlocksOf(message, MEDIA_TYPES),
 

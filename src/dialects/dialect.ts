@@ -10,7 +10,7 @@ export interface Usage {
   input: number;
   cacheRead: number;
   cacheWrite: number;
-  /** The part of `cacheWrite` that is kept for an hour, at a higher price. */
+  /** The part of `cacheWrite` that is kept for an hour or more, at a higher price. */
   cacheWriteLong: number;
   output: number;
   /** Set if the request was served faster or slower than usual, at another price. */
@@ -35,6 +35,8 @@ export interface Stream {
   reader(onEvent: OnEvent): EventReader;
   /** Matches the JSON of every event that has usage, so that no other needs parsing. */
   hasUsage: RegExp;
+  /** Matches the JSON of an event that shows the server prompting the model again, as for its own tools. */
+  startsARound?: RegExp;
   /** Whether the event only says that an answer is coming. A refusal can still follow it. */
   isOpening(event: JsonObject, name?: string): boolean;
   /** The error that the event reports, if it is a failure. */
@@ -73,6 +75,8 @@ export interface Dialect {
   heldByServer(fields: JsonObject): boolean;
   /** The most tokens that the request lets the model write. */
   outputAllowance(fields: JsonObject): number | undefined;
+  /** The window that the request asks for in place of the usual one, in tokens. */
+  askedWindow?(fields: JsonObject, headers?: Headers): number | undefined;
 
   /**
    * The element's own images, documents and audio, without cache markers: one block for each part

@@ -23,7 +23,7 @@ export function inclusiveUsage(
     input: prompt,
     cacheRead: count(details.cached_tokens) ?? 0,
     cacheWrite: count(details.cache_write_tokens) ?? 0,
-    cacheWriteLong: 0,
+    cacheWriteLong: count(object(details.cache_write_tokens_details).ttl_12h_tokens) ?? 0,
     output: count(output) ?? 0,
     ...(speed && { speed }),
   };

@@ -11,10 +11,19 @@ import {
   sightingOf,
   usageInstead,
 } from "../models/prompt_cache.ts";
-import type { Answer, ConversationState, Outcome, Send, Toll } from "./conversation.ts";
+import type {
+  Answer,
+  CachedRequest,
+  ConversationState,
+  Outcome,
+  Send,
+  Toll,
+} from "./conversation.ts";
 import type { Situation } from "./situation.ts";
 
 const MOST_MODELS = 4;
+/** The lifetimes that are billed at a higher price: an hour at Anthropic, and 12 at OpenAI. */
+const DEARER_LIFETIMES_MS = [3_600_000, 12 * 3_600_000];
 
 /** The request as it came and as `send` would have it, at `scale` real tokens for each estimated. */
 export function promptsOf(
@@ -45,18 +54,25 @@ export function promptsOf(
 export function accountFor(
   situation: Situation,
   send: Send,
-  { accepted, promptUsage, usage = promptUsage }: Answer,
-): Pick<Outcome, "otherUsage" | "repeated" | "miss"> & Pick<ConversationState, "cached"> & {
-  habits: CacheHabits;
-} {
+  answer: Answer,
+):
+  & Pick<Outcome, "usage" | "otherUsage" | "repeated" | "miss">
+  & Pick<ConversationState, "cached">
+  & {
+    habits: CacheHabits;
+  } {
   const { state, request: { model, settings }, history, now, lastCached, known: { habits } } =
     situation;
-  if (!accepted) return { cached: state.cached, habits };
-  const wasLongLived = lastCached?.isLongLived ?? false;
-  const isLongLived = promptUsage?.cacheWrite ? promptUsage.cacheWriteLong > 0 : wasLongLived;
+  if (!answer.accepted) return { cached: state.cached, habits };
+  const tier = tierAfter(lastCached, situation.request.askedCacheMs, answer);
+  const inTier = (usage: Usage | undefined) =>
+    usage && tier.isLongLived && !answer.namesTier
+      ? { ...usage, cacheWriteLong: usage.cacheWrite }
+      : usage;
+  const [promptUsage, usage] = [answer.promptUsage, answer.usage ?? answer.promptUsage].map(inTier);
   const cachedWith = (contents: CacheContents) =>
     [
-      { ...contents, isLongLived, depth: history.length },
+      { ...contents, ...tier, depth: history.length },
       ...state.cached.filter((other) => other.model !== model),
     ].slice(0, MOST_MODELS);
   if (!promptUsage || !usage) {
@@ -73,10 +89,26 @@ export function accountFor(
   return {
     cached: cachedWith(contentsAfter(lastCached, billed)),
     habits: habitsAfter(habits, promptUsage.cacheRead > 0, sightingOf(rules, lastCached, billed)),
+    usage,
     otherUsage: withLaterRounds(instead, promptUsage, usage),
     miss: missCause(rules, lastCached, billed),
     repeated: isSteady ? prompt.shared : undefined,
   };
+}
+
+/** A gateway can change the tier, so the bill is believed before the request. */
+function tierAfter(
+  last: CachedRequest | undefined,
+  askedMs: number | undefined,
+  { promptUsage, namesTier }: Answer,
+): Pick<CachedRequest, "isLongLived" | "askedMs"> {
+  const asksForLong = askedMs !== undefined && DEARER_LIFETIMES_MS.includes(askedMs);
+  // With nothing written there is no bill to go by, and what was read stays in its tier.
+  const staysInTier = !promptUsage?.cacheWrite && (namesTier || askedMs === undefined);
+  const unbilled = staysInTier && last ? last.isLongLived : asksForLong;
+  const isBilled = promptUsage?.cacheWrite && (namesTier || promptUsage.cacheWriteLong > 0);
+  const isLongLived = isBilled ? promptUsage.cacheWriteLong > 0 : unbilled;
+  return { isLongLived, askedMs: isLongLived === asksForLong ? askedMs : undefined };
 }
 
 /** What a server's own tools added to the bill would have been added to the other one too. */

@@ -38,6 +38,8 @@ export interface Toll {
 export interface CachedRequest extends CacheContents {
   depth: number;
   isLongLived: boolean;
+  /** The lifetime that it asked for, unless the answer named another tier. */
+  askedMs?: number;
 }
 
 export const NEVER_SEEN: ConversationState = { depth: -1, decision: UNCUT, cached: [] };
@@ -49,6 +51,10 @@ export interface ModelRequest extends Messages {
   history: History;
   /** The most tokens that it lets the model write. */
   outputAllowance: number | undefined;
+  /** The window that it asks for in place of the usual one, in tokens. */
+  askedWindow?: number;
+  /** How long it asks the provider to cache its history. */
+  askedCacheMs?: number;
   /** The hash chain over the head and the `depth` messages after it. */
   hashAt(depth: number): string;
 }
@@ -59,6 +65,9 @@ export interface EngineSettings {
   /** Undefined leaves it to the model's window. */
   threshold: Threshold | undefined;
   timing: "auto" | "size";
+  /** The user named the timing, so it holds even where cliff sees nothing to save. */
+  isTimingChosen: boolean;
+  preset?: "paper";
   calibrate: boolean;
   strict: boolean;
   /** Decide as usual, but send each request as it came. */
@@ -89,9 +98,11 @@ export interface Send {
 /** How the last send ended. */
 export interface Answer {
   accepted: boolean;
-  /** The provider's first report, which is of this prompt. Later ones add a server tool's rounds. */
+  /** What the provider reported of this prompt. `usage` adds a server tool's later rounds. */
   promptUsage?: Usage;
   usage?: Usage;
+  /** The usage says which tier the cache was written in. */
+  namesTier?: boolean;
 }
 
 /** Why a request went out uncompacted, and how to say it. */

@@ -7,7 +7,15 @@ import type { Answer, ConversationState, ModelRequest, Outcome } from "./convers
 import { Exchange } from "./exchange.ts";
 import { type Fingerprint, Memory, type Stores } from "./memory.ts";
 import { OrderBook } from "./order_book.ts";
-import { type Anchor, type Order, type Orders, type Steerable, type Undoing, undoing, withOrder } from "./orders.ts";
+import {
+  type Anchor,
+  type Order,
+  type Orders,
+  type Steerable,
+  type Undoing,
+  undoing,
+  withOrder,
+} from "./orders.ts";
 import { Situation } from "./situation.ts";
 import { Summaries } from "./summaries.ts";
 import type { Summary } from "./summary.ts";
@@ -53,12 +61,14 @@ export class Engine {
     { id, waiting = [] }: Sender = { id: "" },
   ): Promise<OpenExchange> {
     const { dialect, model, settings, history, hashAt } = request;
+    // The paper's preset keeps the threshold that it has always had.
+    const askedWindow = settings.preset ? undefined : request.askedWindow;
     const scope = sha256(`${settings.key} ${dialect.name} ${upstream}`).slice(0, 16);
     const print = { scope, history, hashAt };
     const state = await this.#memory.recall(print);
     const facts = await this.models.get(upstream, model);
     const { habits = NO_HABITS } = await this.models.get(upstream, EVERY_MODEL);
-    const known = { ...await this.describe(model), facts, habits };
+    const known = { ...await this.describe(model, askedWindow), facts, habits };
     const orders = await this.#ordersFor(id, print, waiting);
     const offer = this.#memory.offerAfter(print, state);
     const situation = new Situation(state, request, known, now, this.#summaries, orders, offer);

@@ -8,6 +8,7 @@ import { Lookback } from "../compaction/lookback.ts";
 import type { Message } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
+import { askedCacheMs } from "../dialects/cache_tier.ts";
 import { Canonical, lastMarker } from "../dialects/canonical.ts";
 import { withoutTexts } from "../dialects/content.ts";
 import type { Dialect, Marker } from "../dialects/dialect.ts";
@@ -217,6 +218,8 @@ function readingOf(
     body,
     model: modelOf(posted, envelope),
     outputAllowance: dialect.outputAllowance(envelope.fields),
+    askedWindow: dialect.askedWindow?.(envelope.fields, posted.headers),
+    askedCacheMs: askedCacheMs(envelope.fields, slots.findLast(({ marker }) => marker)?.marker),
     heldByServer: dialect.heldByServer(envelope.fields) || slots.at(-1)?.heldByServer === true,
     hashAt: (depth) => slots[history.head.length + depth - 1]?.hash ?? "",
     bytesAt: (at, last = at) =>

@@ -20,6 +20,10 @@ export interface ModelDescription {
   listedWindow: number | undefined;
   /** The window that the model's usual client works with, and compacts by. */
   workingWindow: number | undefined;
+  /** The size at which that client compacts by itself, or a dearer price starts, if either does. */
+  stayBelow: number | undefined;
+  /** The user or the price list gives its input a price. */
+  isPriced: boolean;
   ratios: CacheRatios;
 }
 
@@ -43,20 +47,26 @@ export interface Declared {
 export const USUAL_RATIOS: CacheRatios = { cacheRead: 0.1, cacheWrite: 1.25, cacheWriteLong: 2 };
 
 /** Where a client works with less than the provider accepts, by plain name. The first match counts. */
-const CLIENT_WINDOWS = [
+const CLIENT_WINDOWS: { models: RegExp; window: number; compactsAt?: number }[] = [
   // Claude Code compacts these at about 160k, unless the user has asked for the long window.
-  { models: /^claude-(sonnet|opus)-4-6$/, window: 200_000 },
+  { models: /^claude-(sonnet|opus)-4-6$/, window: 200_000, compactsAt: 160_000 },
   // The windows in Codex's own list of models. It compacts at 90% of them.
   { models: /^gpt-6\.[12]-(sol|terra)$/, window: 500_000 },
+  // On this one it also counts old reasoning, which the provider does not report.
+  { models: /^gpt-5\.5(-|$)/, window: 272_000, compactsAt: 175_000 },
   { models: /^gpt-[56]([.-]|$)/, window: 272_000 },
 ];
+
+/** Staying below a price tier that starts earlier would leave an agent too little to work with. */
+const LEAST_TIER_START = 100_000;
 
 /** Those whose own lists are searched for a family. Resellers' lists name the same models. */
 const MAKERS = ["anthropic", "openai", "google", "x-ai", "deepseek", "moonshotai", "mistral"];
 
 interface Known {
   source: PriceSource | undefined;
-  description: ModelDescription;
+  /** The prices that apply to it. */
+  prices: ModelPrice | undefined;
 }
 
 const known = new LRUCache<string, Known>({ max: 512 });
@@ -78,8 +88,26 @@ export function declaredPricesOf(model: string): ModelPrice | undefined {
 }
 
 /** A model's windows and cache prices. One that nothing is known of has the usual ratios. */
-export async function describeModel(model: string): Promise<ModelDescription> {
-  return (known.get(model) ?? await learn(model)).description;
+export async function describeModel(
+  model: string,
+  askedWindow?: number,
+): Promise<ModelDescription> {
+  const { source, prices } = known.get(model) ?? await learn(model);
+  const declared = declaredOf(model).window;
+  const tierStart = tierStartIn(prices);
+  const listed = source?.isRelative ? undefined : source?.listing.model.context_window;
+  // The list may give the usual window, and show a longer one only by having a price for it.
+  const canBeLonger = listed !== undefined && tierStart !== undefined && tierStart >= listed;
+  const listedWindow = declared ?? (canBeLonger ? askedWindow : undefined) ?? listed;
+  const isUsual = !declared && !askedWindow && !asksForAWindow(model);
+  const client = isUsual ? clientOf(model) : undefined;
+  return {
+    listedWindow,
+    workingWindow: declared ?? least(listedWindow, askedWindow, client?.window),
+    stayBelow: least(tierStart, client?.compactsAt),
+    isPriced: Boolean(prices?.input_mtok),
+    ratios: prices ? ratiosOf(prices) : USUAL_RATIOS,
+  };
 }
 
 /** Where a model's prices come from; undefined if the list has neither it nor its family. */
@@ -100,16 +128,9 @@ async function learn(model: string): Promise<Known> {
   const list = await import("@pydantic/genai-prices");
   const own = ownListing(list, model);
   const listing = own ?? newestRelative(list, model);
-  const { window } = declaredOf(model);
-  const listedWindow = window ?? own?.model.context_window;
-  const prices = declaredPricesOf(model) ?? listing?.model_price;
   const learnt = {
     source: listing && { listing, isRelative: !own },
-    description: {
-      listedWindow,
-      workingWindow: window ?? workingWindowOf(model, listedWindow),
-      ratios: prices ? ratiosOf(prices) : USUAL_RATIOS,
-    },
+    prices: declaredPricesOf(model) ?? listing?.model_price,
   };
   known.set(model, learnt);
   return learnt;
@@ -138,11 +159,20 @@ function newestRelative(
   return undefined;
 }
 
-function workingWindowOf(model: string, listedWindow: number | undefined): number | undefined {
-  if (asksForAWindow(model)) return listedWindow;
+function clientOf(model: string): (typeof CLIENT_WINDOWS)[number] | undefined {
   const name = plainName(model);
-  const window = CLIENT_WINDOWS.find(({ models }) => models.test(name))?.window;
-  return window === undefined ? listedWindow : Math.min(window, listedWindow ?? window);
+  return CLIENT_WINDOWS.find(({ models }) => models.test(name));
+}
+
+function tierStartIn(prices: ModelPrice | undefined): number | undefined {
+  const price = prices?.input_mtok;
+  const starts = typeof price === "object" ? price.tiers.map(({ start }) => start) : [];
+  return least(...starts.filter((start) => start >= LEAST_TIER_START));
+}
+
+function least(...sizes: (number | undefined)[]): number | undefined {
+  const given = sizes.filter((size) => size !== undefined);
+  return given.length > 0 ? Math.min(...given) : undefined;
 }
 
 /** Tiers by length multiply every price of the prompt alike, so the first tier stands for all. */

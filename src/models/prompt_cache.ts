@@ -2,15 +2,15 @@
 // to tell what a request that it did not send would have cost. Sizes are real tokens.
 
 import type { Dialect, Usage } from "../dialects/dialect.ts";
-import type { Sighting } from "./cache_lifetime.ts";
+import type { Sighting, Tier } from "./cache_lifetime.ts";
+import { lineageOf } from "./names.ts";
 
 /** How one provider's cache behaves. */
-export interface CacheRules {
+export interface CacheRules extends Tier {
   /** It matches any prefix. Otherwise it hits only where the client put a marker. */
   matchesAnyPrefix: boolean;
+  /** The usual one, until the upstream has shown another. */
   lifetimeMs: number;
-  /** Writes are in the tier that lasts an hour, at a higher price. */
-  isLongLived: boolean;
 }
 
 /** What a conversation's last request left in the cache. */
@@ -38,19 +38,31 @@ export interface Prompt {
 const SHORTEST_CACHED = 1024;
 const OPENAI_BLOCK = 128;
 const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
 
 /**
  * Anthropic's cache hits at the markers that clients put after the system prompt and on the last
- * message, and lasts five minutes or an hour. Other providers are given OpenAI's rules: any prefix, for ten minutes.
+ * message, and lasts five minutes or an hour. Other providers are given OpenAI's rules: any prefix.
+ * `askedMs` is the lifetime that the request asked for.
  */
 export function cacheRulesOf(
   model: string,
   provider: Dialect["provider"],
   isLongLived: boolean,
+  askedMs?: number,
 ): CacheRules {
   const isAnthropics = /claude/i.test(model) || provider === "anthropic";
-  const minutes = isLongLived ? 60 : isAnthropics ? 5 : 10;
-  return { matchesAnyPrefix: !isAnthropics, lifetimeMs: minutes * MINUTE_MS, isLongLived };
+  const usualMs = askedMs ?? documentedMs(model, isAnthropics, isLongLived);
+  return { matchesAnyPrefix: !isAnthropics, usualMs, lifetimeMs: usualMs, isLongLived };
+}
+
+function documentedMs(model: string, isAnthropics: boolean, isLongLived: boolean): number {
+  const { family = "", version = 0 } = lineageOf(model) ?? {};
+  const isGpt = /^gpt(?:-|$)/.test(family);
+  // gpt-5.5 has only the retention of 24 hours. Later ones promise 30 minutes, or 12 hours.
+  if (isGpt && version === 505) return 24 * HOUR_MS;
+  if (isGpt && version > 505) return isLongLived ? 12 * HOUR_MS : 30 * MINUTE_MS;
+  return isLongLived ? HOUR_MS : (isAnthropics ? 5 : 10) * MINUTE_MS;
 }
 
 /** Whether the cache still has the last request, as far as the model and the clock can tell. */
@@ -127,21 +139,20 @@ export function missCause(
 
 /** What a request shows of how long the cache lasts, if anything. */
 export function sightingOf(
-  { isLongLived, matchesAnyPrefix }: CacheRules,
+  { isLongLived, usualMs }: CacheRules,
   before: CacheContents | undefined,
   billed: Billed,
-): Sighting | undefined {
-  const { prompt, usage, head } = billed;
-  // After a miss the history may be changing, and then a pause is not the cause of the next.
-  if (before?.model !== prompt.model || before.misses > 1 || prompt.shared < SHORTEST_CACHED) {
-    return undefined;
+): (Sighting & Tier) | undefined {
+  const { prompt, usage } = billed;
+  if (before?.model !== prompt.model) return undefined;
+  const pause = { pauseMs: prompt.time - before.time, isLongLived, usualMs };
+  if (!prompt.extendsARequest) {
+    return usage.cacheRead > 0 ? { ...pause, wasRead: true, isOnlyASign: true } : undefined;
   }
-  const pause = { pauseMs: prompt.time - before.time, isLongLived };
-  if (prompt.extendsARequest) return { ...pause, wasRead: readPastTheHead(billed) };
-  // A cliff can read no more than its head. If it did, the cache was not cold after all.
-  return matchesAnyPrefix && usage.cacheRead >= head - OPENAI_BLOCK
-    ? { ...pause, wasRead: true }
-    : undefined;
+  if (prompt.shared < SHORTEST_CACHED) return undefined;
+  const wasRead = readPastTheHead(billed);
+  // After a miss the history may be changing, and then a pause is not the cause of the next.
+  return wasRead || before.misses <= 1 ? { ...pause, wasRead } : undefined;
 }
 
 /**

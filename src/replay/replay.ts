@@ -92,7 +92,8 @@ export async function replay(
     sweep.set(threshold, withoutSummaries(await runCliff({ timing: "size", threshold })));
   }
 
-  const threshold = thresholdFor(settings.threshold, (await describeModel(model)).workingWindow);
+  const { workingWindow, stayBelow } = await describeModel(model);
+  const threshold = thresholdFor(settings, { window: workingWindow, stayBelow });
   const compared = new Map<string, Run>();
   if (options.compare) {
     const runBaseline = (baseline: Baseline) =>

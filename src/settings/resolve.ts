@@ -70,18 +70,18 @@ export function ruleSettings(settings: Settings): RuleSettings {
 
 /** The settings that the engine reads. */
 export function engineSettings(settings: Settings): EngineSettings {
-  const { threshold, calibrate, strict, shadow } = settings;
+  const { threshold, calibrate, strict, shadow, preset } = settings;
   const rule = ruleSettings(settings);
   // Later settings are left out at their defaults, so that the first release's cuts are found. A
   // cut is as good under one timing as under the other.
   const { standingMaxChars, workingSet, plain: _followsFromTheRest, ...first } = rule;
-  const usual = withDefaults({ preset: settings.preset });
+  const usual = withDefaults({ preset });
   const later = {
     ...(standingMaxChars !== usual.standingMaxChars && { standingMaxChars }),
     ...(workingSet !== usual.workingSet && { workingSet }),
   };
   const key = new Canonical({ ...first, threshold, calibrate, strict, ...later }).text;
-  return { rule, ...whenToCut(settings), calibrate, strict, shadow, key };
+  return { rule, ...whenToCut(settings), calibrate, strict, shadow, preset, key };
 }
 
 /** The engine's settings for each model. */
@@ -92,10 +92,16 @@ export function engineSettingsByModel(settings: Settings): (model: string) => En
   return (model) => ({ ...general, ...whenToCut(forModel(settings, model)) });
 }
 
-function whenToCut(settings: Settings): Pick<EngineSettings, "threshold" | "timing"> {
-  const { threshold, calibrate, strict, preset } = settings;
+function whenToCut(
+  settings: Settings,
+): Pick<EngineSettings, "threshold" | "timing" | "isTimingChosen"> {
+  const { threshold, timing, calibrate, strict, preset } = settings;
   const isFixed = threshold !== undefined || strict || !calibrate || preset === "paper";
-  return { threshold, timing: settings.timing ?? (isFixed ? "size" : "auto") };
+  return {
+    threshold,
+    timing: timing ?? (isFixed ? "size" : "auto"),
+    isTimingChosen: timing !== undefined,
+  };
 }
 
 /** The upstreams that the settings choose. */

@@ -67,7 +67,7 @@ const storePath: values.ValueType<string> = {
 // deno-fmt-ignore
 export const SETTINGS = {
   threshold: setting("rule", "--threshold <tokens>", "CLIFF_THRESHOLD_TOKENS", values.threshold, undefined,
-    "compact a request that would be larger; 50% is half the window", "200k, or half the model's window if that is less"),
+    "compact a request that would be larger; 50% is half the window", "200k, or less for a smaller window: 150k of 200k"),
   timing: setting("rule", "--timing <policy>", "CLIFF_TIMING", oneOf("auto", "size"), undefined,
     "auto also cuts below the threshold when that pays; size only at it",
     "auto; size with --threshold, --strict, --no-calibrate or --preset paper"),
