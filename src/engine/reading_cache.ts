@@ -98,6 +98,8 @@ export class ReadingCache {
   /** Adds a history. If it continues its match it takes that one's place, and only its end is copied. */
   add(known: Known, list: Uint8Array, match: Match | undefined): void {
     const replaced = match && this.#isContinued(match, known) ? match : undefined;
+    // A side request leads nowhere, and its parent's text is what people will ask to see.
+    if (replaced && known.history.endsAside) return;
     if (replaced) this.#remove(replaced.cached);
     const entryBytes = replaced
       ? replaced.cached.entryBytes + heldFrom(known, replaced.count) -

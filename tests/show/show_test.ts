@@ -154,10 +154,18 @@ Deno.test("without the secret there is no text and no steering, and the secret i
   const file = `${it.box.home}/.local/state/cliff/secret-${it.port}`;
   assert.equal(Deno.statSync(file).mode & 0o777, 0o600);
   const [secret] = Deno.readTextFileSync(file).split("\n");
-  const routes = [["GET", ""], ["GET", `/${id}`], ["GET", `/${id}/dropped/1`], [
-    "POST",
-    `/${id}/cut`,
-  ], ["POST", `/${id}/hold`]];
+  const routes = [
+    ["GET", ""],
+    ["GET", `/${id}`],
+    ["GET", `/${id}/dropped/1`],
+    [
+      "POST",
+      `/${id}/cut`,
+    ],
+    ["POST", `/${id}/hold`],
+    ["POST", `/${id}/undo`],
+    ["POST", "/next/hold"],
+  ];
   for (
     const [token, status] of [[undefined, 401], ["", 401], [secret.slice(1), 401], [secret, 200]]
   ) {

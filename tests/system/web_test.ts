@@ -37,7 +37,7 @@ async function browse({ box }) {
 
 const sees = (page, text) => page.getByText(text).filter({ visible: true }).first().waitFor();
 
-Deno.test("a live cliff appears; the page searches, holds and cuts, by keyboard too", async () => {
+Deno.test("a live cliff appears; the page searches, holds, cuts and undoes, by keyboard too", async () => {
   await using rig = webRig();
   const [proxy, web] = await Promise.all([rig.serve(), rig.web()]);
   await using browser = await browse(rig);
@@ -69,6 +69,13 @@ Deno.test("a live cliff appears; the page searches, holds and cuts, by keyboard 
   await sees(page, "you asked");
   assert.equal(await page.locator("#dropped [open] pre").textContent(), result);
   assert.equal(await page.locator("#search").inputValue(), "NEEDLE");
+
+  await page.getByRole("button", { name: "Undo" }).click();
+  await sees(page, /take back 1 cliff.*\s+That request writes .* tokens .*\$/);
+  await sees(page, "undo on next request");
+  await proxy.send(talk.step(), {}, CLAUDE);
+  await sees(page, "it reached the limit");
+  await page.getByRole("button", { name: "Release" }).waitFor();
   assert.deepEqual([browser.errors, [...browser.origins]], [[], [web.origin]]);
 });
 
