@@ -143,15 +143,6 @@ export function rereadsIn(situation: Situation): Outcome["rereads"] {
 }
 
 /** The conversation's toll, with one more request in it. */
-export function tollAfter(
-  toll: Toll | undefined,
-  isCliff: boolean,
-  again: Outcome["rereads"],
-): Toll | undefined {
-  if (!isCliff && !again?.count) return toll;
-  return {
-    cliffs: Math.max(1, (toll?.cliffs ?? 0) + Number(isCliff)),
-    rereads: (toll?.rereads ?? 0) + (again?.count ?? 0),
-    rereadTokens: (toll?.rereadTokens ?? 0) + (again?.tokens ?? 0),
-  };
+export function tollAfter(toll: Toll | undefined, again: Outcome["rereads"]): Toll | undefined {
+  return again?.count ? { rereadTokens: again.carried + again.tokens } : toll;
 }

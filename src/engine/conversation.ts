@@ -20,7 +20,7 @@ export interface ConversationState {
   calibration?: Calibration;
   /** Its last answered request to each model, newest first. Each model has a cache of its own. */
   cached: readonly CachedRequest[];
-  /** Absent until its first cliff. */
+  /** Absent until its first re-read. */
   toll?: Toll;
   /** A hold that store format 2 kept here. It stands until the user gives an order about it. */
   isHeld?: boolean;
@@ -28,9 +28,7 @@ export interface ConversationState {
 
 /** What a conversation's cliffs have cost it. */
 export interface Toll {
-  cliffs: number;
-  /** Reads of something that a cliff had dropped, and their real tokens. */
-  rereads: number;
+  /** Real tokens of its reads of something that a cliff had dropped. */
   rereadTokens: number;
 }
 
@@ -64,6 +62,8 @@ export interface EngineSettings {
   rule: RuleSettings;
   /** Undefined leaves it to the model's window. */
   threshold: Threshold | undefined;
+  /** The user's own threshold, if that one is a project's. */
+  withoutProject?: { threshold?: Threshold };
   timing: "auto" | "size";
   /** The user named the timing, so it holds even where cliff sees nothing to save. */
   isTimingChosen: boolean;

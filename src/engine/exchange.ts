@@ -124,7 +124,7 @@ export class Exchange {
       habits,
       state: {
         isHeld: state.isHeld && situation.isHeld,
-        toll: tollAfter(state.toll, isCliff, rereads),
+        toll: tollAfter(state.toll, rereads),
         depth: history.length,
         decision: standing.decision,
         calibration: scale === undefined ? state.calibration : { model, scale },

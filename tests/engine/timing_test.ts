@@ -1,33 +1,13 @@
 import assert from "node:assert/strict";
-import { scratch, startProxy, startRig } from "../support/cliff.ts";
+import { scratch, startProxy } from "../support/cliff.ts";
 import { APIS, Conversation, extendsHistory, filler, summaryIn } from "../support/conversation.ts";
 import { startProvider } from "../support/provider.ts";
-
-const MINUTE = 60_000;
-const MODEL = "claude-sonnet-4-5";
-/** About 5,000 tokens. */
-const BIG = { calls: [{ result: filler(18_000) }] };
-
-/** A proxy with no flags, and a provider whose cache lasts `cacheMs`, on one clock. */
-function startTimed(cacheMs = 5 * MINUTE, settings = {}, options = {}) {
-  let time = Date.now();
-  const clock = () => time;
-  const rig = startRig(settings, { clock, cacheMs, ...options }, { clock });
-  return {
-    ...rig,
-    wait: (minutes) => time += minutes * MINUTE,
-    async work(talk, steps, step = BIG) {
-      for (let n = 0; n < steps; n++) await rig.forward(talk.step(step));
-      return talk;
-    },
-    reasons: async () => (await rig.status()).cliffs_by_reason,
-  };
-}
+import { BIG, MINUTE, MODEL, startTimed } from "../support/timed.ts";
 
 for (const api of APIS) {
   Deno.test(`${api}: a pause that outlasts the cache gets one deep cliff, and a short one none`, async () => {
     await using rig = startTimed();
-    const talk = await rig.work(new Conversation(api, { model: MODEL }), 8);
+    const talk = await rig.work(new Conversation(api, { model: MODEL }), 10);
     rig.wait(4);
     assert.equal((await rig.forward(talk.step())).text, JSON.stringify(talk.body()));
     rig.wait(30);
@@ -41,14 +21,39 @@ for (const api of APIS) {
   });
 }
 
-Deno.test("a change of model is a cold cache", async () => {
+Deno.test("a change of model is no reason to cut, even after a pause or back to an expired cache", async () => {
   await using rig = startTimed();
-  const talk = await rig.work(new Conversation("anthropic", { model: MODEL }), 8);
-  await rig.forward(talk.step(), { model: "claude-opus-4-6" });
-  assert.deepEqual(await rig.reasons(), { "cold cache": 1 });
+  const talk = await rig.work(new Conversation("anthropic", { model: MODEL }), 10);
+  for (const [minutes, model] of [[0, "claude-opus-4-6"], [30, MODEL], [30, "claude-opus-5-5"]]) {
+    rig.wait(minutes);
+    await rig.forward(talk.step(), { model });
+  }
+  assert.deepEqual(await rig.reasons(), {});
 });
 
-Deno.test("no early cut under 20k beyond the base, for a stranger, or where reads are never reported", async () => {
+Deno.test("an early cut must save 30k tokens", async () => {
+  // The last turns would stay, so the smaller one could save only about 25k of its 35k.
+  for (const [steps, reasons] of [[7, {}], [10, { "cold cache": 1 }]]) {
+    await using rig = startTimed();
+    const talk = await rig.work(new Conversation("anthropic", { model: MODEL }), steps);
+    rig.wait(90);
+    assert.ok(rig.provider.last().tokens > 33_000);
+    await rig.forward(talk.step());
+    assert.deepEqual(await rig.reasons(), reasons);
+  }
+});
+
+Deno.test("a model with no price on a local address is cut early only if that was asked for", async () => {
+  for (const [settings, reasons] of [[{}, {}], [{ timing: "auto" }, { "cold cache": 1 }]]) {
+    await using rig = startTimed(5 * MINUTE, settings);
+    const talk = await rig.work(new Conversation("chat", { model: "my-own-model" }), 10);
+    rig.wait(90);
+    await rig.forward(talk.step());
+    assert.deepEqual(await rig.reasons(), reasons);
+  }
+});
+
+Deno.test("no early cut of a large base, for a stranger, or where reads are never reported", async () => {
   await using rig = startTimed();
   const small = await rig.work(
     new Conversation("anthropic", { model: MODEL, system: filler(120_000) }),
@@ -75,7 +80,7 @@ Deno.test("a threshold, --strict, --no-calibrate and the paper's preset cut by s
   }], [{ timing: "size" }, {}]];
   for (const [settings, reasons] of cases) {
     await using rig = startTimed(5 * MINUTE, settings);
-    const talk = await rig.work(new Conversation("anthropic", { model: MODEL }), 7);
+    const talk = await rig.work(new Conversation("anthropic", { model: MODEL }), 10);
     rig.wait(90);
     await rig.forward(talk.step());
     assert.deepEqual(await rig.reasons(), reasons, JSON.stringify(settings));
@@ -92,7 +97,7 @@ Deno.test("the lifetime is the one that was billed", async () => {
   const intercept = ({ tokens }) =>
     Response.json({ usage: { ...usage, cache_read_input_tokens: tokens - 500 } });
   await using rig = startTimed(0, {}, { intercept });
-  const talk = await rig.work(new Conversation("anthropic", { model: MODEL }), 8);
+  const talk = await rig.work(new Conversation("anthropic", { model: MODEL }), 10);
   for (const [minutes, reasons] of [[50, {}], [70, { "cold cache": 1 }]]) {
     rig.wait(minutes);
     await rig.forward(talk.step());
@@ -109,20 +114,19 @@ Deno.test("an upstream's real lifetime is learned, longer or shorter", async () 
       rig.wait(pause);
       await rig.work(small, 1, {});
     }
-    const talk = await rig.work(new Conversation("anthropic", { model: MODEL }), 8);
+    const talk = await rig.work(new Conversation("anthropic", { model: MODEL }), 10);
     rig.wait(pause);
     await rig.forward(talk.step());
     assert.deepEqual(await rig.reasons(), reasons);
   }
 });
 
-/** The step at which a conversation of 40k tokens, and then of small `step`s, gets its next cliff. */
+/** The step at which a conversation of 50k tokens, and then of small `step`s, gets its first cliff. */
 async function stepsToCliff(rig, talk, next) {
-  await rig.work(talk, 8);
-  const { cliffs } = await rig.status();
+  await rig.work(talk, 10);
   for (let n = 1; n < 400; n++) {
+    if ((await rig.status()).cliffs > 0) return n;
     await rig.forward(next(talk, n));
-    if ((await rig.status()).cliffs > cliffs) return n;
   }
 }
 const small = { calls: [{ result: "ok" }] };
@@ -145,23 +149,31 @@ Deno.test("a cliff that has paid for itself comes soonest as the user speaks, an
   assert.ok(steps[0] > 3 && steps[0] < steps[1] && steps[1] < steps[2], `${steps}`);
 });
 
-Deno.test("re-reads are counted, and make the next cliff wait longer", async () => {
+Deno.test("where the cache keeps missing, old turns cost more, so a cliff pays sooner", async () => {
+  const steps = [];
+  for (const cacheMs of [5 * MINUTE, 0]) {
+    await using rig = startTimed();
+    const talk = await rig.work(new Conversation("anthropic", { model: MODEL }), 2, small);
+    rig.provider.options.cacheMs = cacheMs;
+    steps.push(await stepsToCliff(rig, talk, (talk) => talk.step(small)));
+    assert.deepEqual(await rig.reasons(), { paid: 1 });
+  }
+  assert.ok(steps[1] < steps[0] / 4, `${steps}`);
+});
+
+Deno.test("reads of what a cliff dropped are counted, and others are not", async () => {
   const result = filler(600).split("\n").map((line, at) => `${at + 1}\t${line}`).join("\n");
   const read = (n) => ({ name: "Read", input: { file_path: `/f${n}` }, result });
   const reads = (from) => ({ calls: Array.from({ length: 12 }, (_, n) => read(from + n)) });
-  const results = [];
-  for (const from of [100, 0]) {
+  for (const [from, rereads] of [[100, 0], [0, 12]]) {
     await using rig = startTimed(5 * MINUTE, { workingSet: 0 });
-    const talk = await rig.work(new Conversation("anthropic", { model: MODEL }).step(reads(0)), 8);
+    const talk = await rig.work(new Conversation("anthropic", { model: MODEL }).step(reads(0)), 10);
     rig.wait(90);
     await rig.work(talk, 1, small);
     await rig.work(talk, 2, reads(from));
-    const steps = await stepsToCliff(rig, talk, (talk) => talk.step(small).say("more"));
     await rig.proxy.accounts.flush();
-    results.push({ steps, rereads: rig.proxy.accounts.total.rereads });
+    assert.equal(rig.proxy.accounts.total.rereads, rereads);
   }
-  assert.deepEqual(results.map(({ rereads }) => rereads), [0, 12]);
-  assert.ok(results[1].steps > 2 * results[0].steps, JSON.stringify(results));
 });
 
 Deno.test("the proxy, restarted in the middle, and replay make the same cuts for the same clock", async () => {
@@ -175,7 +187,7 @@ Deno.test("the proxy, restarted in the middle, and replay make the same cuts for
   for (let start = 0; start < 90; start += 30) {
     await using cliff = startProxy(provider.url, settings, { clock });
     for (let n = start; n < start + 30; n++) {
-      time += n === 14 || n === 60 ? 40 * MINUTE : 5000;
+      time += n === 20 || n === 60 ? 40 * MINUTE : 5000;
       if (n > 0) talk.step({ calls: [{ result: filler(9000) }] });
       if (n % 7 === 6) talk.say("go on");
       await cliff.send(talk);

@@ -30,6 +30,7 @@ export const errorBody = (message, code = null) => ({
  * - `window`: the longest prompt accepted; with `overflowInStream` a 200 stream says so
  * - `bindThinking`, `alternateRoles`: the stricter rules of some models
  * - `clock()`, `cacheMs`: the time, and how long a prompt stays in the cache after its last use
+ * - `atMarkers`: the cache hits only where a request or its system prompt ended, as Anthropic's does
  * - `forget`: keep no requests, for long runs
  */
 export function startProvider(options = {}) {
@@ -114,30 +115,56 @@ function refuse(request, options) {
   return new Response(new TextEncoder().encode(sse(events)));
 }
 
-/** The longest prefix of messages seen before is read from the cache, and the rest is written to it. */
-function bill(
-  { api, body, messages, tokens },
-  reply,
-  cache,
-  { clock = Date.now, cacheMs = Infinity },
-) {
-  let prefix = digest(meaning([body.model, body.system, body.tools, body.instructions]));
-  let unread = 0;
-  const list = Array.isArray(messages) ? messages : [];
-  const sizes = list.map((message) => JSON.stringify(message).length);
-  for (const [at, message] of list.entries()) {
-    prefix = digest(prefix + meaning(message));
-    if (!(clock() - cache.get(prefix) < cacheMs)) unread += sizes[at];
-    cache.set(prefix, clock());
-  }
-  const total = sizes.reduce((a, b) => a + b, 0);
-  const fresh = unread === total
-    ? tokens
-    : Math.ceil(tokens * unread / JSON.stringify(body).length);
+/** The longest prefix that is still in the cache is read from it, and the rest is written to it. */
+function bill(request, reply, cache, { clock = Date.now, cacheMs = Infinity, atMarkers }) {
+  const { api, tokens } = request;
+  const isWarm = (prefix) => clock() - cache.get(prefix) < cacheMs;
+  const keep = (prefix) => cache.set(prefix, clock());
+  const fresh = (atMarkers ? unreadAtMarkers : unreadOfAnyPrefix)(request, isWarm, keep);
   return {
     input: tokens,
     cacheRead: tokens - fresh,
     cacheWrite: api === "anthropic" ? fresh : Math.floor(fresh / 2),
     output: Math.ceil(JSON.stringify(reply).length / 4),
   };
+}
+
+/** The system prompt and tools, and then each longer run of messages, with the characters left after it. */
+function prefixesOf({ body, messages }) {
+  const list = Array.isArray(messages) ? messages : [];
+  const sizes = list.map((message) => JSON.stringify(message).length);
+  let key = digest(meaning([body.model, body.system, body.tools, body.instructions]));
+  let rest = sizes.reduce((a, b) => a + b, 0);
+  const prefixes = [{ key, rest }];
+  for (const [at, message] of list.entries()) {
+    key = digest(key + meaning(message));
+    rest -= sizes[at];
+    prefixes.push({ key, rest });
+  }
+  return prefixes;
+}
+
+function tokensAfter(prefix, { body, tokens }) {
+  return prefix ? Math.ceil(tokens * prefix.rest / JSON.stringify(body).length) : tokens;
+}
+
+function unreadOfAnyPrefix(request, isWarm, keep) {
+  const prefixes = prefixesOf(request).slice(1);
+  const hit = prefixes.findLast(({ key }) => isWarm(key));
+  for (const { key } of prefixes) keep(key);
+  return tokensAfter(hit, request);
+}
+
+function unreadAtMarkers(request, isWarm, keep) {
+  const prefixes = prefixesOf(request);
+  const hit = prefixes.findLast(({ key }) => isWarm(key));
+  for (const prefix of [prefixes[0], hit, prefixes.at(-1)]) if (prefix) keep(prefix.key);
+  return tokensAfter(hit, request);
+}
+
+/** What the answered requests' input cost at Anthropic's usual ratios, in tokens of plain input. */
+export function inputCost(requests) {
+  const costOf = ({ input, cacheRead, cacheWrite }) =>
+    input - cacheRead - cacheWrite + cacheRead * 0.1 + cacheWrite * 1.25;
+  return requests.reduce((sum, { bill }) => sum + (bill ? costOf(bill) : 0), 0);
 }
