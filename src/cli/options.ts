@@ -3,6 +3,7 @@
 import { type Command, Option } from "commander";
 import { declareModelsIn, fileLayers, userFilePath } from "../settings/files.ts";
 import { type Chosen, chosenIn, commandLayers, type Layer, sourceIn } from "../settings/layers.ts";
+import { projectChanges, withProjectVetted } from "../settings/project.ts";
 import type { Flags } from "../settings/resolve.ts";
 import { PLATFORM_NAMES, type Setting, SETTING_LIST, type SettingKey } from "../settings/table.ts";
 import { instanceName, parseValue, type ValueType } from "../settings/values.ts";
@@ -93,16 +94,19 @@ export function flagsOf(command: Command): Flags {
 
 /** A command's flags, variables and files. It warns of doubtful values, if the command uses them. */
 export function layersFor(command: Command, flags = flagsOf(command)): Layer[] {
-  const layers = [...commandLayers(flags, Deno.env.toObject()), ...filesRead.get(command) ?? []];
+  const files = filesRead.get(command) ?? [];
+  const layers = withProjectVetted([...commandLayers(flags, Deno.env.toObject()), ...files]);
   for (const { text, cure } of "threshold" in flags ? doubtsAbout(layers) : []) {
     console.error(printable(`cliff: warning: ${text}; ${cure}`));
   }
   return layers;
 }
 
-/** The settings that the user chose: by flag, by variable, for the project, or in their own file. */
+/** The settings that were chosen by flag, variable or file. It says what a project's file changes. */
 export function chosenFor(command: Command): Chosen {
   const layers = layersFor(command);
+  const changes = projectChanges(layers);
+  if (changes) console.error(printable(`cliff: ${changes}`));
   return { ...chosenIn(layers), isPortUsual: sourceIn(layers, "port") === userFilePath() };
 }
 

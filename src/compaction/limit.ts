@@ -35,10 +35,31 @@ export type Threshold = number | `${number}%`;
 /** What a share is taken of when nothing is known of a model. */
 const USUAL_WINDOW = 200_000;
 
-/** The threshold in tokens for a model. The paper's preset has a default of its own. */
-export function thresholdFor(
-  { threshold, preset }: { threshold?: Threshold; preset?: "paper" },
-  { window, stayBelow = Infinity }: ModelSizes = {},
+/** Below this nearly every request is a cliff, with no room for the user's rules. */
+export const LEAST_PROJECT_THRESHOLD = 8000;
+
+/** The settings that decide a threshold. */
+export interface ThresholdChoice {
+  threshold?: Threshold;
+  preset?: "paper";
+  strict?: boolean;
+  /** What the user's own settings say, if `threshold` is a project's. */
+  withoutProject?: { threshold?: Threshold };
+}
+
+/** The threshold in tokens for a model. A project's yields to the user's own where it would harm. */
+export function thresholdFor(choice: ThresholdChoice, sizes: ModelSizes = {}): number {
+  const { preset, strict, withoutProject } = choice;
+  const chosen = inTokens(choice, sizes);
+  if (!withoutProject) return chosen;
+  const own = inTokens({ threshold: withoutProject.threshold, preset }, sizes);
+  return chosen < LEAST_PROJECT_THRESHOLD || (strict && chosen > own) ? own : chosen;
+}
+
+/** The paper's preset has a default of its own. */
+function inTokens(
+  { threshold, preset }: ThresholdChoice,
+  { window, stayBelow = Infinity }: ModelSizes,
 ): number {
   if (typeof threshold === "number") return threshold;
   if (threshold) return Math.ceil(parseFloat(threshold) * (window ?? USUAL_WINDOW) / 100);

@@ -57,7 +57,7 @@ function projectLayer(file: Table): Layer {
     );
   }
   file.allowOnly(PROJECT_KEYS);
-  return { values: settingsIn(file), isFile: true, sourceOf: () => file.path };
+  return { values: settingsIn(file), isFile: true, isProject: true, sourceOf: () => file.path };
 }
 
 function userLayer(file: Table): Layer {

@@ -4,10 +4,19 @@ import type { ModelTable } from "./models.ts";
 import { chosenSettings, type Flags } from "./resolve.ts";
 import { flagName, type SettingKey, SETTINGS, type Settings } from "./table.ts";
 
+/** A value that is not applied, or is allowed but can hardly be meant. */
+export interface Doubt {
+  text: string;
+  cure: string;
+}
+
 /** What one place sets. Lists of layers are strongest first. */
 export interface Layer {
   values: Partial<Settings>;
   isFile?: true;
+  isProject?: true;
+  /** Why one of its values was taken out. */
+  refusal?: Doubt;
   /** The flag, variable or file that sets a key. */
   sourceOf(key: SettingKey): string;
 }

@@ -42,7 +42,10 @@ export function withDefaults(chosen: Partial<Settings>): Settings {
 export function forModel(settings: Settings, model: string): Settings {
   const own = settingsOfModel(settings.models, model);
   const { threshold = settings.threshold, timing = settings.timing } = own;
-  return { ...settings, threshold, timing };
+  const user = settings.withoutProject;
+  const withoutProject = user &&
+    { ...user, threshold: settingsOfModel(user.models, model).threshold ?? user.threshold };
+  return { ...settings, threshold, timing, ...(withoutProject && { withoutProject }) };
 }
 
 /** The settings that the rule reads. */
@@ -94,11 +97,12 @@ export function engineSettingsByModel(settings: Settings): (model: string) => En
 
 function whenToCut(
   settings: Settings,
-): Pick<EngineSettings, "threshold" | "timing" | "isTimingChosen"> {
-  const { threshold, timing, calibrate, strict, preset } = settings;
+): Pick<EngineSettings, "threshold" | "withoutProject" | "timing" | "isTimingChosen"> {
+  const { threshold, withoutProject, timing, calibrate, strict, preset } = settings;
   const isFixed = threshold !== undefined || strict || !calibrate || preset === "paper";
   return {
     threshold,
+    ...(withoutProject && { withoutProject }),
     timing: timing ?? (isFixed ? "size" : "auto"),
     isTimingChosen: timing !== undefined,
   };

@@ -2,7 +2,7 @@
 
 import { DEFAULT_STANDING_CHARS, DEFAULT_WORKING_SET } from "../compaction/settings.ts";
 import { IN_MEMORY } from "../store/database.ts";
-import type { ModelTable } from "./models.ts";
+import type { ModelSettings, ModelTable } from "./models.ts";
 import * as values from "./values.ts";
 
 /**
@@ -149,7 +149,8 @@ export type SettingKey = keyof typeof SETTINGS;
 /** The value of every setting, and those that only some models have. */
 export type Settings =
   & { [Key in SettingKey]: (typeof SETTINGS)[Key]["default"] }
-  & { models: readonly ModelTable[] };
+  & { models: readonly ModelTable[] }
+  & { withoutProject?: { threshold: ModelSettings["threshold"]; models: readonly ModelTable[] } };
 
 /** What `--preset` changes. */
 export const PRESETS: Record<NonNullable<Settings["preset"]>, Partial<Settings>> = {

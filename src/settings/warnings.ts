@@ -1,18 +1,13 @@
-import { chosenIn, type Layer, sourceIn } from "./layers.ts";
+import { chosenIn, type Doubt, type Layer, sourceIn } from "./layers.ts";
 
 /** No system prompt fits below this, and no model's window reaches above that. */
 const [FEWEST_TOKENS, MOST_TOKENS] = [1000, 20_000_000];
 
-/** A value that is allowed, but can hardly be meant. */
-export interface Doubt {
-  text: string;
-  cure: string;
-}
-
-/** The doubtful values among those in force. */
+/** The values that were refused, and the doubtful ones among those in force. */
 export function doubtsAbout(layers: readonly Layer[]): Doubt[] {
   const { threshold, models = [] } = chosenIn(layers);
   return [
+    ...layers.flatMap(({ refusal }) => refusal ?? []),
     ...doubtAbout("threshold", threshold, sourceIn(layers, "threshold")),
     ...models.flatMap(({ pattern, values }) => [
       ...doubtAbout("threshold", values.threshold, `models."${pattern}"`),
