@@ -7,6 +7,7 @@ import { secretFor } from "../proxy/secret.ts";
 import { targetsFor } from "../running/targets.ts";
 import { declareModelsIn, fileLayers } from "../settings/files.ts";
 import { chosenIn, commandLayers, type Layer } from "../settings/layers.ts";
+import { projectChanges, withProjectVetted } from "../settings/project.ts";
 import { type Flags, upstreamsIn, withDefaults } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
 import { oneOf, parseValue } from "../settings/values.ts";
@@ -16,7 +17,7 @@ import { UsageError } from "../system/errors.ts";
 import { onPath } from "../system/program.ts";
 import { checkAgent } from "./agents.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
-import { checkPort, checkServices, checkShell } from "./service.ts";
+import { checkPort, checkServices, checkShell, checkStatusLine } from "./service.ts";
 import { checkStore } from "./store.ts";
 
 export interface Examination {
@@ -35,7 +36,8 @@ export async function examine({ agent, flags, online }: Examination): Promise<Fi
     : parseValue(oneOf(...AGENT_NAMES), agent, "[agent]");
   let layers;
   try {
-    layers = [...commandLayers(flags, Deno.env.toObject()), ...await fileLayers(Deno.cwd())];
+    const given = commandLayers(flags, Deno.env.toObject());
+    layers = withProjectVetted([...given, ...await fileLayers(Deno.cwd())]);
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     // The rest would be a guess: these settings may name the upstreams, the port and the store.
@@ -66,8 +68,10 @@ async function probeOnlyCliffs({ host, port }: Settings): Promise<void> {
 
 function checkSettings(layers: readonly Layer[]): Finding[] {
   const files = layers.filter(({ isFile }) => isFile).map((file) => file.sourceOf("threshold"));
+  const changes = projectChanges(layers);
   return [
     ok("settings", files.length > 0 ? `read ${files.join(" and ")}` : "no settings file"),
+    ...changes ? [ok("settings", changes)] : [],
     ...doubtsAbout(layers).map(({ text, cure }) => warning("settings", text, cure)),
   ];
 }
@@ -89,6 +93,7 @@ async function checkAgents(
       findings.push(warning(agent, "it is not on PATH", "install it, or start it with npx"));
     }
     findings.push(...await checkAgent(agent, upstreamsIn(settings), online));
+    if (agent === "claude" && settings.statusLine) findings.push(...await checkStatusLine());
   }
   return findings;
 }

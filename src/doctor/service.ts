@@ -7,6 +7,7 @@ import { BASE_URLS } from "../service/plan.ts";
 import { PLATFORM_VARIABLES } from "../service/platform_uses.ts";
 import { Profile } from "../service/profile.ts";
 import { answers, hasOldSettings } from "../service/running.ts";
+import { howToAddStatusLine } from "../service/status_line.ts";
 import type { Settings } from "../settings/table.ts";
 import { causeOf } from "../system/errors.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
@@ -36,6 +37,14 @@ async function checkService(instance: Instance, installation: Installation): Pro
     return warning("service", `${subject} started before the settings file was saved`, restart);
   }
   return ok("service", `${subject} is running`);
+}
+
+/** Advice only, and only with a service: `cliff run` adds Claude Code's status line by itself. */
+export async function checkStatusLine(): Promise<Finding[]> {
+  const hasService = Instance.all().some((instance) => instance.installation());
+  const steps = hasService && await howToAddStatusLine();
+  if (!steps) return [];
+  return [warning("claude", "started by itself, its status line does not show cliff", steps)];
 }
 
 /** The port of the usual service, or else the one that `enable` and `serve` would take. */

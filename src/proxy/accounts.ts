@@ -9,9 +9,15 @@ const MOST_PRICE_NOTES = 16;
 /** Providers do not cache less than about this. */
 const LEAST_REPEATED_TOKENS = 2048;
 
+/** Estimated US dollars. The saving is net of cache writes and re-reads, so it can be a loss. */
+export interface Balance {
+  saving: number;
+  withoutCliff: number;
+}
+
 interface Waiting {
   outcome: Outcome;
-  onSaving(dollars: number): void;
+  onSaving(balance: Balance): void;
 }
 
 /** Prices outcomes and adds them to the ledger, in batches and after each answer has ended. */
@@ -29,10 +35,15 @@ export class Accounts {
     this.#ledger = new Ledger(database);
   }
 
-  /** `onSaving` gets the request's estimated saving in US dollars, if its model has a price. */
+  /** `onSaving` gets the request's own balance, if its model has a price. */
   record(outcome: Outcome, onSaving: Waiting["onSaving"] = () => {}): void {
     this.#waiting.push({ outcome, onSaving });
     this.#timer ??= setTimeout(() => this.flush(), BATCH_MS);
+  }
+
+  /** The balance of all priced requests so far. */
+  balance(mode: Outcome["mode"]): Balance {
+    return balanceOf(this.total, mode);
   }
 
   /** Counts a call of the recall tool. */
@@ -57,11 +68,17 @@ export class Accounts {
       const tally = added(await tallyOf(outcome));
       this.total = added(this.total, tally);
       this.#ledger.add({ day: dayOf(new Date(time)), mode, model, tally });
-      if (tally.unreported + tally.unpriced === 0) onSaving(savingOf(tally, mode));
+      if (tally.unreported + tally.unpriced === 0) onSaving(balanceOf(tally, mode));
       const note = outcome.usage && await priceNote(model);
       if (note && this.priceNotes.size < MOST_PRICE_NOTES) this.priceNotes.add(note);
     }
   }
+}
+
+/** In shadow mode, what was spent is the cost without cliff. */
+function balanceOf(tally: Tally, mode: Outcome["mode"]): Balance {
+  const saving = savingOf(tally, mode);
+  return { saving, withoutCliff: mode === "live" ? tally.cost + saving : tally.cost };
 }
 
 type Rereads = NonNullable<Outcome["rereads"]>;

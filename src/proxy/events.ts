@@ -72,6 +72,17 @@ export interface TroubleEvent {
   message: string;
 }
 
+/** How much of one of a subscription's allowances is used, as its provider last reported. */
+export interface Allowance {
+  plan: "Claude" | "ChatGPT";
+  window_s: number;
+  /** 1 is all of it. */
+  used: number;
+  /** Epoch seconds. */
+  resets_at: number | null;
+  reported_at: number;
+}
+
 /** The answer to `GET /__cliff__/status`. */
 export interface Status {
   name: "cliffcompaction";
@@ -80,7 +91,7 @@ export interface Status {
   shadow: boolean;
   strict: boolean;
   threshold_tokens: number;
-  /** The threshold is lowered to half the window of smaller models. */
+  /** The threshold is lower for models with a smaller window. */
   threshold_by_model: boolean;
   /** Such as `50%`, if the threshold is a share of each model's window. */
   threshold_share: string | null;
@@ -101,6 +112,7 @@ export interface Status {
   cliffs: number;
   cliffs_by_reason: Partial<Record<Reason, number>>;
   tokens_not_sent: number;
+  allowances: Allowance[];
   over_limit: number;
   /** Pieces of standing state that a cliff had no room for, each counted once. */
   standing_omitted: number;

@@ -21,6 +21,7 @@ import type { Proxy } from "./proxy.ts";
 import { Reply } from "./reply.ts";
 import { type Route, route } from "./route.ts";
 import { LoginError } from "./signer.ts";
+import { isSubscription } from "./subscription.ts";
 import { Tap } from "./tap.ts";
 import { type Destination, networkCause, UnreachableError } from "./upstream.ts";
 
@@ -222,6 +223,8 @@ async function send(
     rewritten ?? body,
     rewritten !== undefined,
   );
+  if (isSubscription(request)) proxy.noteSubscription(event.sid);
+  proxy.allowances.note(response.headers, proxy.clock() / 1000);
   const tap = new Tap(dialect, (data) => proxy.recall?.overhear(event.sid, data));
   return { event, tap, reply: await Reply.to(response, tap) };
 }

@@ -21,6 +21,7 @@ import {
   uninstall,
 } from "./running.ts";
 import { shellBlock } from "./shell_block.ts";
+import { statusLineNotes } from "./status_line.ts";
 import { stillRouted } from "./still_routed.ts";
 import { unroutedAgents } from "./unrouted.ts";
 
@@ -71,6 +72,7 @@ export async function enable(
     ...droppedFlagLines(change.previous, next),
     ...(profile ? profileLines(profile, wasEdited, harmless.notes) : [howToUse(next)]),
     ...(instance.name ? [] : await unroutedAgents(next)),
+    ...(choice.all.statusLine === false ? [] : await statusLineNotes()),
   ];
 }
 

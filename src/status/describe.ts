@@ -6,6 +6,9 @@ import { counted, duration, whole } from "../terminal/format.ts";
 import { printable } from "../terminal/printable.ts";
 import { byReason } from "../terminal/reasons.ts";
 import { style } from "../terminal/style.ts";
+import { describeAllowance } from "./allowances.ts";
+
+const NEARLY_USED_UP = 0.9;
 
 /** A labelled line of the report. An `alarm` is one that asks for attention. */
 export type Row = [label: string, text: string, alarm?: boolean];
@@ -73,6 +76,11 @@ function activity(status: ProbedStatus): Row[] {
     `${counted(status.sessions_tracked ?? 0, "conversation")}, ` +
     `${cliffs}, ${saved}${status.shadow ? " had it been live" : ""}`;
   const rows: Row[] = [["so far", done]];
+  for (const allowance of status.allowances ?? []) {
+    const [name, use, when] = describeAllowance(allowance, Date.now() / 1000);
+    const text = `${name}: ${use}${when && `, ${when}`}`;
+    rows.push(["allowance", text, allowance.used >= NEARLY_USED_UP]);
+  }
   for (const [reason, count] of Object.entries(status.passthrough ?? {})) {
     rows.push(["uncompacted", `${counted(count, "request")}: ${reasons[reason] ?? reason}`, true]);
   }
@@ -94,7 +102,7 @@ function activity(status: ProbedStatus): Row[] {
 }
 
 function configuration(status: ProbedStatus): Row[] {
-  const byModel = status.threshold_by_model ? ", or half the model's window if that is less" : "";
+  const byModel = status.threshold_by_model ? ", or less for a smaller window" : "";
   const threshold = status.threshold_share
     ? `${status.threshold_share} of the model's window`
     : `${whole(status.threshold_tokens ?? 0)} tokens${byModel}`;

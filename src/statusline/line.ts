@@ -1,5 +1,5 @@
 import type { ConversationRow } from "../proxy/views.ts";
-import { brief, dollars, duration } from "../terminal/format.ts";
+import { brief, dollars, duration, percent } from "../terminal/format.ts";
 
 /** Such as "cliff 84k/200k · last cliff 12m ago (cold cache) · saved ~$1.20". `now` is epoch seconds. */
 export function lineFor(row: ConversationRow, now: number): string {
@@ -15,7 +15,18 @@ export function lineFor(row: ConversationRow, now: number): string {
 }
 
 /** A cliff is paid for at once and pays back later, so the saving can be below zero. */
-function savingIn({ saving, tokens_not_sent }: ConversationRow): string {
-  if (saving === null) return `${brief(tokens_not_sent)} tokens not sent`;
-  return saving < 0 ? `~${dollars(-saving)} behind` : `saved ~${dollars(saving)}`;
+function savingIn(row: ConversationRow): string {
+  const { saving, shadow, tokens_not_sent } = row;
+  if (saving === null) {
+    return `${brief(tokens_not_sent)} tokens ${shadow ? "would not be" : "not"} sent`;
+  }
+  if (saving < 0) return `${shadow ? "would be " : ""}~${amountSaved(row)} behind`;
+  return `${shadow ? "would save" : "saved"} ~${amountSaved(row)}`;
+}
+
+/** The size of a saving or a loss: in dollars, or for a subscriber, who pays none, as a share. */
+export function amountSaved({ saving, saving_share, subscription }: ConversationRow): string {
+  return subscription && saving_share !== null
+    ? percent(Math.abs(saving_share), 1)
+    : dollars(Math.abs(saving ?? 0));
 }

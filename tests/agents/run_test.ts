@@ -28,7 +28,7 @@ Deno.test("run adopts each base URL, compacts, and says so in one closing line",
     env,
   });
   assert.deepEqual([code, stdout], [0, ""]);
-  assert.match(stderr, /^cliff: 2 requests, 2 cliffs, [\d,]+ tokens not sent\n$/);
+  assert.match(stderr, /^cliff: 2 requests, 2 cliffs, 0 re-reads, saving unknown: .* price\n$/);
   assert.deepEqual(keysAndPaths(anthropic), [["anthropic-key", "/anthropic/v1/messages"]]);
   assert.deepEqual(keysAndPaths(openai), [["openai-key", "/no-version/chat/completions"]]);
   assert.ok(summaryIn(openai.last().messages));

@@ -160,3 +160,28 @@ Deno.test("completions offer doctor and config with their flags", async () => {
   assert.match(stdout, /doctor.*online/);
   assert.match(stdout, /config.*working-set/);
 });
+
+Deno.test("enable says how to get the status line, and doctor advises it until it is there", async () => {
+  await using box = scratch();
+  const service = enabler(box);
+  const doctor = doctorIn(box, "claude");
+  const advice = /warning +claude +.*status line does not show cliff/;
+  const check = () => doctor(["claude"], { ANTHROPIC_BASE_URL: service.url });
+  const useCommand = (command) =>
+    box.write(".claude/settings.json", JSON.stringify({ statusLine: { command } }));
+  box.write(".claude/settings.json", "{}");
+  assert.doesNotMatch((await doctor()).text, advice);
+
+  const { stdout } = await service.enable();
+  const setting = stdout.match(/\.claude\/settings\.json:\n +("statusLine": .*)/)[1];
+  const missing = await check();
+  assert.match(missing.text, advice);
+  assert.equal(missing.code, 0, missing.text);
+
+  box.write(".claude/settings.json", `{${setting}}`);
+  assert.doesNotMatch((await check()).text, advice);
+  useCommand("KEY=hunter2 sh ~/line.sh");
+  assert.match((await check()).text, /have your statusLine command .* pass its input/);
+  box.write("line.sh", 'echo "$input" | cliff statusline');
+  assert.doesNotMatch((await check()).text, advice);
+});

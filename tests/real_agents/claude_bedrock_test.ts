@@ -69,7 +69,7 @@ async function longTask(box, caller) {
   await box.run(14, FLAGS, resume(SECOND), OFFLINE);
 
   assertAllFrom(box, caller);
-  assert.match(stderr, /cliff: \d+ requests, \d+ cliffs, [\d,]+ tokens not sent/);
+  assert.match(stderr, /cliff: \d+ requests, \d+ cliffs, \d+ re-reads?, /);
   assert.ok(cliffsIn(first) >= 3, `only ${cliffsIn(first)} cliffs`);
   assert.ok(cliffsIn(work()) > cliffsIn(first), "no cliff after the resume");
   for (const [at, { messages }] of work().entries()) {

@@ -31,7 +31,7 @@ async function longTask(name, box, flags, env) {
   const resumedAt = accepted().length;
   await box.run(24, flags, AGENTS[name].resume(SECOND), env);
 
-  assert.match(first.stderr, /cliff: \d+ requests, \d+ cliffs, [\d,]+ tokens not sent/);
+  assert.match(first.stderr, /cliff: \d+ requests, \d+ cliffs, \d+ re-reads?, /);
   const raised = [...box.read(".local/state/cliff/run.log").matchAll(/limit raised to (\d+)/g)];
   const limit = Math.max(THRESHOLD, ...raised.map((match) => Number(match[1])));
   const requests = accepted();

@@ -48,7 +48,10 @@ Deno.test("the line tells of a saving, a loss, a hold and shadow mode", () => {
   );
   assert.match(line({ saving: -0.25, held: true }), /· ~\$0\.25 behind · held$/);
   assert.match(line({ saving: null, tokens_not_sent: 5000 }), /· 5k tokens not sent$/);
-  assert.match(line({ saving: 1, shadow: true }), /^cliff \(shadow\) 84k/);
+  assert.match(line({ saving: 1, shadow: true }), /^cliff \(shadow\) 84k.*would save ~\$1\.00$/);
+  assert.match(line({ saving: 1, saving_share: 0.314, subscription: true }), /· saved ~31%$/);
+  assert.match(line({ saving: -1, saving_share: -0.05, subscription: true }), /· ~5% behind$/);
+  assert.match(line({ saving: 1, saving_share: 0.314, subscription: false }), /· saved ~\$1\.00$/);
 });
 
 Deno.test("run wraps the user's status line, with its input and its options", async () => {

@@ -6,7 +6,8 @@ import { type Html, tableCard } from "../../page/parts.ts";
 import type { Contents, ListedItem } from "../../proxy/views.ts";
 import type { Located } from "../../running/conversations.ts";
 import { canUndo } from "../../show/steer.ts";
-import { brief, counted, dollars, percent, whole } from "../../terminal/format.ts";
+import { amountSaved } from "../../statusline/line.ts";
+import { brief, counted, percent, whole } from "../../terminal/format.ts";
 import { printable } from "../../terminal/printable.ts";
 import { keyOf, type Sources } from "../sources.ts";
 import { ago, badges, describe, evicted, nameOf, sawTooth, tiles } from "./pieces.ts";
@@ -50,9 +51,8 @@ function heading(it: Located): Html {
 ${canUndo(it) && html`<button id="undo" data-order="${order("undo")}" title="Take back the last cliff, and hold" ${(!it.last_cliff || it.shadow) && "disabled"}>Undo</button>`}</div></div>`;
 }
 
-function figures(
-  { tokens, limit, tokens_uncut, last_cliff, saving, tokens_not_sent }: Located,
-): Html {
+function figures(it: Located): Html {
+  const { tokens, limit, tokens_uncut, last_cliff, saving, tokens_not_sent } = it;
   return tiles(
     ["The model has", brief(tokens), `${percent(tokens, limit)} of the ${brief(limit)} limit`],
     ["The agent sent", brief(tokens_uncut), "tokens"],
@@ -61,7 +61,7 @@ function figures(
       : ["Last cliff", "none yet"],
     [
       (saving ?? 0) < 0 ? "Lost" : "Saved",
-      saving === null ? "–" : `~${dollars(Math.abs(saving))}`,
+      saving === null ? "–" : `~${amountSaved(it)}`,
       `${brief(tokens_not_sent)} tokens not sent`,
     ],
   );

@@ -3,11 +3,13 @@
 import { html } from "hono/html";
 import { bar, type Html } from "../../page/parts.ts";
 import type { Located } from "../../running/conversations.ts";
-import { brief, counted, dollars, whole } from "../../terminal/format.ts";
+import { describeAllowance } from "../../status/allowances.ts";
+import { amountSaved } from "../../statusline/line.ts";
+import { brief, counted, whole } from "../../terminal/format.ts";
 import { byReason } from "../../terminal/reasons.ts";
 import { keyOf, type Sources } from "../sources.ts";
 import { figuresOf, priced } from "./money.ts";
-import { badges, describe, howToStart, nameOf, sawTooth, tiles } from "./pieces.ts";
+import { badges, describe, howToStart, nameOf, sawTooth, type Tile, tiles } from "./pieces.ts";
 
 const MOST_CHARTS = 12;
 
@@ -24,15 +26,29 @@ export async function overview(sources: Sources): Promise<Html> {
   charted.sort((a, b) =>
     nameOf(a).localeCompare(nameOf(b)) || a.role.localeCompare(b.role) || a.id.localeCompare(b.id)
   );
+  const allowances = await allowanceTiles(sources, all);
   // deno-fmt-ignore
   return html`${tiles(
     ["Spent today", priced(today, today.withCliff), "at list prices"],
     [today.saving < 0 ? "Lost today" : "Saved today", priced(today, Math.abs(today.saving)), "estimated"],
     ["Tokens not sent", brief(sum("tokens_not_sent")), `in ${counted(all.length, "conversation")}`],
     ["Cliffs", whole(sum("cliffs")), `in ${counted(sum("requests"), "request")}`],
-  )}
+  )}${allowances.length > 0 && tiles(...allowances)}
 <div class="grid cards">${charted.map(card)}</div>
 ${others.length > 0 && html`<details class="card" id="others"><summary>Side calls and older conversations (${others.length})</summary>${others.map(line)}</details>`}`;
+}
+
+/** Several proxies can draw on one plan, so its newest report counts. */
+async function allowanceTiles(sources: Sources, all: readonly Located[]): Promise<Tile[]> {
+  const origins = [...new Set(all.map(({ origin }) => origin))];
+  const reported = (await Promise.all(origins.map((origin) => sources.allowances(origin)))).flat();
+  const newest = new Map(
+    reported.toSorted((a, b) => a.reported_at - b.reported_at)
+      .map((it) => [`${it.plan} ${it.window_s}`, it]),
+  );
+  return [...newest.values()]
+    .sort((a, b) => a.plan.localeCompare(b.plan) || a.window_s - b.window_s)
+    .map((it) => describeAllowance(it, Date.now() / 1000));
 }
 
 function card(it: Located): Html {
@@ -44,7 +60,7 @@ function card(it: Located): Html {
 <span><b>${brief(it.tokens)}</b> <span class="quiet">of ${brief(it.limit)}</span></span></div>
 ${bar(it.tokens / it.limit)}
 <div class="spread"><small>${describe(it)}</small><small>${it.saving !== null && it.cliffs > 0 &&
-  `${it.saving < 0 ? "lost" : "saved"} ~${dollars(Math.abs(it.saving))}`}</small></div>
+  `${it.shadow ? "would have " : ""}${it.saving < 0 ? "lost" : "saved"} ~${amountSaved(it)}`}</small></div>
 ${sawTooth(keyOf(it), it)}
 <small>${counted(it.cliffs, "cliff")}${tallied(reasons)} · ${misses.length} cache ${
   misses.length === 1 ? "miss" : "misses"}${tallied(misses)}</small></article>`;
