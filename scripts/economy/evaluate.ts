@@ -48,7 +48,10 @@ class Session {
   constructor(private readonly found: Found) {}
 
   async measure(settings: Settings, tariff: Tariff): Promise<Measured> {
-    const script = this.#scriptFor(settings);
+    const cacheMs = this.found.transcript.dialect.provider === "anthropic"
+      ? undefined
+      : tariff.codexCacheMs;
+    const script = { ...this.#scriptFor(settings), cacheMs };
     const { uncut, floor } = await this.#boundsFor(script, settings, tariff);
     const played = await playWithRereads(
       script,
@@ -90,7 +93,7 @@ class Session {
   }
 
   async #boundsFor(script: Script, settings: Settings, tariff: Tariff) {
-    const key = `${tariff.cacheRead} ${settings.calibrate}`;
+    const key = `${tariff.cacheRead} ${script.cacheMs} ${settings.calibrate}`;
     const never: Settings = { ...settings, timing: "size", threshold: Infinity };
     const bounds = this.#bounds.get(key) ?? {
       uncut: await play(script, playerOf(script, never, tariff), settings, tariff.pricing),

@@ -1,7 +1,7 @@
 // `deno task economy FOLDER…`: what the default policy costs and loses on recorded sessions,
 // against fixed thresholds. A file's name up to its id is taken for its repository.
 //
-//   --quick   only the default policy, with the models' own windows and with 200k
+//   --quick   only the default policy
 //   --often   also the default rule at 64k, whose many cliffs give more views to check
 //   --stale   list the stale views of those two
 
@@ -36,10 +36,12 @@ const evaluate = await loadSessions(folders);
 const automatic = await evaluate({});
 if (flags.includes("--stale")) listStaleViews(automatic);
 const inSmallWindows = await evaluate({}, { window: SMALL_WINDOW });
-showFigures("The default", [...groupsOf(automatic), [
-  `all, in ${brief(SMALL_WINDOW)} windows`,
-  inSmallWindows.total,
-]]);
+const documented = await evaluate({}, { documentedCache: true });
+showFigures("The default", [
+  ...groupsOf(automatic),
+  [`all, in ${brief(SMALL_WINDOW)} windows`, inSmallWindows.total],
+  ["all, with Codex's cache as documented", documented.total],
+]);
 if (flags.includes("--often")) {
   const often = await evaluate({ timing: "size", threshold: OFTEN_THRESHOLD });
   if (flags.includes("--stale")) listStaleViews(often);

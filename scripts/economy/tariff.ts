@@ -7,6 +7,8 @@ import type { Describe } from "../../src/replay/player.ts";
 
 const CLAUDE = "claude-opus-5-5";
 const GPT = "gpt-5.5";
+/** In the recordings, most of Codex's requests missed the cache after a longer pause. */
+const RECORDED_CODEX_CACHE_MS = 10 * 60_000;
 /** Against plain input. */
 const RATIOS = {
   [CLAUDE]: { cacheRead: 0.05, cacheWrite: 1.25, cacheWriteLong: 2 },
@@ -19,10 +21,14 @@ export interface Terms {
   cacheRead?: number;
   /** The window, in tokens. */
   window?: number;
+  /** Codex's cache lasts as long as its stand-in's is documented to, and not as long as it did. */
+  documentedCache?: boolean;
 }
 
 export interface Tariff {
   cacheRead: number | undefined;
+  /** How long Codex's cache lasts; undefined leaves it to the model. */
+  codexCacheMs: number | undefined;
   pricing: Pricing;
   describe: Describe;
 }
@@ -33,7 +39,7 @@ export function modelFor({ provider }: Dialect): string {
 }
 
 /** Each model's list price for plain input, with no tiers by length. Output is left out. */
-export async function tariffOf({ cacheRead, window }: Terms): Promise<Tariff> {
+export async function tariffOf({ cacheRead, window, documentedCache }: Terms): Promise<Tariff> {
   const ratiosOf = (model: string) => {
     const own = RATIOS[model === CLAUDE ? CLAUDE : GPT];
     return { ...own, cacheRead: cacheRead ?? own.cacheRead };
@@ -48,6 +54,7 @@ export async function tariffOf({ cacheRead, window }: Terms): Promise<Tariff> {
   }
   return {
     cacheRead,
+    codexCacheMs: documentedCache ? undefined : RECORDED_CODEX_CACHE_MS,
     pricing: (model) => Promise.resolve(prices.get(model)),
     describe: async (model) => ({
       ...await describeModel(model),

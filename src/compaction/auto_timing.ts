@@ -22,7 +22,7 @@ export const DEEP_CUT_ROOM = 24_000;
 /** Real tokens that an early cut must save, to be worth the re-reads. */
 const LEAST_SAVING = 30_000;
 /** How many times over the reads must have paid for a cliff's write, by the moment. */
-const PAYBACK = { userHasSpoken: 2, atWork: 6, amidEdits: 12 };
+const PAYBACK = { userHasSpoken: 2.5, atWork: 6, amidEdits: 12 };
 /** An edit this few steps ago is part of a run. */
 const RUN_OF_EDITS_STEPS = 3;
 

@@ -5,10 +5,10 @@ import { countBelow, type History } from "./history.ts";
 
 /** Real tokens of unused reading that are too few to wait for: the working set can hold them. */
 const FEW_TOKENS = 12_000;
-/** The user's first message after some reading may be "go ahead". By this one they have moved on. */
-const MESSAGES_TO_MOVE_ON = 2;
+/** The user may answer some reading with a correction and "go ahead". By this message they have moved on. */
+const MESSAGES_TO_MOVE_ON = 3;
 /** After so many messages with no edit, the user is asking questions, and each one moves on. */
-const MESSAGES_OF_QUESTIONS = 4;
+const MESSAGES_OF_QUESTIONS = 5;
 /** Writing down a plan or notes is not yet acting on them. */
 const NOTES = /\.md$/i;
 

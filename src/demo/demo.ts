@@ -46,7 +46,9 @@ export async function runDemo(): Promise<string> {
   const clock = () => now;
   const wait = (ms: number) => void (now += ms);
   const [direct, behindProxy] = [startProvider(clock), startProvider(clock)];
-  const proxy = new ObservedProxy(withDefaults({ store: IN_MEMORY }), SILENT, { clock });
+  // The stand-in is local and has no price, so the usual timing has to be asked for.
+  const settings = withDefaults({ store: IN_MEMORY, timing: "auto" });
+  const proxy = new ObservedProxy(settings, SILENT, { clock });
   const listener = listen(proxy, { anthropic: behindProxy.origin }, "127.0.0.1", 0);
   await converse(direct.origin, wait);
   await converse(listener.origin, wait);

@@ -14,7 +14,7 @@ export const TYPED: ReadonlyMap<number, string> = new Map([
   [52, "Those look right. Carry on with the rest."],
 ]);
 /** The user is away before this step, for longer than the provider keeps its cache. */
-export const BREAK = { beforeStep: 24, minutes: 45 };
+export const BREAK = { beforeStep: 33, minutes: 45 };
 
 const MODULES =
   "cart catalog checkout coupons currency exports invoices ledger orders payouts refunds reports returns shipping tax wallet quotes fees plans credits"

@@ -42,9 +42,9 @@ export type Describe = ConstructorParameters<typeof Engine>[2];
 const UPSTREAM = "replay";
 
 /** The rules of the cache that a script's provider had. */
-export function cacheRulesIn({ dialect, steps }: Script): CacheRules {
+export function cacheRulesIn({ dialect, steps, cacheMs }: Script): CacheRules {
   const isLongLived = steps.some(({ usage }) => usage?.cacheWriteLong);
-  return cacheRulesOf(steps.at(-1)?.model ?? "", dialect.provider, isLongLived);
+  return cacheRulesOf(steps.at(-1)?.model ?? "", dialect.provider, isLongLived, cacheMs);
 }
 
 /** The proxy's state machine, with the model of the cache in the provider's place. */
@@ -76,7 +76,7 @@ export function cliffPlayer(script: Script, settings: EngineSettings, describe?:
 }
 
 function requestOf(
-  { dialect, sourceOf }: Script,
+  { dialect, sourceOf, cacheMs }: Script,
   settings: EngineSettings,
   history: History,
   model: string,
@@ -87,6 +87,7 @@ function requestOf(
     settings,
     history,
     outputAllowance: undefined,
+    askedCacheMs: cacheMs,
     hashAt: (depth) => sourceOf(history.entryAt(depth - 1)).hash,
     bytesAt: (at) => encode(JSON.stringify(sourceOf(history.entryAt(at)).message)),
   };

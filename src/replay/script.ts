@@ -51,6 +51,8 @@ export interface Script {
   sourceOf(entry: Entry | undefined): Source;
   /** Estimated tokens before the messages, including what the transcript leaves out. */
   fixedTokens: number;
+  /** How long the provider keeps its cache, if not as long as the model's maker documents. */
+  cacheMs?: number;
   /** Estimated tokens in the conversation, each message counted once. */
   shares: Shares;
   /** What each step's reply needed. */

@@ -80,7 +80,7 @@ Deno.test("a survey of 45 files is not cut before the first edit, except at the 
 });
 
 Deno.test("a session that only reads is cut once the user has moved on", async () => {
-  for (const filesForEachAnswer of [[14, 0], [4, 4, 4, 4]]) {
+  for (const filesForEachAnswer of [[14, 0, 0], [4, 4, 4, 4, 4]]) {
     await using rig = start();
     const talk = session();
     for (const [n, files] of filesForEachAnswer.entries()) {
