@@ -113,13 +113,14 @@ for (const [name, text] of Object.entries(FORKS)) {
   for (const every of [1, 3]) {
     Deno.test(`${name} after 1 step in ${every} costs at most 1.05 times as much as no cliff`, async () => {
       const { share, reasons } = await againstNoCliff(async (rig, talk) => {
-        for (let n = 1; n <= 45; n++) {
+        for (let n = 1; n <= 70; n++) {
           await rig.forward(talk.step({ calls: [{ result: filler(7000, `${n}`) }] }));
           if (n % every !== 0) continue;
           const fork = Object.assign(session(), { messages: [...talk.messages] });
           await rig.forward(fork.step(reply("done")).say(text));
         }
       });
+      assert.ok(reasons.paid > 0);
       assert.ok(share <= 1.05, `${share} with ${JSON.stringify(reasons)}`);
     });
   }
