@@ -51,6 +51,8 @@ export interface Attachment {
   tokens: number;
   /** Characters of base64 that `tokens` stands in for. */
   encodedChars: number;
+  /** How many pages it has, if it is a document whose pages could be counted. */
+  pages?: number;
   /** It stands inside a tool's result. */
   inResult?: boolean;
   /** It is one of its message's own images and documents, which `attachmentBlocks` gives. */
