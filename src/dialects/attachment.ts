@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { imageMeta } from "image-meta";
 import type { Attachment, Part } from "../compaction/message.ts";
+import { pagesIn } from "./pdf.ts";
 
 // Anthropic's figures. Other providers' are near enough for calibration to close the gap.
 const PIXELS_PER_PATCH = 28;
@@ -24,11 +25,14 @@ export function image(data: string): Attachment {
   };
 }
 
-/** An attachment whose cost cannot be told from its bytes. */
+/** An attachment other than an image of known size. Only a PDF's bytes say more of its cost. */
 export function file(what: string, data: string): Attachment {
-  const encodedChars = base64In(data).length;
+  const base64 = base64In(data);
+  const encodedChars = base64.length;
   const label = encodedChars > 0 ? `${what} of ${Math.floor(encodedChars * 3 / 4)} bytes` : what;
-  return { kind: "attachment", label, tokens: UNKNOWN_SIZE_TOKENS, encodedChars };
+  const pages = pagesIn(base64);
+  const tokens = UNKNOWN_SIZE_TOKENS;
+  return { kind: "attachment", label, tokens, encodedChars, ...(pages && { pages }) };
 }
 
 /** Something that a summary cannot show, and whose JSON is a fair measure of it. */
