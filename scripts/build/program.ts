@@ -7,6 +7,7 @@ import { namesIn, remove } from "../../src/system/paths.ts";
 import { RUNTIME_FOLDER } from "../../src/system/program.ts";
 import { sha256 } from "../../src/wire/bytes.ts";
 import { bundle, deferReading, deno, ENTRY } from "./bundle.ts";
+import { launcher } from "./launcher.ts";
 
 const V8_FLAGS = [
   // A smaller young generation saves a busy daemon about 50 MB, and costs no time. One that
@@ -55,16 +56,8 @@ async function writeFallback(folder: string): Promise<void> {
   const code = `cliff-${sha256(await Deno.readFile(join(lib, ENTRY))).slice(0, 16)}.js`;
   await Deno.rename(join(lib, ENTRY), join(lib, code));
   await Deno.copyFile(Deno.execPath(), join(lib, runtime));
-  const launcher = `#!/bin/sh
-# Starts cliff on its private copy of Deno. The installer keeps the files named here:
-# ${namesIn(lib).join(" ")}
-self=$0
-while [ -L "$self" ]; do
-  link=$(command -p readlink "$self")
-  case $link in /*) self=$link ;; *) self=\${self%/*}/$link ;; esac
-done
-case $self in */*) lib=\${self%/*}/${RUNTIME_FOLDER} ;; *) lib=./${RUNTIME_FOLDER} ;; esac
-DENO_NO_UPDATE_CHECK=1 exec "$lib/${runtime}" run ${RUNTIME_FLAGS.join(" ")} "$lib/${code}" "$@"
-`;
-  await Deno.writeTextFile(join(folder, "cliff"), launcher, { mode: 0o755 });
+  // Deno asks the nearest package.json what kind of module a file is, even under `--no-config`.
+  await Deno.writeTextFile(join(lib, "package.json"), '{ "type": "module" }\n');
+  const script = launcher({ runtime, flags: RUNTIME_FLAGS, code, files: namesIn(lib) });
+  await Deno.writeTextFile(join(folder, "cliff"), script, { mode: 0o755 });
 }

@@ -42,6 +42,8 @@ export interface Launch extends Extras {
   useNetwork(network: Network): void;
   /** Writes a private file that lasts as long as the command, and gives its path. */
   tempFile(name: string, text: string): string;
+  /** The same for an extra, such as "the status line". If it fails, the user is told what is missing. */
+  optionalFile(extra: string, name: string, text: string): string | undefined;
 }
 
 /** How to start the agent so that its requests come to the proxy. */

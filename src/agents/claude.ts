@@ -9,7 +9,7 @@ import { type JsonObject, object, string, tryParse } from "../wire/json.ts";
 import type { Agent, Launch } from "./agent.ts";
 import { takeOption } from "./arguments.ts";
 import { cloudIn, cloudSettingsIn, cloudVariables } from "./claude_clouds.ts";
-import { recallArgument, recallSettings, statusLineSettings } from "./claude_extras.ts";
+import { recallArguments, recallSettings, statusLineSettings } from "./claude_extras.ts";
 import { claudeNetwork, managedSettings } from "./claude_network.ts";
 import { merged, parseConfig, projectFolders, readConfig } from "./config_files.ts";
 import { loopbackUnproxied } from "./variables.ts";
@@ -61,13 +61,14 @@ export const claude: Agent = {
     const env = { ...routing, ...loopbackUnproxied(object(settings.env)) };
     const { recallToken } = launch;
     const hasStatusLine = launch.statusLine && !flagAmong(launch.args, PRINT_FLAGS);
+    const statusLine = hasStatusLine ? statusLineSettings(launch, settings, baseUrl) : {};
+    const recall = recallToken ? recallArguments(launch, recallToken, baseUrl) : [];
     const json = JSON.stringify(merged(
       flagged,
       { env },
-      hasStatusLine ? statusLineSettings(launch, settings, baseUrl) : {},
-      recallToken ? recallSettings(flagged) : {},
+      statusLine,
+      recall.length > 0 ? recallSettings(flagged) : {},
     ));
-    const recall = recallToken ? [recallArgument(launch, recallToken, baseUrl)] : [];
     // A file or a cloud's variables may hold secrets, which must not move to the command line.
     const argument = isInline && !cloud ? json : launch.tempFile("settings.json", json);
     return { args: [...recall, "--settings", argument, ...rest], env };

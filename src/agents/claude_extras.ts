@@ -20,8 +20,8 @@ export function statusLineSettings(launch: Launch, settings: JsonObject, baseUrl
     `printf %s "\${cliff_input%.}" | ${ourLine.map(shellWord).join(" ")} || true`,
   ];
   // In a file, since the user's command may hold a secret; sourced, so that it has its usual shell.
-  const command = `. ${shellWord(launch.tempFile("status-line.sh", `${script.join("\n")}\n`))}`;
-  return { statusLine: { ...own, type: "command", command } };
+  const path = launch.optionalFile("the status line", "status-line.sh", `${script.join("\n")}\n`);
+  return path ? { statusLine: { ...own, type: "command", command: `. ${shellWord(path)}` } } : {};
 }
 
 /** Settings that let the tool run unasked, beside the rules in the user's own `--settings`. */
@@ -30,8 +30,8 @@ export function recallSettings(flagged: JsonObject): JsonObject {
   return { permissions: { allow: [...Array.isArray(allow) ? allow : [], RECALL_NAME] } };
 }
 
-/** The argument that adds the server. The token is in a private file. */
-export function recallArgument(launch: Launch, token: string, baseUrl: string): string {
+/** The argument that adds the server, if the private file for its token can be written. */
+export function recallArguments(launch: Launch, token: string, baseUrl: string): string[] {
   const server = {
     type: "http",
     url: recallUrl(baseUrl),
@@ -40,6 +40,7 @@ export function recallArgument(launch: Launch, token: string, baseUrl: string): 
     alwaysLoad: true,
   };
   const json = JSON.stringify({ mcpServers: { [RECALL_SERVER]: server } });
+  const path = launch.optionalFile("the recall tool", "mcp.json", json);
   // Without the `=`, the option would swallow the prompt.
-  return `--mcp-config=${launch.tempFile("mcp.json", json)}`;
+  return path ? [`--mcp-config=${path}`] : [];
 }

@@ -6,26 +6,32 @@ import { appendingTo, createLog, surviveStrayErrors } from "../system/log.ts";
 import { statePath } from "../system/paths.ts";
 import { printable } from "../terminal/printable.ts";
 import { closingLine } from "./closing_line.ts";
+import { Omissions } from "./omissions.ts";
 import { Session } from "./session.ts";
 
 /** Runs a command through a proxy of its own, and gives the command's exit code. */
 export async function runThroughProxy(words: string[], settings: Settings): Promise<number> {
   const logPath = statePath("run.log");
-  const log = createLog(appendingTo(logPath), settings.verbose);
+  const omissions = new Omissions();
+  const lackLog = (error: unknown) => omissions.add("its log", statePath(), error);
+  const log = createLog(appendingTo(logPath), settings.verbose, lackLog);
   surviveStrayErrors(log);
   const proxy = new LazyProxy(settings, log);
-  const session = new Session(proxy, `cliff run ${basename(words[0] ?? "")}`);
+  const session = new Session(proxy, `cliff run ${basename(words[0] ?? "")}`, omissions);
   let exitCode;
   try {
     const recallToken = settings.recall ? (await proxy.load()).recall?.token : undefined;
     const extras = { statusLine: settings.statusLine, recallToken };
     const { command, env, warning } = await session.route(words, Deno.cwd(), extras);
     if (warning) console.error(printable(`cliff: warning: ${warning}`));
+    for (const sentence of omissions.sentences) log.warn(sentence);
+    omissions.tell();
     proxy.loadSoon();
     exitCode = await runInForeground(command, env);
   } finally {
     await session.close();
   }
+  omissions.tell();
   console.error(printable(`cliff: ${closingLine(proxy.loaded, words[0] ?? "", logPath)}`));
   return exitCode;
 }

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { LazyProxy } from "../proxy/lazy_proxy.ts";
 import type { Listener } from "../proxy/listener.ts";
 import type { Network } from "../proxy/network.ts";
@@ -6,12 +5,18 @@ import { mountOf } from "../proxy/platforms.ts";
 import { announce } from "../proxy/runs.ts";
 import { upstreamsIn } from "../settings/resolve.ts";
 import type { Upstreams } from "../settings/table.ts";
+import { statePath } from "../system/paths.ts";
 import { adopt, type Adoption, adoptPlatform, overriding, USUAL_PATH } from "./adopt.ts";
 import type { Extras } from "./agent.ts";
 import { routeCommand, type RoutedCommand } from "./mod.ts";
+import { Omissions } from "./omissions.ts";
+import { TempFiles } from "./temp_files.ts";
 
 /** A command's helpers may still be finishing a request when it exits. */
 const DRAIN_MS = 200;
+
+/** What a run lacks if it cannot leave its note or its secret. */
+const LISTING = "the note by which other cliff commands find it";
 
 /**
  * A proxy on free ports, for one command. An agent may use two gateways that speak the same API;
@@ -20,14 +25,20 @@ const DRAIN_MS = 200;
 export class Session {
   #ports: { upstreams: Upstreams; serves: Set<keyof Upstreams>; listener: Listener }[] = [];
   #folder: string | undefined;
-  #tempFolder: string | undefined;
+  #files: TempFiles;
   #network: Network | undefined;
   #loans = new DisposableStack();
 
   #withdraw = () => {};
 
   /** `label` names it in `status` and `watch`. */
-  constructor(private readonly proxy: LazyProxy, private readonly label: string) {}
+  constructor(
+    private readonly proxy: LazyProxy,
+    private readonly label: string,
+    readonly omissions = new Omissions(),
+  ) {
+    this.#files = new TempFiles(omissions);
+  }
 
   /** The command, routed through this session. */
   route(command: readonly string[], cwd: string, extras: Extras = {}): Promise<RoutedCommand> {
@@ -58,18 +69,17 @@ export class Session {
         return path;
       },
       useNetwork: (network) => this.#network = network,
-      tempFile: (name, text) => {
-        const path = join(this.#tempFolder ??= Deno.makeTempDirSync({ prefix: "cliff-" }), name);
-        Deno.writeTextFileSync(path, text, { mode: 0o600 });
-        return path;
-      },
+      tempFile: (name, text) => this.#files.required(name, text),
+      optionalFile: (extra, name, text) => this.#files.optional(extra, name, text),
     });
   }
 
   async close(): Promise<void> {
-    this.#withdraw();
+    try {
+      this.#withdraw();
+    } catch { /* Whoever next finds the files of a run that has ended clears them away. */ }
     this.#loans.dispose();
-    if (this.#tempFolder) await Deno.remove(this.#tempFolder, { recursive: true }).catch(() => {});
+    await this.#files.remove();
     await Promise.all(this.#ports.map(({ listener }) => listener.drain(DRAIN_MS)));
     await this.proxy.close();
   }
@@ -88,7 +98,11 @@ export class Session {
       };
       if (this.#ports.push(port) === 1) {
         const run = { origin: port.listener.origin, label: this.label, folder: this.#folder };
-        this.#withdraw = announce(run, this.proxy.secret);
+        this.#withdraw = announce(
+          run,
+          this.proxy.secret,
+          (error) => this.omissions.add(LISTING, statePath(), error),
+        );
       }
     }
     Object.assign(port.upstreams, overriding(upstreams, port.upstreams));

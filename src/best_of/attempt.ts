@@ -106,6 +106,7 @@ export class Attempt {
     let result;
     try {
       const { command, env } = await session.route(located(this.task.command, cwd), cwd);
+      for (const sentence of session.omissions.sentences) this.#note(`warning: ${sentence}`);
       markUnsaved(this.#work);
       result = await this.#job(command, cwd, env);
     } finally {
@@ -156,7 +157,9 @@ export class Attempt {
   }
 
   #note(line: string): void {
-    Deno.writeTextFileSync(this.log, `cliff: ${line}\n`, { append: true, mode: 0o600 });
+    try {
+      Deno.writeTextFileSync(this.log, `cliff: ${line}\n`, { append: true, mode: 0o600 });
+    } catch { /* The report gives the outcome and its reason, even if the disk is full. */ }
   }
 }
 

@@ -27,7 +27,7 @@ export async function runJob(
   const child = start([
     "/bin/sh",
     "-c",
-    'log=$1; shift; exec >>"$log" 2>&1; "$@"; exit',
+    'exec >>"$1" 2>&1; shift; "$@"; exit',
     "sh",
     log,
     ...command,

@@ -1,5 +1,6 @@
 import { Command, CommanderError } from "commander";
-import { Exit, UserError } from "../system/errors.ts";
+import { Exit, systemFailure, UserError } from "../system/errors.ts";
+import { restoreUserEnvironment } from "../system/launcher_variables.ts";
 import { VERSION } from "../system/program.ts";
 import { printableLines } from "../terminal/printable.ts";
 import { bestOf } from "./best_of.ts";
@@ -68,14 +69,16 @@ function program(first = ""): Command {
 /** Runs a command line, and gives its exit code. */
 export async function main(args: readonly string[]): Promise<number> {
   try {
+    restoreUserEnvironment();
     await program(args[0]).parseAsync(args, { from: "user" });
     return 0;
   } catch (error) {
     if (error instanceof Exit) return error.code;
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    if (error instanceof UserError) {
-      console.error(printableLines(`cliff: ${error.message}`));
-      return error.exitCode;
+    const failure = error instanceof UserError ? error : systemFailure(error);
+    if (failure) {
+      console.error(printableLines(`cliff: ${failure.message}`));
+      return failure.exitCode;
     }
     // Thrown on, it would be taken for a stream's stray rejection, and the exit code would be 0.
     console.error("cliff: internal error:", error);

@@ -62,6 +62,7 @@ export async function rehearse(agent: string, named: Upstreams): Promise<Rehears
     signWith: () => Promise.resolve(""),
     useNetwork: (network) => rehearsal.network = network,
     tempFile: (name) => name,
+    optionalFile: (_extra, name) => name,
   });
   return rehearsal;
 }

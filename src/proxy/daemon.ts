@@ -1,7 +1,9 @@
 import { upstreamsIn } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
 import { DRAIN_SECONDS } from "../system/deadline.ts";
+import { causeOf } from "../system/errors.ts";
 import { type Log, surviveStrayErrors } from "../system/log.ts";
+import { statePath } from "../system/paths.ts";
 import { VERSION } from "../system/program.ts";
 import { isLoopback } from "./addresses.ts";
 import { Proxy } from "./proxy.ts";
@@ -22,7 +24,10 @@ export async function serveUntilStopped(
   }
   const proxy = new Proxy(settings, log);
   const listener = listen(proxy, upstreamsIn(settings), settings.host, settings.port, networkOf);
-  const withdrawSecret = publishSecret(listener.origin, proxy.secret);
+  const withdrawSecret = publishSecret(listener.origin, proxy.secret, (error) => {
+    const cause = `cliff cannot write in ${statePath()}: ${causeOf(error)}`;
+    log.warn(`this proxy's conversations cannot be shown or steered, since ${cause}`);
+  });
   log.info(`cliff ${VERSION} listening on ${listener.origin}${settings.shadow ? " (shadow)" : ""}`);
   if (!isLoopback(settings.host)) {
     log.warn(`${settings.host} is not loopback: other machines can use this proxy, unencrypted`);

@@ -15,9 +15,13 @@ export interface Target {
 }
 
 /** Leaves the note and the secret, and gives the function that takes them away. Being unlisted fails no run. */
-export function announce(run: Target, secret: string): () => void {
+export function announce(
+  run: Target,
+  secret: string,
+  onFailure: (error: unknown) => void,
+): () => void {
   const { origin } = run;
-  const withdrawSecret = publishSecret(origin, secret);
+  const withdrawSecret = publishSecret(origin, secret, onFailure);
   const path = statePath("runs", `${Deno.pid}-${new URL(origin).port}`);
   try {
     writeWhole(path, JSON.stringify({ ...run, started: Date.now() / 1000 } satisfies Target));
@@ -25,7 +29,8 @@ export function announce(run: Target, secret: string): () => void {
       withdrawSecret();
       remove(path);
     };
-  } catch {
+  } catch (error) {
+    onFailure(error);
     return withdrawSecret;
   }
 }

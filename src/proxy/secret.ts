@@ -11,7 +11,11 @@ export function newSecret(): string {
 }
 
 /** Writes the file for the proxy at `origin`, and gives the function that takes it away. */
-export function publishSecret(origin: string, secret: string): () => void {
+export function publishSecret(
+  origin: string,
+  secret: string,
+  onFailure: (error: unknown) => void,
+): () => void {
   const path = statePath(PREFIX + new URL(origin).port);
   try {
     // A `kill -9` leaves its file behind.
@@ -20,8 +24,9 @@ export function publishSecret(origin: string, secret: string): () => void {
     }
     writeWhole(path, `${secret}\n${Deno.pid}\n`);
     return () => secretIn(path) === secret ? remove(path) : undefined;
-  } catch {
+  } catch (error) {
     // Nobody can look at its conversations then, which fails no request.
+    onFailure(error);
     return () => {};
   }
 }

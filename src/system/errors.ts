@@ -30,3 +30,10 @@ export function causeOf(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
   return message.replace(/ \(os error \d+\).*/s, "");
 }
+
+/** A refusal by the system, such as a full disk, for the user. Undefined for any other error. */
+export function systemFailure(error: unknown): UserError | undefined {
+  if (!(error instanceof Error) || !/ \(os error \d+\)/.test(error.message)) return undefined;
+  const path = /\(os error \d+\): \w+ '(.*?)'(?: -> |$)/s.exec(error.message)?.[1];
+  return new UserError(`cannot ${path ? `use ${path}` : "go on"}: ${causeOf(error)}`);
+}

@@ -14,11 +14,17 @@ export interface Log {
 const MAX_FILE_BYTES = 2 * 1024 * 1024;
 
 /** A log that hands each line to `write`. A log that cannot be written fails no request. */
-export function createLog(write: (line: string) => void, verbose: boolean): Log {
+export function createLog(
+  write: (line: string) => void,
+  verbose: boolean,
+  onFailure: (error: unknown) => void = () => {},
+): Log {
   const line = (message: string) => {
     try {
       write(`${new Date().toISOString()} ${printable(message, 1000)}`);
-    } catch { /* there is nowhere left to say it */ }
+    } catch (error) {
+      onFailure(error);
+    }
   };
   return {
     info: line,

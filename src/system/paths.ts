@@ -2,8 +2,12 @@ import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { matchOwner } from "./ownership.ts";
 
+/** For a user with no home, as in a container. Nothing is found below it, and nothing can be made. */
+const NO_HOME = "/dev/null";
+
 /** The user's home folder. */
-export const home = (...path: string[]): string => join(Deno.env.get("HOME") || homedir(), ...path);
+export const home = (...path: string[]): string =>
+  join(Deno.env.get("HOME") || homedir() || NO_HOME, ...path);
 
 /** A path under an XDG base folder. The specification says to ignore a relative one. */
 export function xdg(variable: string, fallback: string, ...path: string[]): string {
@@ -29,7 +33,7 @@ export function readIfExists(path: string): string | undefined {
   try {
     return new TextDecoder().decode(Deno.readFileSync(path));
   } catch (error) {
-    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return;
+    if (isAbsence(error)) return;
     throw error;
   }
 }
@@ -63,8 +67,12 @@ export function remove(path: string): void {
   try {
     Deno.removeSync(path, { recursive: true });
   } catch (error) {
-    if (!(error instanceof Deno.errors.NotFound)) throw error;
+    if (!isAbsence(error)) throw error;
   }
+}
+
+function isAbsence(error: unknown): boolean {
+  return error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory;
 }
 
 /** What is at a path, or undefined if nothing can be seen there. */
