@@ -55,8 +55,8 @@ esac
 # programs pay for a copy of it from before this shell touched it.
 case \${1-} in
   run | best-of)
-    cliff_environ=$(command -p base64 2>/dev/null <"/proc/$$/environ")
-    [ "\${#cliff_environ}" -gt ${LONGEST_SNAPSHOT} ] || export ${SNAPSHOT}="$cliff_environ"
+    cliff_environ=$(command -p base64 2>/dev/null <"/proc/$$/environ") &&
+      [ "\${#cliff_environ}" -le ${LONGEST_SNAPSHOT} ] && export ${SNAPSHOT}="$cliff_environ"
     ;;
 esac
 ${setAside.join("\n")}

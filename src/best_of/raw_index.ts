@@ -22,7 +22,7 @@ export async function makeRawStore(
 ): Promise<void> {
   makePrivateFolder(store);
   const flags = ["--bare", "--template=", `--object-format=${objectFormat}`];
-  await git(store, ["init", ...flags], NO_USER_SETTINGS);
+  await git(store, ["init", "--quiet", ...flags], NO_USER_SETTINGS);
   Deno.writeTextFileSync(join(store, "config"), SETTINGS, { append: true });
   writeWhole(join(store, "info/attributes"), NO_CONVERSIONS);
   if (borrowed) writeWhole(join(store, "objects/info/alternates"), `${borrowed}\n`);

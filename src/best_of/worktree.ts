@@ -94,7 +94,7 @@ export class Worktree {
   async #makeRepository({ root, commonDir, head, objectFormat }: Repository): Promise<void> {
     const own = this.#repository;
     makePrivateFolder(own);
-    await git(own, ["init", "--bare", `--object-format=${objectFormat}`], {
+    await git(own, ["init", "--quiet", "--bare", `--object-format=${objectFormat}`], {
       GIT_DEFAULT_REF_FORMAT: "files",
     });
     writeWhole(join(own, "objects/info/alternates"), `${join(commonDir, "objects")}\n`);

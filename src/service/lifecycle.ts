@@ -17,6 +17,7 @@ import {
   hasOldSettings,
   managerOf,
   MANAGERS,
+  requireWritableFolder,
   start,
   uninstall,
 } from "./running.ts";
@@ -51,6 +52,7 @@ export async function enable(
   const { next } = change;
   const harmless = profile ? await harmlessVariables(next) : { variables: [], notes: [] };
   if (!await holdsThePort(change)) requireFreePort(next.origin);
+  if (!change.isCurrent) requireWritableFolder(instance);
 
   let wasEdited = false;
   try {
@@ -99,6 +101,7 @@ export async function disable(
 
 /** Starts the service again from the program now on disk, with the flags that it had. */
 export async function restart(instance: Instance, installation: Installation): Promise<string> {
+  requireWritableFolder(instance);
   await start(instance, managerOf(installation), installation);
   handOver(statePath());
   const version = (await probe(installation.origin))?.version;

@@ -3,8 +3,8 @@
 import { probe } from "../proxy/probe.ts";
 import { userFilePath } from "../settings/files.ts";
 import { comesTrue } from "../system/deadline.ts";
-import { UserError } from "../system/errors.ts";
-import { readIfExists, remove, statOf } from "../system/paths.ts";
+import { causeOf, UserError } from "../system/errors.ts";
+import { readIfExists, remove, statOf, writeWhole } from "../system/paths.ts";
 import { detached } from "./detached.ts";
 import type { Installation, Instance } from "./instance.ts";
 import { launchd } from "./launchd.ts";
@@ -22,6 +22,19 @@ export async function availableManager(): Promise<Manager> {
 
 export function managerOf({ manager }: Installation): Manager {
   return MANAGERS.find(({ name }) => name === manager) ?? detached;
+}
+
+/** A service that cannot write its pid file could be neither found nor stopped. */
+export function requireWritableFolder({ folder, pidFile }: Instance): void {
+  const trial = `${pidFile}.trial`;
+  try {
+    writeWhole(trial, `${Deno.pid}\n`);
+    remove(trial);
+  } catch (error) {
+    throw new UserError(
+      `the service needs to write in ${folder}, but cannot: ${causeOf(error)}; nothing was changed`,
+    );
+  }
 }
 
 /** Starts the service and waits until it answers. If it cannot start, its own reason is thrown. */

@@ -19,7 +19,7 @@ export function restoreUserEnvironment(): void {
   }
   const snapshot = env[SNAPSHOT];
   Deno.env.delete(SNAPSHOT);
-  if (snapshot) undoShell(variablesIn(snapshot));
+  if (snapshot !== undefined) undoShell(variablesIn(snapshot));
 }
 
 /** A shell adds `PWD` and `SHLVL`, resets `IFS`, and may drop a name such as `INPUT_DRY-RUN`. */
