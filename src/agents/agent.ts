@@ -24,6 +24,8 @@ export interface Launch extends Extras {
   args: readonly string[];
   env: Readonly<Record<string, string>>;
   cwd: string;
+  /** In shadow mode the agent must send what it would have sent without cliff. */
+  isShadow?: boolean;
   /**
    * The base URL to give the agent for a provider. `own` is the one that it has now, which becomes
    * the upstream unless the user named one.

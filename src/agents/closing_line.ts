@@ -1,5 +1,6 @@
 // What `cliff run` says when its command has ended.
 
+import { notBeingCompacted } from "../proxy/passthrough_reasons.ts";
 import type { Proxy } from "../proxy/proxy.ts";
 import { counted, dollars, percent, whole } from "../terminal/format.ts";
 
@@ -20,12 +21,20 @@ export function closingLine(proxy: Proxy | undefined, program: string, log: stri
   const notes = [
     settings.shadow && "shadow mode, so every request was sent as it came",
     uncompacted > 0 && `${uncompacted} passed through uncompacted`,
+    ...notCompactedIn(proxy),
     monitor.overLimit > 0 && `${monitor.overLimit} over the limit`,
     monitor.raisedLimit && `limit raised to ${whole(monitor.raisedLimit)}`,
     recall && !recall.wasReached && `${program} did not take the recall tool`,
     database.problem && "store unusable",
   ].filter(Boolean);
   return notes.length > 0 ? `${totals} (${notes.join("; ")}; see ${log})` : totals;
+}
+
+/** One note for each reason why a conversation was still not being compacted at the end. */
+function notCompactedIn({ streaks }: Proxy): string[] {
+  return [...Map.groupBy(streaks.reported(), ({ reason }) => reason)].map(([reason, { length }]) =>
+    `${counted(length, "conversation")} ${length === 1 ? "is" : "are"} ${notBeingCompacted(reason)}`
+  );
 }
 
 function savingIn({ monitor, accounts, mode, hasSubscriber }: Proxy): string {

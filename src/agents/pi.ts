@@ -5,8 +5,8 @@ import { object, string } from "../wire/json.ts";
 import type { Agent } from "./agent.ts";
 import { readConfig } from "./config_files.ts";
 
-/** These must be the first argument, and make no requests. */
-const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config"];
+/** These must be the first argument, and make no requests to a model. */
+const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"];
 
 /** What pi adds to a base URL. */
 const ENDPOINTS = { anthropic: ["/v1/messages"], openai: ["/chat/completions", "/responses"] };
@@ -22,7 +22,7 @@ const USUAL_ADDRESS = {
 export const pi: Agent = {
   names: ["pi", "pi-coding-agent"],
 
-  async route({ args, env, route, routeTo, tempFile }) {
+  async route({ args, env, isShadow, route, routeTo, tempFile }) {
     if (SUBCOMMANDS.includes(args[0] ?? "")) return {};
     const folder = env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, home()) || home(".pi", "agent");
     const providers = object((await readConfig(join(folder, "models.json"))).providers);
@@ -49,7 +49,7 @@ export const pi: Agent = {
       : new URL("/backend-api", await route("openai", undefined)).href;
     // One address for all its models would be wrong if some have their own.
     const isShared = !codex || (others.length === 0 && object(providers["openai-codex"]).baseUrl);
-    const source = extension(diversions, isShared ? codexAddress : undefined);
+    const source = extension(diversions, isShared ? codexAddress : undefined, !isShadow);
     return { args: ["--extension", tempFile("cliff.js", source), ...args] };
   },
 };
@@ -61,8 +61,21 @@ function addressesIn(provider: unknown): string[] {
     .map((entry) => string(object(entry).baseUrl)).filter(Boolean);
 }
 
+/**
+ * On a message thread the provider holds the history, so there is nothing to compact. An extension
+ * cannot register `compat` for a provider, but pi reads it from the model for each request.
+ */
+const WITHOUT_THREADS = `pi.on("context", (_event, { model }) => {
+    if (model?.api !== "anthropic-messages") return;
+    Reflect.set(model, "compat", { ...model.compat, supportsMessageThreads: false });
+  });`;
+
 /** `openai-codex` tries a WebSocket, which does not go through `fetch`, so it gets a new address. */
-function extension(diversions: Map<string, string>, codexAddress: string | undefined): string {
+function extension(
+  diversions: Map<string, string>,
+  codexAddress: string | undefined,
+  turnsThreadsOff: boolean,
+): string {
   return `export default function (pi) {
   const diversions = new Map(${JSON.stringify([...diversions])});
   const direct = globalThis.fetch;
@@ -74,6 +87,7 @@ function extension(diversions: Map<string, string>, codexAddress: string | undef
   }, direct);
   const baseUrl = ${JSON.stringify(codexAddress)};
   if (baseUrl) pi.registerProvider("openai-codex", { baseUrl });
+  ${turnsThreadsOff ? WITHOUT_THREADS : ""}
 }
 `;
 }

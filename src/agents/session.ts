@@ -48,6 +48,7 @@ export class Session {
       ...extras,
       env: Deno.env.toObject(),
       cwd,
+      isShadow: this.proxy.settings.shadow,
       route: async (provider, own) => {
         const { upstreams, path }: Adoption = own && !named[provider]
           ? await adopt(provider, own)

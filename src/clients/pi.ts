@@ -15,14 +15,22 @@ import * as files from "./pi_files.ts";
 import { ranByUser } from "./shell_calls.ts";
 import { skillAt, skillIfRead } from "./skill_file.ts";
 
+/** How the system prompt opens, in the versions that use message threads. */
+export const PREAMBLE = "You are a coding assistant running inside pi,";
+
+/** One system message can change several sections, and a section can hold any text. */
+const NEXT_SECTION = /\n\n(?=(?:Updated|Removed) system prompt section ")/;
+
 export const pi: Client = {
   identity: {
     name: "pi",
-    introduction: /operating inside pi\b/,
-    folder: pathAfter("Current working directory: "),
+    userAgent: /^pi(?:\/|$)/,
+    introduction: /(?:operating|running) inside pi\b/,
+    folder: pathAfter(String.raw`(?:Current working directory: |<cwd>\\n)`),
   },
   wrappers: [],
-  startsIn: /(?:^|\n)Current working directory: (.{1,1000})\n?$/,
+  startsIn:
+    /(?:^|\n)(?:Current working directory: (?=.{1,1000}\n?$)|<cwd>\n(?=.{1,1000}\n<\/cwd>))(.+)/,
   attaching: {
     toolMedia: /^Tool result image:$/,
     fileElement: { opens: /^<file name="([^"\n]{1,1000})">\n/gm, closes: "\n</file>" },
@@ -49,6 +57,16 @@ export const pi: Client = {
       also: "block",
       means: ([, command = ""], text) =>
         endsAsPiWroteIt(text) ? usersCommand(command, text) : words(text),
+    },
+    {
+      opens: /^Updated system prompt section "([\w-]{1,100})":\n/,
+      closes: NEXT_SECTION,
+      means: ([, name]) => directive(`system prompt section ${name}`),
+    },
+    {
+      opens: /^Removed system prompt section "([\w-]{1,100})"\./,
+      closes: NEXT_SECTION,
+      means: ([, name]) => directive(`system prompt section ${name}`),
     },
     {
       // From the plan mode that ships with pi as an extension.

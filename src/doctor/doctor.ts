@@ -16,6 +16,7 @@ import { storePath } from "../store/database.ts";
 import { UsageError } from "../system/errors.ts";
 import { onPath } from "../system/program.ts";
 import { checkAgent } from "./agents.ts";
+import { checkCompaction } from "./compaction.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
 import { checkPort, checkServices, checkShell, checkStatusLine } from "./service.ts";
 import { checkStore } from "./store.ts";
@@ -46,20 +47,26 @@ export async function examine({ agent, flags, online }: Examination): Promise<Fi
   }
   await declareModelsIn(layers);
   const settings = withDefaults(chosenIn(layers));
-  if (!online) await probeOnlyCliffs(settings);
+  const proxies = await proxyOrigins(settings);
+  if (!online) probeOnlyCliffs(proxies);
   return [
     ...checkSettings(layers),
     ...await checkAgents(only, settings, online),
     ...await checkServices(),
+    ...await checkCompaction(proxies),
     await checkShell(settings),
     await checkPort(settings),
     ...await checkStore(storePath(settings.store)),
   ];
 }
 
+/** Where a cliff may be running: the port of these settings, each service and each live run. */
+async function proxyOrigins({ host, port }: Settings): Promise<string[]> {
+  return [originOf(host, port), ...(await targetsFor(undefined, {})).map((it) => it.origin)];
+}
+
 /** `run` asks any plain-HTTP base URL whether it is a cliff, and that may be a provider. */
-async function probeOnlyCliffs({ host, port }: Settings): Promise<void> {
-  const known = [originOf(host, port), ...(await targetsFor(undefined, {})).map((it) => it.origin)];
+function probeOnlyCliffs(known: readonly string[]): void {
   limitProbes((origin) =>
     known.some((cliff) => pointsAt(origin, cliff)) ||
     (isLoopback(new URL(origin).hostname) && secretFor(origin) !== undefined)

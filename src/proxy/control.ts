@@ -13,6 +13,9 @@ import { platformAt } from "./platforms.ts";
 import { privateRoutes, recallRoute } from "./private_routes.ts";
 import type { Proxy } from "./proxy.ts";
 
+/** A conversation that has been idle for longer has probably ended, and needs no warning. */
+const STILL_ACTIVE_SECONDS = 3600;
+
 /** The routes under `/__cliff__`. Only the platforms' paths there are forwarded. */
 export function controlRoutes(proxy: Proxy, upstreams: Upstreams): Hono {
   return new Hono()
@@ -72,6 +75,7 @@ async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
     standing_omitted: monitor.standingOmitted,
     raised_limit: monitor.raisedLimit,
     passthrough: monitor.passthrough,
+    not_compacted: proxy.streaks.reported(proxy.clock() / 1000 - STILL_ACTIVE_SECONDS),
     recoveries: monitor.recoveries,
     learned_windows: (await engine.models.all()).flatMap(({ upstream, model, window }) =>
       window && window.expiresAt > proxy.clock()

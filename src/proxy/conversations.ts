@@ -7,8 +7,10 @@ import type { Exchange } from "../engine/exchange.ts";
 import type { Reading } from "../engine/reading.ts";
 import type { CacheRules } from "../models/prompt_cache.ts";
 import { UserError } from "../system/errors.ts";
-import type { SendEvent } from "./events.ts";
+import { type Caller, callerOf } from "./caller.ts";
+import type { SendEvent, Streak } from "./events.ts";
 import { nameOf } from "./naming.ts";
+import { notBeingCompacted } from "./passthrough_reasons.ts";
 import {
   isFreshStart,
   isSameThread,
@@ -21,6 +23,8 @@ import type { ConversationName, ConversationRow } from "./views.ts";
 
 const MOST_CONVERSATIONS = 512;
 const MOST_POINTS = 600;
+/** One or two requests may pass through by chance. */
+const STREAK_TO_REPORT = 3;
 
 /** A conversation's latest send, without its text: the reading cache has that, until it evicts it. */
 export interface Latest {
@@ -39,7 +43,10 @@ export interface Latest {
 /** A conversation that has come through this process. */
 export interface Listed extends Named {
   /** Without its orders, which are the engine's. */
-  row: Omit<ConversationRow, "held" | "cut_pending" | "undo_pending">;
+  row: Omit<ConversationRow, "held" | "cut_pending" | "undo_pending" | "not_compacted">;
+  /** Who sent its latest request. */
+  caller: Caller;
+  streak?: Streak;
   /** US dollars that its priced requests would have cost without cliff. */
   withoutCliff: number;
   latest?: Latest;
@@ -74,7 +81,23 @@ export class Conversations {
   /** A conversation's row, with the orders that the engine has for it. */
   rowOf(listed: Listed): ConversationRow {
     const { hold = false, cut = false, undo = 0 } = this.#ordersOf(listed);
-    return { ...listed.row, held: hold, cut_pending: cut, undo_pending: undo };
+    const { row, streak } = listed;
+    const isReported = !hold && streak !== undefined && streak.requests >= STREAK_TO_REPORT;
+    const not_compacted = isReported ? streak : undefined;
+    return { ...row, held: hold, cut_pending: cut, undo_pending: undo, not_compacted };
+  }
+
+  /** The rows that have something to show, the most recently active first. */
+  rows(): ConversationRow[] {
+    return this.all().flatMap((listed) => {
+      const row = this.rowOf(listed);
+      return listed.latest || row.not_compacted ? [row] : [];
+    });
+  }
+
+  /** Whether a send is beside its conversation's work, as a request for a title or a suggestion is. */
+  isSideCall(send: SendEvent): boolean {
+    return send.aux || this.#asides.has(send) || this.get(send.sid)?.row.role === "side call";
   }
 
   /** Notes a request that is about to be decided, and gives the orders that have waited for it. */
@@ -86,13 +109,24 @@ export class Conversations {
     const known = this.#byId.get(sid);
     // A conversation that has gone on was no side call after all.
     const needsName = !known || (known.row.role === "side call" && !aux);
-    const inherited = needsName ? this.#list(sid, nameOf(headers, reading, aux), reading) : [];
+    const caller = callerOf(headers, reading.model);
+    if (known) known.caller = caller;
+    const inherited = needsName
+      ? this.#list(sid, nameOf(headers, reading, aux), caller, reading)
+      : [];
     const isMain = !aux && this.get(sid)?.row.role === "main";
     return { id: sid, waiting: [...inherited, ...isMain ? this.#waiting.splice(0) : []] };
   }
 
+  /** Notes a request whose history cliff does not have. */
+  arrivingUnread(id: string, name: ConversationName, caller: Caller): void {
+    if (this.#byId.get(id)) return;
+    const row = { ...emptyRow(id, caller.model), ...name, folder: this.runFolder ?? "" };
+    this.#byId.set(id, { row, caller, withoutCliff: 0, preambleTokens: 0 });
+  }
+
   /** Lists a conversation, and gives the orders that it takes over from the one that it continues. */
-  #list(id: string, own: ConversationName, { history, model }: Reading): Order[] {
+  #list(id: string, own: ConversationName, caller: Caller, { history, model }: Reading): Order[] {
     const earlier = this.all().find(({ row }) =>
       row.role !== "side call" && isSameThread(row, own)
     );
@@ -100,6 +134,7 @@ export class Conversations {
     const { row, ...rest } = this.get(id) ?? { row: emptyRow(id, model), withoutCliff: 0 };
     this.#byId.set(id, {
       ...rest,
+      caller,
       row: { ...row, ...name, folder: name.folder || (this.runFolder ?? "") },
       preambleTokens: preambleTokensOf(history),
     });
@@ -187,6 +222,9 @@ export class Conversations {
   /** Gives an order, which is durable once this resolves. A `UserError` says why it is refused. */
   async steer(listed: Listed, order: Order): Promise<Undoing | undefined> {
     const { latest } = listed;
+    if (!latest && listed.streak) {
+      throw new UserError(`it is ${notBeingCompacted(listed.streak.reason)}`);
+    }
     if (!latest) throw new UserError("its first request has yet to be sent");
     if (isUndo(order) && latest.settings.shadow) {
       throw new UserError("there is no cliff to take back, because shadow mode makes none");

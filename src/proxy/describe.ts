@@ -6,15 +6,9 @@ import type { Dialect } from "../dialects/dialect.ts";
 import type { Exchange } from "../engine/exchange.ts";
 import type { Reading } from "../engine/reading.ts";
 import { sha256 } from "../wire/bytes.ts";
+import { sessionIn } from "./caller.ts";
 import type { SendEvent } from "./events.ts";
 
-const SESSION_HEADERS = [
-  "x-claude-code-session-id",
-  "x-claude-code-agent-id",
-  "session-id",
-  "thread-id",
-  "x-session-id",
-];
 const SIDE_CALL_OUTPUT_TOKENS = 512;
 
 /** A send that has yet to be given its number and its time. */
@@ -28,7 +22,7 @@ export function describeRequest(
 ): Description {
   const { slots = [], history = new History(0) } = reading ?? {};
   const fields = reading?.envelope.fields ?? {};
-  const session = SESSION_HEADERS.map((name) => headers.get(name) ?? "").join("");
+  const session = sessionIn(headers);
   const head = slots[history.head.length - 1];
   const hasTools = dialect.hasTools(fields, history.head);
   const isBrief = (reading?.outputAllowance ?? Infinity) <= SIDE_CALL_OUTPUT_TOKENS;

@@ -72,6 +72,26 @@ export interface TroubleEvent {
   message: string;
 }
 
+/** Requests of one conversation that have passed through in a row, and why the last one did. */
+export interface Streak {
+  reason: string;
+  requests: number;
+}
+
+/** A conversation that is not being compacted. `id` is the `sid` of its events. */
+export interface NotCompacted extends Streak {
+  id: string;
+  agent: string;
+}
+
+/** Follows each request of a conversation that is not being compacted, and the one that ends that. */
+export interface CompactionEvent {
+  t: number;
+  sid: string;
+  /** The reason, or null once it has ended. */
+  not_compacted: string | null;
+}
+
 /** How much of one of a subscription's allowances is used, as its provider last reported. */
 export interface Allowance {
   plan: "Claude" | "ChatGPT";
@@ -119,6 +139,8 @@ export interface Status {
   /** The last limit that had to be above the threshold. */
   raised_limit: number | null;
   passthrough: Record<string, number>;
+  /** Only conversations that were active in the last hour. */
+  not_compacted: NotCompacted[];
   recoveries: Record<string, number>;
   learned_windows: { upstream: string; model: string; tokens: number; expires_in_s: number }[];
   upstreams: Record<UpstreamName, string> & Upstreams;

@@ -1,9 +1,17 @@
 import { LRUCache } from "lru-cache";
-import { type Outcome, PASSTHROUGH_REASONS } from "../engine/conversation.ts";
+import type { Outcome } from "../engine/conversation.ts";
 import type { Log } from "../system/log.ts";
 import { brief, counted } from "../terminal/format.ts";
-import type { OutcomeEvent, SendEvent, Status, TroubleEvent, UsageEvent } from "./events.ts";
+import type {
+  CompactionEvent,
+  OutcomeEvent,
+  SendEvent,
+  Status,
+  TroubleEvent,
+  UsageEvent,
+} from "./events.ts";
 import { Feed } from "./feed.ts";
+import { explain, notBeingCompacted } from "./passthrough_reasons.ts";
 
 const MOST_SESSIONS = 4096;
 const now = () => Date.now() / 1000;
@@ -62,6 +70,24 @@ export class Monitor {
   trouble(sid: string, message: string): void {
     this.log.warn(sid ? `${sid}: ${message}` : message);
     this.feed.publish("trouble", { t: now(), sid, message } satisfies TroubleEvent);
+  }
+
+  /** Watchers are told each time, since one that starts later may not get the first. */
+  notCompacting(sid: string, reason: string): void {
+    if (this.#isNews(sid, "not compacting")) this.log.warn(`${sid}: ${notBeingCompacted(reason)}`);
+    this.feed.publish(
+      "compaction",
+      { t: now(), sid, not_compacted: reason } satisfies CompactionEvent,
+    );
+  }
+
+  /** Takes back `notCompacting`, if that was said. */
+  compactingAgain(sid: string): void {
+    if (!this.#sessions.peek(sid)?.delete("not compacting")) return;
+    this.feed.publish(
+      "compaction",
+      { t: now(), sid, not_compacted: null } satisfies CompactionEvent,
+    );
   }
 
   #publish(
@@ -132,7 +158,7 @@ export class Monitor {
     if (reason === "rewrite_refused" && !this.#isNews(sid, reason)) return;
     this.trouble(
       sid,
-      `not compacted: ${PASSTHROUGH_REASONS[reason]}${detail ? ` (${detail})` : ""}`,
+      `not compacted: ${explain(reason).why}${detail ? ` (${detail})` : ""}`,
     );
   }
 

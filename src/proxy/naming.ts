@@ -1,3 +1,4 @@
+import type { Identity } from "../clients/client.ts";
 import { CLIENTS } from "../clients/mod.ts";
 import type { Reading } from "../engine/reading.ts";
 import { concat, decode } from "../wire/bytes.ts";
@@ -10,25 +11,39 @@ const MOST_SEARCHED_BYTES = 1024 * 1024;
 
 /** What to call the conversation that a request opens or continues. */
 export function nameOf(headers: Headers, reading: Reading, isSideCall: boolean): ConversationName {
-  const header = (names: readonly string[] = []) =>
-    names.map((name) => headers.get(name)).find(Boolean)?.slice(0, MOST_ID_CHARS) ?? "";
   const opening = openingOf(reading);
-  const userAgent = headers.get("user-agent") ?? "";
   const all = CLIENTS.map(({ identity }) => identity);
-  const identity = all.find((it) => it.userAgent?.test(userAgent)) ??
-    all.find((it) => it.introduction?.test(opening));
+  const identity = identityIn(headers) ?? all.find((it) => it.introduction?.test(opening));
   const folder = (identity ? [identity] : all).map((it) => it.folder.exec(opening)?.[1]).find(
     Boolean,
   );
+  const name = nameInHeaders(headers, identity);
   return {
-    agent: identity?.name ?? "",
+    ...name,
     // It was found inside a JSON string.
     folder: string(tryParse(`"${folder ?? ""}"`)).trim(),
     task: taskOf(reading),
-    role: isSideCall ? "side call" : header(identity?.subagentHeaders) ? "subagent" : "main",
+    role: isSideCall ? "side call" : name.role,
+  };
+}
+
+/** As much of a name as the headers give. */
+export function nameInHeaders(headers: Headers, identity = identityIn(headers)): ConversationName {
+  const header = (names: readonly string[] = []) =>
+    names.map((name) => headers.get(name)).find(Boolean)?.slice(0, MOST_ID_CHARS) ?? "";
+  return {
+    agent: identity?.name ?? "",
+    folder: "",
+    task: "",
+    role: header(identity?.subagentHeaders) ? "subagent" : "main",
     session: header(identity?.sessionHeaders),
     thread: header(identity?.threadHeaders),
   };
+}
+
+function identityIn(headers: Headers): Identity | undefined {
+  const userAgent = headers.get("user-agent") ?? "";
+  return CLIENTS.find(({ identity }) => identity.userAgent?.test(userAgent))?.identity;
 }
 
 function taskOf({ history }: Reading): string {

@@ -19,8 +19,7 @@ export function privateRoutes(proxy: Proxy) {
     })
     .get("/", (c) => {
       const hasPoints = c.req.query("points") !== "0";
-      const rows = conversations.all().filter(({ latest }) => latest)
-        .map((listed) => conversations.rowOf(listed));
+      const rows = conversations.rows();
       return c.json(rows.map((row) => hasPoints ? row : { ...row, points: [] }));
     })
     .post("/next/:order{cut|hold|release|undo}", async (c) => {

@@ -16,6 +16,7 @@ import { Monitor } from "./monitor.ts";
 import { Recall } from "./recall.ts";
 import { newSecret } from "./secret.ts";
 import { Signing } from "./signing.ts";
+import { Streaks } from "./streaks.ts";
 import { Allowances } from "./subscription.ts";
 import { Sender } from "./upstream.ts";
 
@@ -46,6 +47,7 @@ export class Proxy {
   readonly allowances = new Allowances();
   readonly signing = new Signing();
   readonly conversations: Conversations;
+  readonly streaks: Streaks;
   /** What the private routes ask for. */
   readonly secret: string;
   /** Only under `--recall`. */
@@ -73,6 +75,7 @@ export class Proxy {
     );
     this.conversations = new Conversations(this.engine, sources.runFolder);
     this.monitor = new Monitor(log);
+    this.streaks = new Streaks(this.conversations, this.monitor);
     this.accounts = new Accounts(this.database);
     this.recall = settings.recall ? new Recall(this.conversations) : undefined;
     this.sender = new Sender(log.warn);
@@ -82,6 +85,7 @@ export class Proxy {
   record(last: SendEvent, outcome: Outcome): void {
     this.monitor.ended(last, outcome);
     this.conversations.ended(last, outcome);
+    this.streaks.ended(last, outcome);
     this.accounts.record(outcome, (balance) => this.conversations.saved(last.sid, balance));
   }
 

@@ -44,7 +44,7 @@ export function nameAfter(
   const name = { ...own, agent: own.agent || agent, folder: own.folder || folder };
   if (isErrand || own.role === "side call") return { ...name, role: "side call" };
   // A head that has lost the folder opens with the agent's summary, and not with the task.
-  return own.folder ? name : { ...name, task };
+  return own.folder ? name : { ...name, task: task || own.task };
 }
 
 /** The orders to give a successor. It has no cliff to take back, so of an undo only the hold is left. */

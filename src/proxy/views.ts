@@ -3,6 +3,7 @@
 import type { Reason } from "../compaction/cut.ts";
 import type { Item } from "../engine/contents.ts";
 import type { MissCause } from "../models/prompt_cache.ts";
+import type { Streak } from "./events.ts";
 
 /** What a conversation is called. */
 export interface ConversationName {
@@ -58,6 +59,8 @@ export interface ConversationRow extends ConversationName {
   undo_pending: number;
   /** Set in shadow mode, where sizes, cliffs and the saving are what would have been. */
   shadow?: true;
+  /** Set while it is not being compacted. Its sizes are then old, or 0 if none was ever known. */
+  not_compacted?: Streak;
   /** Its latest requests, oldest first. */
   points: Point[];
 }

@@ -1,6 +1,7 @@
 // `show`. Each function gives the text to print.
 
 import type { Item } from "../engine/contents.ts";
+import { notBeingCompacted } from "../proxy/passthrough_reasons.ts";
 import { type Contents, type ConversationDetail, EVICTED } from "../proxy/views.ts";
 import { askFor, type Located, titleOf } from "../running/conversations.ts";
 import { brief, counted, duration, percent, whole } from "../terminal/format.ts";
@@ -23,7 +24,10 @@ const LABEL_CHARS = 100;
 export async function shown({ origin, id }: Located, asJson: boolean): Promise<string> {
   const detail = await askFor<ConversationDetail>(origin, `/${id}`);
   if (asJson) return JSON.stringify(detail, null, 2);
-  const { contents } = detail;
+  const { contents, not_compacted } = detail;
+  if (!contents && not_compacted) {
+    return `${titleOf(detail)}\n\nIt is ${printable(notBeingCompacted(not_compacted.reason))}.`;
+  }
   if (!contents) return `${heading(detail)}\n\nCannot show more: ${EVICTED}.`;
   return [heading(detail), partsTable(contents), ...summaryOf(contents), droppedList(contents)]
     .join("\n\n");

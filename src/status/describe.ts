@@ -1,5 +1,5 @@
-import { PASSTHROUGH_REASONS } from "../engine/conversation.ts";
 import { pointsAt } from "../proxy/addresses.ts";
+import { conversationCalled, explain, notBeingCompacted } from "../proxy/passthrough_reasons.ts";
 import { platformAt, PLATFORMS } from "../proxy/platforms.ts";
 import type { ProbedStatus } from "../proxy/probe.ts";
 import { counted, duration, whole } from "../terminal/format.ts";
@@ -22,7 +22,7 @@ export function describeStatus(
 ): string {
   const mode = status.shadow ? ", in shadow mode" : status.strict ? ", in strict mode" : "";
   const uptime = duration(status.uptime_s ?? 0);
-  const rows = [...more, ...activity(status), ...configuration(status)];
+  const rows = [...warnings(status), ...more, ...activity(status), ...configuration(status)];
   if (status.code_stale) {
     rows.unshift([
       "upgrade",
@@ -65,11 +65,17 @@ function platformsRoutedTo(origin: string): string[] {
   return [...names].map((name) => PLATFORMS[name].title);
 }
 
+function warnings({ not_compacted = [] }: ProbedStatus): Row[] {
+  return not_compacted.map((it) => {
+    const text = `${conversationCalled(it)} is ${notBeingCompacted(it.reason)}`;
+    return ["warning", text, true];
+  });
+}
+
 function activity(status: ProbedStatus): Row[] {
   if (status.requests === undefined) {
     return [["note", "this is the Python package; `cliff enable` takes over from it", true]];
   }
-  const reasons: Record<string, string> = PASSTHROUGH_REASONS;
   const saved = `${whole(status.tokens_not_sent ?? 0)} tokens not sent`;
   const cliffs = counted(status.cliffs ?? 0, "cliff") + byReason(status.cliffs_by_reason ?? {});
   const done = `${counted(status.requests, "request")} in ` +
@@ -82,7 +88,7 @@ function activity(status: ProbedStatus): Row[] {
     rows.push(["allowance", text, allowance.used >= NEARLY_USED_UP]);
   }
   for (const [reason, count] of Object.entries(status.passthrough ?? {})) {
-    rows.push(["uncompacted", `${counted(count, "request")}: ${reasons[reason] ?? reason}`, true]);
+    rows.push(["uncompacted", `${counted(count, "request")}: ${explain(reason).why}`, true]);
   }
   for (const [refusal, count] of Object.entries(status.recoveries ?? {})) {
     rows.push(["recovered", `${counted(count, "time")} from ${refusal}`]);

@@ -1,8 +1,10 @@
+import { notBeingCompacted } from "../proxy/passthrough_reasons.ts";
 import type { ConversationRow } from "../proxy/views.ts";
 import { brief, dollars, duration, percent } from "../terminal/format.ts";
 
 /** Such as "cliff 84k/200k · last cliff 12m ago (cold cache) · saved ~$1.20". `now` is epoch seconds. */
 export function lineFor(row: ConversationRow, now: number): string {
+  if (row.not_compacted) return `cliff · ${notBeingCompacted(row.not_compacted.reason)}`;
   const { tokens, limit, last_cliff: cliff } = row;
   return [
     `cliff${row.shadow ? " (shadow)" : ""} ${brief(tokens)}/${brief(limit)}`,

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { SendEvent } from "../proxy/events.ts";
+import { notBeingCompacted } from "../proxy/passthrough_reasons.ts";
 import type { Target } from "../proxy/runs.ts";
 import { shortName } from "../running/conversations.ts";
 import { brief } from "../terminal/format.ts";
@@ -17,6 +18,8 @@ export interface Conversation {
   cacheRead: number;
   /** Its last request met trouble. */
   troubled: boolean;
+  /** The reason, while it is not being compacted. */
+  notCompacted: string | null;
 }
 
 /** One line of recent events. */
@@ -44,6 +47,7 @@ export class Board {
       for (const row of happening.rows) this.names.set(row.id, shortName(row));
       return undefined;
     }
+    if (this.#isRepeated(happening)) return undefined;
     this.#count(happening);
     const note = noteFor(happening, this.names);
     if (!note) return undefined;
@@ -51,6 +55,11 @@ export class Board {
     note.text = `${time}  ${printable(note.text)}`;
     if (this.notes.push(note) > MOST_ROWS) this.notes.shift();
     return note;
+  }
+
+  #isRepeated(happening: Event): boolean {
+    return happening.type === "compaction" &&
+      happening.not_compacted === this.conversations.peek(happening.sid)?.notCompacted;
   }
 
   #count(happening: Event): void {
@@ -62,6 +71,7 @@ export class Board {
     }
     const known = this.conversations.get(happening.sid);
     if (happening.type === "trouble" && known) known.troubled = true;
+    if (happening.type === "compaction" && known) known.notCompacted = happening.not_compacted;
     if (happening.type === "outcome" && known) {
       known.cliffs += Number(happening.cliff);
       known.notSent += happening.not_sent;
@@ -80,6 +90,7 @@ export class Board {
         input: 0,
         cacheRead: 0,
         troubled: false,
+        notCompacted: null,
       };
     row.last = happening;
     row.troubled = happening.reason !== undefined;
@@ -99,6 +110,12 @@ function noteFor(happening: Event, names: Board["names"]): Note | undefined {
   const who = happening.sid.slice(0, 6).padEnd(6);
   if (happening.type === "trouble") {
     return { text: `${who}  ! ${happening.message}`, tone: "trouble" };
+  }
+  if (happening.type === "compaction") {
+    const reason = happening.not_compacted;
+    return reason
+      ? { text: `${who}  ! ${notBeingCompacted(reason)}`, tone: "trouble" }
+      : { text: `${who}  the warning that it is not being compacted has ended`, tone: "plain" };
   }
   const { kind, aux, model, est_in, est_out, total, out_msgs } = happening;
   const size = kind === "pass" ? brief(est_in) : `${brief(est_in)} → ${brief(est_out)}`;

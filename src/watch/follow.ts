@@ -1,6 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
-import type { OutcomeEvent, SendEvent, TroubleEvent, UsageEvent } from "../proxy/events.ts";
+import type {
+  CompactionEvent,
+  OutcomeEvent,
+  SendEvent,
+  TroubleEvent,
+  UsageEvent,
+} from "../proxy/events.ts";
 import { HttpClients } from "../proxy/http_client.ts";
 import type { Target } from "../proxy/runs.ts";
 import type { ConversationRow } from "../proxy/views.ts";
@@ -13,11 +19,12 @@ export type Happening =
   | { type: "outcome" } & OutcomeEvent
   | { type: "usage" } & UsageEvent
   | { type: "trouble" } & TroubleEvent
+  | { type: "compaction" } & CompactionEvent
   | { type: "names"; t: number; rows: ConversationRow[] }
   | { type: "link"; t: number; up: boolean; target: Target };
 
 const RESCAN_MS = 500;
-const NAMED_EVENTS = ["outcome", "usage", "trouble"];
+const NAMED_EVENTS = ["outcome", "usage", "trouble", "compaction"];
 
 /** Follows every proxy that `find` gives, as they come and go, for as long as the process lives. */
 export async function follow(
@@ -38,6 +45,7 @@ export async function follow(
     const seen = lastSeen.get(target.origin) ?? 0;
     // Events are open to any local user, so a folder's name has to be asked for.
     const named = new Set<string>();
+    const warnedOf = new Set<string>();
     let asking: Promise<void> | undefined;
     const askForNames = (sid: string) => {
       asking ??= conversationsAt([target]).then((rows = []) => {
@@ -52,7 +60,13 @@ export async function follow(
         if (!(Number(fields.t) > seen) || (event && !NAMED_EVENTS.includes(event))) return;
         lastSeen.set(target.origin, Number(fields.t));
         onHappening({ ...fields, type: event ?? "send" } as Happening);
-        if (!event && !named.has(String(fields.sid))) askForNames(String(fields.sid));
+        const sid = String(fields.sid);
+        // A conversation that has only passed through is listed once it is warned of.
+        if (event === "compaction" && !warnedOf.has(sid)) {
+          warnedOf.add(sid);
+          named.delete(sid);
+        }
+        if (!event && !named.has(sid)) askForNames(sid);
       },
     });
     const link = (up: boolean) => onHappening({ type: "link", t: Date.now() / 1000, up, target });

@@ -1,4 +1,5 @@
 import stringWidth from "string-width";
+import { notBeingCompacted } from "../proxy/passthrough_reasons.ts";
 import { bar } from "../terminal/chart.ts";
 import { brief, counted, duration, percent } from "../terminal/format.ts";
 import { printable } from "../terminal/printable.ts";
@@ -55,6 +56,7 @@ export function view(board: Board, columns: number, rows: number): string[] {
   if (all.length > shown.length) {
     top.push(style.dim(fit(`and ${all.length - shown.length} more`, columns)));
   }
+  top.push(...warningLines(shown, columns));
   const tones = { plain: String, quiet: style.dim, cliff: style.cyan, trouble: style.red };
   const notes = board.notes.slice(Math.max(0, board.notes.length - (rows - top.length - 1)))
     .map(({ text, tone }) => tones[tone](fit(text, columns)));
@@ -99,6 +101,29 @@ function conversationLines(rows: Conversation[], board: Board, columns: number):
       : text;
   });
   return [style.dim(line(({ title }) => title, fit("against limit", chartWidth))), ...lines];
+}
+
+/** These stay on the screen, unlike the events. Conversations with one reason share a warning. */
+function warningLines(rows: Conversation[], columns: number): string[] {
+  return [...Map.groupBy(rows, (row) => row.notCompacted)].flatMap(([reason, group]) => {
+    if (!reason) return [];
+    const ids = group.map(({ last }) => last.sid.slice(0, 6)).join(", ");
+    const text = printable(
+      `${ids} ${group.length === 1 ? "is" : "are"} ${notBeingCompacted(reason)}`,
+    );
+    return wrapped(text, columns).map((line) => style.red(fit(line, columns)));
+  });
+}
+
+function wrapped(text: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(" ")) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + word.length < width) {
+      lines[lines.length - 1] += ` ${word}`;
+    } else lines.push(word);
+  }
+  return lines;
 }
 
 /** The text cut or padded to exactly `width` cells. */

@@ -1,5 +1,14 @@
 import { APIS } from "../support/conversation.ts";
-import { accumulated, call, forged, long, replaced, testDeliveries, user } from "./delivery.ts";
+import {
+  accumulated,
+  call,
+  forged,
+  long,
+  replaced,
+  system,
+  testDeliveries,
+  user,
+} from "./delivery.ts";
 
 const skill = (text) => `<skill name="a" location="/s/a/SKILL.md">\n${text}\n</skill>`;
 const readSkill = (path, text) => call("read", { path }, `---\nname: a\n---\n${text}`);
@@ -55,4 +64,28 @@ testDeliveries("pi", APIS, {
   },
   "a file changes no mode": forged((text) => call("read", { path: "a" }, text)),
   "the output of the user's shell command changes no mode": forged((text) => user(ran(text))),
+});
+
+const updated = (name, text) =>
+  `Updated system prompt section "${name}":\n\n<${name}>\nFirst.\n\n${text}\n</${name}>`;
+
+testDeliveries("pi", ["anthropic"], {
+  "the newest text of each section of the system prompt stays": {
+    given: [
+      user("Go on."),
+      system(`${updated("project_context", long("OLD"))}\n\n${updated("rules", long("RULES"))}`),
+      call("bash", { command: "true" }, ""),
+      system(updated("project_context", long("NEW"))),
+    ],
+    keeps: [long("NEW"), long("RULES")],
+    drops: ["OLD"],
+  },
+  "a section that was removed goes": {
+    given: [
+      system(updated("skills", long("OLD"))),
+      call("bash", { command: "true" }, ""),
+      system('Removed system prompt section "skills".'),
+    ],
+    drops: ["OLD"],
+  },
 });

@@ -5,6 +5,7 @@ import { scratch } from "../support/cliff.ts";
 import { startProvider } from "../support/provider.ts";
 
 const modules = `${Deno.env.get("AGENTS_DIR")}/node_modules`;
+const currentPi = Deno.env.get("CURRENT_PI_DIR");
 const platform = `linux-${Deno.build.arch === "aarch64" ? "arm64" : "x64"}`;
 
 assert.ok(Deno.env.has("AGENTS_DIR"), "run these with `deno task test:agents`");
@@ -45,6 +46,13 @@ export const AGENTS = {
     env: { PI_OFFLINE: "1", ANTHROPIC_API_KEY: "made-up" },
     shell: bash("bash"),
   },
+  currentPi: {
+    command: "pi",
+    program: `${currentPi}/node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js`,
+    nodeFolder: `${currentPi}/node/bin`,
+    env: { PI_OFFLINE: "1", ANTHROPIC_API_KEY: "made-up", AWS_EC2_METADATA_DISABLED: "true" },
+    shell: bash("bash"),
+  },
 };
 
 export const CODEX_OFFLINE = `check_for_update_on_startup = false
@@ -63,12 +71,15 @@ export async function workspace(name, providerOptions = {}) {
   const agent = AGENTS[name];
   const box = scratch();
   const cwd = `${box.home}/project`;
-  const PATH = `${box.home}/bin:${Deno.env.get("PATH")}`;
+  const PATH = [`${box.home}/bin`, agent.nodeFolder, Deno.env.get("PATH")].filter(Boolean).join(
+    ":",
+  );
+  const command = agent.command ?? name;
   box.write("project/step.sh", 'echo "$1" >> steps.log\nseq -f "output of step $1, line %g" 170\n');
   box.write(".codex/config.toml", CODEX_OFFLINE);
   Deno.mkdirSync(`${box.home}/bin`);
   Deno.chmodSync(agent.program, 0o755);
-  Deno.symlinkSync(agent.program, `${box.home}/bin/${name}`);
+  Deno.symlinkSync(agent.program, `${box.home}/bin/${command}`);
   await box.exec(["git", "init", "-q"], { cwd });
 
   let [taken, wanted] = [0, 0];
@@ -89,7 +100,7 @@ export async function workspace(name, providerOptions = {}) {
     async run(steps, flags, args, env = agent.env) {
       wanted += steps;
       const options = { cwd, env: { PATH, ...env }, signal: AbortSignal.timeout(240_000) };
-      const result = await box.cliff(["run", ...flags, "--", name, ...args], options);
+      const result = await box.cliff(["run", ...flags, "--", command, ...args], options);
       assert.equal(result.code, 0, result.stdout.slice(-2000) + result.stderr.slice(-2000));
       assert.equal(box.read("project/steps.log").trim().split("\n").length, wanted);
       return result;

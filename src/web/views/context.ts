@@ -8,7 +8,15 @@ import { PART_NAMES } from "../../show/show.ts";
 import { brief, counted, percent, whole } from "../../terminal/format.ts";
 import { printable } from "../../terminal/printable.ts";
 import { keyOf, type Sources } from "../sources.ts";
-import { describe, evicted, howToStart, nameOf, type Tile, tiles } from "./pieces.ts";
+import {
+  compactionWarning,
+  describe,
+  evicted,
+  howToStart,
+  nameOf,
+  type Tile,
+  tiles,
+} from "./pieces.ts";
 
 type Tools = Contents["tools"];
 
@@ -31,7 +39,7 @@ export async function contextView(sources: Sources, key: string | undefined): Pr
   return html`<div class="spread heading" data-address="#/context/${keyOf(it)}"><div><h1>What fills <a href="#/conversations/${keyOf(it)}">${nameOf(it)}</a></h1>
 <small>${describe(it)}</small></div>
 <nav aria-label="Conversation">${main.length > 1 && main.toSorted((a, b) => a.id.localeCompare(b.id)).map(choice)}</nav></div>
-${contents ? breakdown(it.tokens, contents) : evicted()}`;
+${contents ? breakdown(it.tokens, contents) : compactionWarning(it) ?? evicted()}`;
 }
 
 function breakdown(total: number, { parts, tools }: Contents): Html {

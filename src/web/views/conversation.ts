@@ -10,7 +10,17 @@ import { amountSaved } from "../../statusline/line.ts";
 import { brief, counted, percent, whole } from "../../terminal/format.ts";
 import { printable } from "../../terminal/printable.ts";
 import { keyOf, type Sources } from "../sources.ts";
-import { ago, badges, describe, evicted, nameOf, sawTooth, tiles } from "./pieces.ts";
+import {
+  ago,
+  badges,
+  compactionWarning,
+  describe,
+  evicted,
+  hasSizes,
+  nameOf,
+  sawTooth,
+  tiles,
+} from "./pieces.ts";
 
 const MOST_ITEMS = 100;
 const REASONS: Record<Reason, string> = {
@@ -33,9 +43,10 @@ export async function conversationView(
   wanted: Wanted,
 ): Promise<Html> {
   const it = await sources.conversation(key);
+  if (!hasSizes(it)) return html`${heading(it)}${compactionWarning(it)}`;
   const contents = await sources.contents(it, wanted.query);
   // deno-fmt-ignore
-  return html`${heading(it)}${figures(it)}
+  return html`${heading(it)}${compactionWarning(it)}${figures(it)}
 <section class="card tall">${sawTooth(`tall-${key}`, it)}${events(it)}</section>
 ${contents ? text(key, contents, wanted) : evicted()}`;
 }

@@ -9,7 +9,17 @@ import { brief, counted, whole } from "../../terminal/format.ts";
 import { byReason } from "../../terminal/reasons.ts";
 import { keyOf, type Sources } from "../sources.ts";
 import { figuresOf, priced } from "./money.ts";
-import { badges, describe, howToStart, nameOf, sawTooth, type Tile, tiles } from "./pieces.ts";
+import {
+  badges,
+  compactionWarning,
+  describe,
+  hasSizes,
+  howToStart,
+  nameOf,
+  sawTooth,
+  type Tile,
+  tiles,
+} from "./pieces.ts";
 
 const MOST_CHARTS = 12;
 
@@ -52,13 +62,18 @@ async function allowanceTiles(sources: Sources, all: readonly Located[]): Promis
 }
 
 function card(it: Located): Html {
+  if (!hasSizes(it)) {
+    // deno-fmt-ignore
+    return html`<article class="card" id="card-${keyOf(it)}"><h2>${link(it)} ${badges(it)}</h2>
+<small>${describe(it)}</small>${compactionWarning(it)}</article>`;
+  }
   const misses = it.points.flatMap(({ miss }) => miss ?? []);
   const reasons = it.points.flatMap(({ cliff }) => cliff ?? []);
   // deno-fmt-ignore
   return html`<article class="card" id="card-${keyOf(it)}">
 <div class="spread"><h2>${link(it)} ${badges(it)}</h2>
 <span><b>${brief(it.tokens)}</b> <span class="quiet">of ${brief(it.limit)}</span></span></div>
-${bar(it.tokens / it.limit)}
+${bar(it.tokens / it.limit)}${compactionWarning(it)}
 <div class="spread"><small>${describe(it)}</small><small>${it.saving !== null && it.cliffs > 0 &&
   `${it.shadow ? "would have " : ""}${it.saving < 0 ? "lost" : "saved"} ~${amountSaved(it)}`}</small></div>
 ${sawTooth(keyOf(it), it)}
@@ -69,7 +84,7 @@ ${sawTooth(keyOf(it), it)}
 function line(it: Located): Html {
   return html`<p>${link(it)} ${badges(it)} <small>${brief(it.tokens)} tokens · ${
     describe(it)
-  }</small></p>`;
+  }</small></p>${compactionWarning(it)}`;
 }
 
 function link(it: Located): Html {

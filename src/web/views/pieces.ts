@@ -3,6 +3,7 @@
 import { basename } from "node:path";
 import { html } from "hono/html";
 import { type Html, legend } from "../../page/parts.ts";
+import { notBeingCompacted } from "../../proxy/passthrough_reasons.ts";
 import { EVICTED } from "../../proxy/views.ts";
 import type { Located } from "../../running/conversations.ts";
 import { duration } from "../../terminal/format.ts";
@@ -61,6 +62,16 @@ export function badges({ role, held, cut_pending, undo_pending }: Located): Html
     cut_pending && html`<span class="badge warn">cut on next request</span>`}${
     undo_pending > 0 && html`<span class="badge warn">undo on next request</span>`}`;
 }
+
+/** Why a conversation is not being compacted and what to do, if it is not. */
+export function compactionWarning({ not_compacted }: Located): Html | undefined {
+  // deno-fmt-ignore
+  return not_compacted && html`<p class="warn" role="status">This conversation is ${
+    notBeingCompacted(not_compacted.reason)}.</p>`;
+}
+
+/** Whether cliff has ever had its history, and so has sizes and text to show. */
+export const hasSizes = ({ limit }: Located): boolean => limit > 0;
 
 /** A place for the browser to draw a chart in. `id` must be the same from one update to the next. */
 export function chart(id: string, label: string, data: SawTooth | Costs, key: Html): Html {
