@@ -47,6 +47,12 @@ export interface Trim {
   savedTokens: number;
 }
 
+/** A place among the attachments: a message, and how many of its own come before. */
+export interface MediaMark {
+  at: number;
+  index: number;
+}
+
 /** Changes to kept messages that a provider's refusal has forced. */
 export interface Remedies {
   /** Messages before this position go out without their thinking; 0 leaves all of it in. */
@@ -54,6 +60,8 @@ export interface Remedies {
   /** The summary is part of the head's last user message. */
   joined: boolean;
   trims: Trim[];
+  /** Images and documents before this one are replaced by markers, until the next cliff. */
+  mediaFrom?: MediaMark;
   /** The provider refused the rewrite, so requests go as they came until the next cliff. */
   original?: boolean;
 }
@@ -86,6 +94,10 @@ export interface EarlierCut extends Pick<Decision, "cliff"> {
 export interface Calibration {
   model: string;
   scale: number;
+  /** What the provider counted, and where that request ended. Earlier releases did not keep it. */
+  report?: { tokens: number; depth: number };
+  /** Much of that request was dense text or documents. */
+  isDense?: boolean;
 }
 
 /** The decision of a conversation that goes out as it came. */

@@ -95,16 +95,21 @@ export function markAttachments(
   content: unknown,
   types: readonly string[],
   readBlock: (block: JsonObject) => Part[],
+  count = Infinity,
   textType = "text",
 ): unknown {
-  if (!Array.isArray(content)) return content;
-  return objects(content).map((block) => {
+  let left = count;
+  const marked = (block: JsonObject): JsonObject => {
     if (!types.includes(string(block.type))) {
-      if (!Array.isArray(block.content)) return block;
-      return { ...block, content: markAttachments(block.content, types, readBlock, textType) };
+      return Array.isArray(block.content)
+        ? { ...block, content: objects(block.content).map(marked) }
+        : block;
     }
-    const label = readBlock(block).find((part) => part.kind === "attachment")?.label;
-    const text = `[${label} omitted: the request was too large for the model]`;
+    const attachment = readBlock(block).find((part) => part.kind === "attachment");
+    // A document of plain text is none of those that are counted.
+    if (count < Infinity && (!attachment?.tokens || left-- <= 0)) return block;
+    const text = `[${attachment?.label} omitted: the request was too large for the model]`;
     return { type: textType, text, ...lastMarker(block) };
-  });
+  };
+  return Array.isArray(content) ? objects(content).map(marked) : content;
 }

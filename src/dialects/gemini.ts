@@ -80,11 +80,13 @@ export const gemini: Dialect = {
     }));
   },
 
-  withoutAttachments(content) {
+  withoutAttachments(content, most = Infinity) {
     // A response's own parts can only be media, so their markers follow the responses.
     const nested = partsOf(content).flatMap((part) => partsOf(responseIn(part) ?? {}));
     const bare = withResponses(content, ({ parts: _, ...result }) => result);
-    return { ...bare, parts: [...partsOf(bare), ...nested].map(markerForMedia) };
+    const parts = [...partsOf(bare), ...nested]
+      .map((part) => mediaIn(part) && most-- > 0 ? markerForMedia(part) : part);
+    return { ...bare, parts };
   },
 
   usageIn: (payload) => payload.usageMetadata,

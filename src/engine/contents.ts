@@ -9,6 +9,7 @@ import { renderSummary } from "../compaction/summary.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import { type JsonObject, object, objects, string } from "../wire/json.ts";
 import type { ModelRequest } from "./conversation.ts";
+import { droppedMedia } from "./media.ts";
 import { messageAt, textsOf } from "./texts.ts";
 
 /** One piece of a message. */
@@ -28,8 +29,10 @@ const KINDS = { human: "user", text: "assistant", thinking: "thinking", note: "n
 /** Every item of a request, by whether the model has all of it. */
 export function itemsOf(
   request: ModelRequest,
-  { cut, remedies }: Decision,
+  decision: Decision,
 ): { kept: Item[]; dropped: Item[] } {
+  const { cut, remedies } = decision;
+  const dropsMedia = Map.groupBy(droppedMedia(request, decision), ({ at }) => at);
   const { history, dialect } = request;
   const inForce = remedies.original ? undefined : cut;
   const restored = inForce ? restorations(history, inForce, history.length) : [];
@@ -41,13 +44,16 @@ export function itemsOf(
 
   for (let at = -history.head.length; at < history.length; at++) {
     const isSent = at < 0 || at >= (inForce?.tailStart ?? 0) || whole.has(at);
+    let toDrop = dropsMedia.get(at)?.length ?? 0;
     const excerpts = Map.groupBy(history.entryAt(at)?.excerpts ?? [], ({ source }) => source);
     for (const [source, part] of dialect.read(messageAt(request, at)).parts.entries()) {
       const own = excerpts.get(source) ?? [];
       if (part.kind === "call") callLabels.set(part.id, own[0]?.text ?? part.name);
       const item = itemOf(part, history.head.length + at, callLabels);
       if (!item || item.text.trim() === "") continue;
-      const isTrimmed = trimmed.has(at) && (item.kind === "output" || item.kind === "attachment");
+      const isDropped = part.kind === "attachment" && part.tokens > 0 && toDrop-- > 0;
+      const isTrimmed = isDropped ||
+        trimmed.has(at) && (item.kind === "output" || item.kind === "attachment");
       const isKept = !isTrimmed && (isSent || isCarried(item, own, at));
       (isKept ? kept : dropped).push(item);
     }

@@ -7,7 +7,7 @@ import type { RuleSettings } from "../compaction/settings.ts";
 import type { Usage } from "../dialects/dialect.ts";
 import type { CacheHabits } from "../models/cache_lifetime.ts";
 import type { CacheContents, MissCause } from "../models/prompt_cache.ts";
-import type { LearnedWindow, ModelFacts } from "../store/model_facts.ts";
+import type { ModelFacts } from "../store/model_facts.ts";
 import type { Meaning } from "./refusal.ts";
 import type { Summary } from "./summary.ts";
 import type { Messages } from "./texts.ts";
@@ -74,6 +74,8 @@ export interface EngineSettings {
   shadow: boolean;
   /** Equal for settings that give the same entries and the same cuts. */
   key: string;
+  /** The key with `--recall` the other way, which changes a summary's markers but not where to cut. */
+  twinKey: string;
 }
 
 /** One way to send a request. Sizes are estimated tokens, unless they say otherwise. */
@@ -92,12 +94,14 @@ export interface Send {
   /** Cliffs made for this request: more than one only for a history not seen before. */
   cliffs: number;
   /** To be learned if this send is accepted. */
-  window?: LearnedWindow;
+  lessons?: Pick<ModelFacts, "window" | "limits">;
 }
 
 /** How the last send ended. */
 export interface Answer {
   accepted: boolean;
+  /** The size of the body. */
+  sentBytes?: number;
   /** What the provider reported of this prompt. `usage` adds a server tool's later rounds. */
   promptUsage?: Usage;
   usage?: Usage;

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Decision } from "../compaction/cut.ts";
 import { NO_HABITS } from "../models/cache_lifetime.ts";
 import { describeModel } from "../models/catalogue.ts";
@@ -21,6 +22,8 @@ import { Summaries } from "./summaries.ts";
 import type { Summary } from "./summary.ts";
 import { sha256 } from "../wire/bytes.ts";
 
+const MOST_RESET = 1024;
+
 /** An exchange, and where what comes of it is to be remembered. */
 export interface OpenExchange {
   exchange: Exchange;
@@ -42,6 +45,8 @@ export class Engine {
   #memory: Memory;
   #orders: OrderBook;
   #summaries = new Summaries();
+  /** How many requests in a row of each conversation have had their connection reset. */
+  #resets = new LRUCache<string, number>({ max: MOST_RESET });
 
   /** Without stores it remembers for as long as it lives. */
   constructor(
@@ -63,9 +68,9 @@ export class Engine {
     const { dialect, model, settings, history, hashAt } = request;
     // The paper's preset keeps the threshold that it has always had.
     const askedWindow = settings.preset ? undefined : request.askedWindow;
-    const scope = sha256(`${settings.key} ${dialect.name} ${upstream}`).slice(0, 16);
-    const print = { scope, history, hashAt };
-    const state = await this.#memory.recall(print);
+    const scopeOf = (key: string) => sha256(`${key} ${dialect.name} ${upstream}`).slice(0, 16);
+    const print = { scope: scopeOf(settings.key), history, hashAt };
+    const state = await this.#memory.recall(print, () => scopeOf(settings.twinKey));
     const facts = await this.models.get(upstream, model);
     const { habits = NO_HABITS } = await this.models.get(upstream, EVERY_MODEL);
     const known = { ...await this.describe(model, askedWindow), facts, habits };
@@ -90,6 +95,14 @@ export class Engine {
     const { cut, undo = 0, ...rest } = this.#orders.of(id, print.hashAt);
     const orders = { ...rest, cut: cut && !obeyed.cut, undo: Math.max(0, undo - obeyed.undo) };
     await this.#orders.set(id, { orders, anchor: anchorOf(print) });
+  }
+
+  /** Whether there is a smaller send to try, now that the connection was reset with no answer. */
+  wasReset({ exchange, id }: OpenExchange, sentBytes: number): boolean {
+    if (exchange.attempt > 1) return false;
+    const times = (this.#resets.get(id) ?? 0) + 1;
+    this.#resets.set(id, times);
+    return exchange.reset(sentBytes, times) !== undefined;
   }
 
   /** What is needed to give orders to an exchange's conversation, as of its present send. */
@@ -127,6 +140,7 @@ export class Engine {
     if (habits !== known.habits) this.models.update({ upstream, model: EVERY_MODEL, habits });
     if (Object.keys(learned).length > 0) this.models.update({ upstream, model, ...learned });
     const { isAside, state: parent, now } = open.exchange.situation;
+    if (answer.accepted) this.#resets.delete(open.id);
     if (isAside && answer.accepted) this.#memory.keepWarm(open.print, parent, model, now);
     await this.#remember(open, state);
     return outcome;

@@ -2,20 +2,28 @@
 //
 //   begin(state, request, time) → send
 //   refused(refusal)            → the next send, or none
+//   reset(times)                → a smaller send, or none
+//   failed(fault)               → a plainer send
 //   answered(answer)            → the new state, and the outcome
 
-import { type Decision, type Reason, UNCUT } from "../compaction/cut.ts";
-import { scaleFrom } from "../compaction/limit.ts";
-import { asked, type Cliff, cliffs } from "../compaction/timing.ts";
+import type { Reason } from "../compaction/cut.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
 import { causeOf } from "../system/errors.ts";
 import { accountFor, rereadsIn, tollAfter } from "./accounting.ts";
+import { calibrationFrom } from "./calibration.ts";
 import type { Answer, Conclusion, ConversationState, Outcome, Send } from "./conversation.ts";
+import { firstSend } from "./first_send.ts";
+import { largestAccepted } from "./media_limits.ts";
 import { classify, type Meaning, type Refusal } from "./refusal.ts";
 import { remedyFor, theOriginal } from "./remedies.ts";
 import type { Situation } from "./situation.ts";
 
 const MOST_SENDS = 5;
+const HOUR_MS = 60 * 60 * 1000;
+/** How long a limit is believed that a refusal has shown, and one that only resets have. */
+const LASTS_MS = { refusal: 12 * HOUR_MS, reset: HOUR_MS };
+/** What a gateway that resets the connection may mean by that. */
+const TOO_LARGE: Refusal = { status: 413, error: "" };
 /** A model's stored scale is rewritten only when it is this far off. */
 const SCALE_TOLERANCE = 0.02;
 
@@ -28,14 +36,15 @@ export class Exchange {
   /** The kinds of refusal that were given a remedy. "other" means that the original was sent. */
   #remedied = new Set<Meaning>();
   #originalWasRefused = false;
+  #isLastSend = false;
   #rereads: Outcome["rereads"];
 
   private constructor(
     readonly situation: Situation,
     /** The rule's own choice, which stands unless a later send is accepted. */
-    private readonly first: Send,
+    private first: Send,
     /** cliff's own failure, if it had to stay with the conversation's last cut. */
-    readonly fault?: unknown,
+    public fault?: unknown,
   ) {
     this.send = first;
     if (fault === undefined) this.#rereads = rereadsIn(situation);
@@ -80,7 +89,7 @@ export class Exchange {
 
   /** Whether a refusal of this send could lead to another. */
   get mayRetry(): boolean {
-    return !this.situation.request.settings.shadow;
+    return !this.situation.request.settings.shadow && !this.#isLastSend;
   }
 
   /** What to send now that `sentBytes` were refused; undefined if the client should have the refusal. */
@@ -90,7 +99,8 @@ export class Exchange {
     if (sendsLeft === 0 || !this.mayRetry || this.#remedied.has("other")) return undefined;
     this.#originalWasRefused ||= send.asItCame;
     const meaning = classify(refusal);
-    const remedy = remedyFor(meaning, situation, { send, refusal, sentBytes, sendsLeft });
+    const lastsMs = LASTS_MS.refusal;
+    const remedy = remedyFor(meaning, situation, { send, refusal, sentBytes, sendsLeft, lastsMs });
     const mayBeOurRewrite = meaning !== "overflow" && !this.#originalWasRefused &&
       (refusal.status === 400 || refusal.status === 422);
     const next = remedy ?? (mayBeOurRewrite ? theOriginal(situation, this.first) : undefined);
@@ -98,6 +108,45 @@ export class Exchange {
     this.#remedied.add(remedy ? meaning : "other");
     this.attempt++;
     return this.send = next;
+  }
+
+  /**
+   * What to send after the connection was reset with no answer, for `times` requests in a row. An
+   * outage looks the same, so each request gets one more send, and a harder one than the last got.
+   */
+  reset(sentBytes: number, times: number): Send | undefined {
+    const { situation, send } = this;
+    const isLargest = sentBytes > largestAccepted(situation.facts, situation.now);
+    if (times < 2 || !isLargest || !this.mayRetry) return undefined;
+    const sendsLeft = MOST_SENDS - 1 - (times - 2) % (MOST_SENDS - 2);
+    const refused = { send, refusal: TOO_LARGE, sentBytes, sendsLeft, lastsMs: LASTS_MS.reset };
+    const next = remedyFor("overflow", situation, refused);
+    if (!next) return undefined;
+    this.#remedied.add("overflow");
+    this.attempt++;
+    return this.send = next;
+  }
+
+  /** What to send now that cliff has failed to write the send: the last cut, or else the original. */
+  failed(fault: unknown): Send {
+    const { situation, situation: { state: { decision }, history } } = this;
+    const hasTriedTheLastCut = this.fault !== undefined || this.send.decision === decision;
+    this.fault ??= fault;
+    this.#remedied.clear();
+    if (!hasTriedTheLastCut && this.attempt === 1) {
+      try {
+        return this.first = this.send = situation.under(decision, 0);
+      } catch { /* The original needs no writing. */ }
+    }
+    this.#isLastSend = true;
+    const asItCame = { rewrites: false, asItCame: true, estimate: history.totalTokens, cliffs: 0 };
+    const kept = this.attempt === 1 ? decision : this.first.decision;
+    return this.first = this.send = {
+      ...this.first,
+      ...asItCame,
+      decision: kept,
+      summary: undefined,
+    };
   }
 
   /**
@@ -111,12 +160,13 @@ export class Exchange {
   /** What follows from an answer. It changes nothing, so it can be asked again as more is known. */
   answered(answer: Answer): Conclusion {
     const { situation } = this;
-    const { request: { model }, history, state } = situation;
+    const { request, history, state } = situation;
     // A remedy is kept only once it has worked.
     const standing = answer.accepted ? this.send : this.first;
-    const sentTokens = standing.asItCame ? history.totalTokens : standing.estimate;
     const reported = answer.promptUsage?.input;
-    const scale = reported === undefined ? undefined : scaleFrom(reported, sentTokens);
+    const calibration = calibrationFrom(reported, standing, request);
+    // Other conversations start from the model's scale, so it is that of ordinary text.
+    const scale = calibration?.isDense ? undefined : calibration?.scale;
     const isCliff = standing.cliffs > 0;
     const { cached, habits, ...costs } = accountFor(situation, standing, answer);
     const rereads = answer.accepted ? this.#rereads : undefined;
@@ -127,10 +177,10 @@ export class Exchange {
         toll: tollAfter(state.toll, rereads),
         depth: history.length,
         decision: standing.decision,
-        calibration: scale === undefined ? state.calibration : { model, scale },
+        calibration: calibration ?? state.calibration,
         cached,
       },
-      learned: answer.accepted ? this.#lessons(reported, scale) : {},
+      learned: answer.accepted ? this.#lessons(answer, scale) : {},
       outcome: { ...this.#outcome(standing, isCliff, answer), ...costs, rereads },
     };
   }
@@ -138,18 +188,26 @@ export class Exchange {
   /** Why a send makes a cliff. A trim is one too, with no new cut. */
   reasonFor(send: Send): Reason | undefined {
     if (send.cliffs === 0) return undefined;
-    return send !== this.first && this.#remedied.has("overflow")
-      ? "overflow"
-      : send.decision.cliff?.reason;
+    const wasTooLarge = this.#remedied.has("overflow") || this.#remedied.has("attachments");
+    return send !== this.first && wasTooLarge ? "overflow" : send.decision.cliff?.reason;
   }
 
-  #lessons(reported = 0, scale: number | undefined): Partial<ModelFacts> {
-    const { facts } = this.situation;
-    const { window } = this.send;
+  #lessons(
+    { promptUsage, sentBytes: bytes = 0 }: Answer,
+    scale: number | undefined,
+  ): Partial<ModelFacts> {
+    const { facts, now } = this.situation;
+    const reported = promptUsage?.input ?? 0;
+    const largestBody = { bytes, expiresAt: now + LASTS_MS.refusal };
     const isDisproved = facts.window !== undefined && reported > facts.window.tokens;
     const hasDrifted = scale !== undefined &&
       Math.abs(scale / (facts.scale ?? 1) - 1) > SCALE_TOLERANCE;
-    return { ...((window || isDisproved) && { window }), ...(hasDrifted && { scale }) };
+    return {
+      ...(isDisproved && { window: undefined }),
+      ...this.send.lessons,
+      ...(hasDrifted && { scale }),
+      ...(bytes > largestAccepted(facts, now) && { largestBody }),
+    };
   }
 
   #outcome(standing: Send, cliff: boolean, { accepted, usage }: Answer): Outcome {
@@ -178,61 +236,5 @@ export class Exchange {
       omittedState: cliff ? Math.max(0, (cut?.omittedState ?? 0) - omittedBefore) : 0,
       usage,
     };
-  }
-}
-
-/** The conversation's last decision, or a new cliff if one is due. */
-function* firstSend(situation: Situation): Generator<void, Send> {
-  const { depth } = situation.state;
-  const undo = (situation.offer?.undone ?? 0) + (situation.orders.undo ?? 0);
-  const own = lastDecision(situation);
-  const shared = undo > 0 && own.cut ? situation.undone(own, undo) : sharedDecision(situation);
-  const last = shared ?? own;
-  const isCutOwed = !shared && situation.wasCutAskedOfAFork;
-  const timing = isCutOwed ? asked(situation.timing) : situation.timing;
-  // Another release renders the last cut differently, so the history is folded afresh.
-  const isOutdated = situation.summaryOf(last)?.digest !== last.digest;
-  const [from, seen] = isOutdated ? [undefined, 0] : [last.cut, depth];
-  const made: Cliff[] = [];
-  for (const cliff of cliffs(timing, situation.rule(last), from, seen)) {
-    made.push(cliff);
-    yield;
-  }
-  const newest = made.pop();
-  if (newest) {
-    const before = isOutdated ? { ...UNCUT, remedies: last.remedies } : last;
-    const skipped = made.map(({ cut }) => cut);
-    return situation.under(situation.cliff(before, newest, skipped), made.length + 1);
-  }
-  const uncut = { madeAt: situation.history.length, remedies: last.remedies };
-  return situation.under(isOutdated ? uncut : last, 0);
-}
-
-/** Where the client has shortened what a summary showed, the cut stands with the summary it now gives. */
-function lastDecision(situation: Situation): Decision {
-  const { state: { decision }, request: { dialect }, history } = situation;
-  const digest = situation.summaryOf(decision)?.digest;
-  const hasShrunk = dialect.resultsMayShrink && digest !== decision.digest;
-  return hasShrunk ? { ...decision, digest, madeAt: history.length } : decision;
-}
-
-/**
- * The cliff that a fork has just made from the same state, if this request gives the same summary.
- * Nothing tells which of the two is the conversation, so they share it, and it is written once.
- */
-function sharedDecision(situation: Situation): Decision | undefined {
-  const { offer, state, history, isHeld, request } = situation;
-  // Without calibration a history gets the same cuts whatever came before it.
-  const mayShare = situation.wasCutAskedOfAFork || (!isHeld && request.settings.calibrate);
-  if (!offer?.cut || !mayShare) return undefined;
-  const { cut, digest, cliff, earlier } = offer;
-  if (!history.turnStarts.includes(cut.tailStart)) return undefined;
-  // What the fork added is the last thing in it, or else all that followed the request before.
-  for (const end of new Set([cut.end, cut.end - 1, state.depth])) {
-    if (end > history.length || end < cut.tailStart) continue;
-    const shared = situation.changedTo(offer, { ...cut, end });
-    const thinkingBefore = Math.min(offer.remedies.thinkingBefore, end);
-    const remedies = { ...shared.remedies, thinkingBefore, trims: [] };
-    if (shared.digest === digest) return { ...shared, cliff, earlier, remedies };
   }
 }

@@ -45,8 +45,8 @@ export class Memory {
 
   constructor(private readonly stores?: Stores) {}
 
-  /** The last that is known of the conversation that this request continues. */
-  async recall(print: Fingerprint): Promise<ConversationState> {
+  /** The last that is known of the conversation that this request continues, here or in its twin scope. */
+  async recall(print: Fingerprint, twinScope: () => string): Promise<ConversationState> {
     const { scope, history, hashAt } = print;
     let recent: ConversationState | undefined;
     for (let depth = history.length; depth >= 0 && !recent; depth--) {
@@ -55,7 +55,15 @@ export class Memory {
     recent ??= NEVER_SEEN;
     // If the previous request came through here too, no other process has cut since.
     const isUpToDate = recent.depth >= (history.replyStarts.at(-1) ?? -1);
-    return isUpToDate || !this.stores ? recent : await this.#withStored(print, recent, this.stores);
+    const { stores } = this;
+    if (isUpToDate || !stores) return recent;
+    const [own, twin] = await Promise.all([
+      this.#withStored(print, recent, stores),
+      this.#withStored({ ...print, scope: twinScope() }, recent, stores),
+    ]);
+    if (twin.depth <= own.depth) return own;
+    // As a copy, the decision is filed again under these settings.
+    return { ...twin, decision: { ...twin.decision } };
   }
 
   /** Whether this process has seen the request before this one, so that no other can know more. */

@@ -2,12 +2,13 @@
 // towards it, and note what the refusal says about the window.
 
 import type { Trim } from "../compaction/cut.ts";
-import { scaleFrom } from "../compaction/limit.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import type { LearnedWindow } from "../store/model_facts.ts";
+import { scaleFrom } from "./calibration.ts";
 import type { Send } from "./conversation.ts";
 import { WINDOW_MARGIN } from "./economy.ts";
 import { restored, trimmed } from "./edits.ts";
+import { sentMedia, weightOf } from "./media.ts";
 import type { Refusal } from "./refusal.ts";
 import type { Situation } from "./situation.ts";
 import { statedWindow } from "./stated_window.ts";
@@ -18,6 +19,8 @@ export interface Refused {
   refusal: Refusal;
   sentBytes: number;
   sendsLeft: number;
+  /** How long what it shows of a limit is to be believed. */
+  lastsMs: number;
 }
 
 /** What the refusal shows of the model. */
@@ -36,7 +39,6 @@ interface Aim {
   enough: number;
 }
 
-const WINDOW_LASTS_MS = 12 * 60 * 60 * 1000;
 /** With only a refused size to go by, later requests stay this far under it. */
 const UNSTATED_MARGIN = 0.8;
 /** What share of the refused history to aim for when the window is unknown, by sends left. */
@@ -46,8 +48,7 @@ const WORTHWHILE = 0.9;
 /** Trims leave the rest of the room for the turns to come, or the next request would overflow too. */
 const TRIMMED_SHARE = 3 / 4;
 const LEAST_KEPT_CHARS = 200;
-/** No script needs this many bytes for an estimated token; only base64 does. */
-const MOST_TEXT_BYTES_PER_TOKEN = 14;
+const MOST_ATTACHED_SHARE = 1 / 2;
 
 /** A smaller send than the one that overflowed, with the window to learn if it is accepted. */
 export function afterOverflow(situation: Situation, refused: Refused): Send | undefined {
@@ -62,7 +63,11 @@ export function afterOverflow(situation: Situation, refused: Refused): Send | un
     : send.estimate * UNSTATED_MARGIN;
   const safeTokens = Math.ceil(Math.max(safeEstimate, next.estimate) * situation.budget.scale);
   const window = windowShown(situation, refused, evidence, safeEstimate);
-  return { ...next, limit: Math.min(send.limit, safeTokens), window };
+  return {
+    ...next,
+    limit: Math.min(send.limit, safeTokens),
+    lessons: { ...send.lessons, ...(window && { window }) },
+  };
 }
 
 function evidenceIn({ request, facts, budget }: Situation, { send, refusal }: Refused): Evidence {
@@ -77,7 +82,7 @@ function aimAfter(
   { fitting }: Evidence,
 ): Aim {
   // A stated window is no guide if the refused request seemed to fit it, or the last cut by it did.
-  const isGuided = fitting < send.estimate && sendsLeft > 1 && !send.window?.stated;
+  const isGuided = fitting < send.estimate && sendsLeft > 1 && !send.lessons?.window?.stated;
   if (isGuided) return { target: fitting * WINDOW_MARGIN, enough: fitting * WINDOW_MARGIN };
   const base = Math.min(history.headTokens, send.estimate);
   const room = Math.min(send.estimate, send.limit / budget.scale, fitting) - base;
@@ -95,24 +100,24 @@ function shrunk(situation: Situation, { send, sendsLeft }: Refused, { target, en
   if (willDo) return next;
   const bare = withTrims(situation, folded, target, true);
   const { entries } = situation.history;
-  return bare.decision.remedies.trims.some(({ at }) => entries[at]?.hasAttachments) ? bare : next;
+  return bare.decision.remedies.trims.some(({ at }) => entries[at]?.media.length) ? bare : next;
 }
 
 function windowShown(
-  { now }: Situation,
-  { send, sentBytes }: Refused,
+  { request, now }: Situation,
+  { send, sentBytes, lastsMs }: Refused,
   { stated, scale }: Evidence,
   safeEstimate: number,
 ): LearnedWindow | undefined {
   // Attachments weigh what the estimate cannot see, and say nothing of how much text would fit.
-  const isText = sentBytes / send.estimate < MOST_TEXT_BYTES_PER_TOKEN &&
+  const isText = weightOf(sentMedia(request, send), "bytes") < sentBytes * MOST_ATTACHED_SHARE &&
     scaleFrom(scale, 1) !== undefined;
   if (stated === undefined && !isText) return undefined;
   return {
     tokens: stated ?? Math.floor(send.estimate * scale),
     stated: stated !== undefined,
     safeEstimate: isText ? safeEstimate : Infinity,
-    expiresAt: now + WINDOW_LASTS_MS,
+    expiresAt: now + lastsMs,
   };
 }
 

@@ -10,7 +10,7 @@ export interface Refusal {
 }
 
 /** "other" is a refusal that cliff has no remedy for. */
-export type Meaning = "overflow" | "thinking-binding" | "role-order" | "other";
+export type Meaning = "overflow" | "attachments" | "thinking-binding" | "role-order" | "other";
 
 const PROMPT = "(?:prompt|input|context|conversation|history|request|messages|payload|token count)";
 const WINDOW =
@@ -34,8 +34,10 @@ const WORDINGS: readonly (readonly [Meaning, RegExp])[] = [
   ["other", /rate.?limit|throttl|per[ -](?:minute|min|hour|day|second)|\b[tr]p[md]\b|please wait/],
   ["other", /quota|credits?\b|billing|balance|afford|budget has|usage limit|spend|overloaded/],
   ["other", /\b(?:daily|weekly|monthly)\b|for (?:this|your) (?:api )?(?:key|account|org)/],
+  ["attachments", /many.image request|too (?:many|much) (?:images|media|documents|pdfs?|(?:pdf )?pages)|(?:image|page) (?:count|number)\b|(?:number|count) of (?:input )?(?:images|documents|pages)/],
+  ["attachments", /(?:at most|maximum of|more than|up to|limit of) \d[\d,]* (?:pdf |input )?(?:image|pages|documents)|(?:images|pages)[^|]{0,40}exceeds? (?:the )?(?:supported |allowed )?(?:max|limit|page limit)/],
   ["other", /(?:image|file|pdf|audio|video|document|schema|description|name)s?(?: \w+)? (?:is |are )?(?:exceeds?|too (?:large|long|big))/],
-  ["other", /too many (?:images|tools|files|functions)|(?:tool|image|function) count|array too long/],
+  ["other", /too many (?:tools|files|functions)|(?:tool|function) count|array too long/],
   ["other", /invalid '(?![^']*\.(?:content|output)\b)|^[^']*string too long/],
   ["other", /^(?![^]*(?:input|prompt|messages))[^]*\b(?:max|new|output|completion) tokens\b[^]{0,30}(?:exceed|too large|>|must be|cannot|超)/],
 
@@ -44,6 +46,8 @@ const WORDINGS: readonly (readonly [Meaning, RegExp])[] = [
   ["overflow", pattern(`${PROMPT}(?: (?:body|entity|length|size|text))? (?:is |are |was )?too (?:long|large|big)`)],
   ["overflow", pattern(`(?:prompt|input|total|message) (?:message )?(?:tokens?|length|size)[^]{0,40}${EXCEEDS}`)],
   ["overflow", pattern(`${PROMPT} (?:has |have )?exceed\\w* (?:the )?(?:max\\w* (?:length|size)|token limit)`)],
+  ["overflow", /(?:body|payload|request|entity|content.length)(?: (?:body|size|length))?(?: of \S+(?: \w+)?| \([^)]{1,30}\))? (?:is |has )?(?:too (?:large|big)|exceed\w* [^|]{0,50}(?:\d ?(?:[kmg]i?b|bytes)|size|limit))/],
+  ["overflow", /(?:max\w*|allowed) (?:request |message )?(?:body|payload) size|message larger than max|payloadtoolarge|length limit exceeded|exceed\w* (?:the )?limit on max bytes/],
   ["overflow", /too many (?:input |prompt |total text )?(?:tokens|bytes)|tokens? limit (?:exceeded|reached)/],
   ["overflow", /exceed\w* (?:the )?max\w* (?:message |number of |prompt )?tokens|max prompt tokens exceeded/],
   ["overflow", /reduce the length of (?:the |your )?(?:messages|prompt|input)|range of input length/],

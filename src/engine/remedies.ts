@@ -1,6 +1,7 @@
 // What to send after each kind of refusal.
 
 import type { Send } from "./conversation.ts";
+import { afterTooMany, afterTooManyBytes } from "./media_limits.ts";
 import { afterOverflow, type Refused } from "./overflow.ts";
 import type { Meaning } from "./refusal.ts";
 import { canJoin } from "./rewrite.ts";
@@ -14,7 +15,10 @@ export function remedyFor(
 ): Send | undefined {
   switch (meaning) {
     case "overflow":
-      return backToTheRewrite(situation, refused.send) ?? afterOverflow(situation, refused);
+      return backToTheRewrite(situation, refused.send) ?? afterTooManyBytes(situation, refused) ??
+        afterOverflow(situation, refused);
+    case "attachments":
+      return backToTheRewrite(situation, refused.send) ?? afterTooMany(situation, refused);
     case "thinking-binding":
       return withLessThinking(situation, refused.send);
     case "role-order":
@@ -57,5 +61,5 @@ function withRemedy(
   change: Partial<Send["decision"]["remedies"]>,
 ): Send {
   const next = situation.under(situation.remedied(sent.decision, change), sent.cliffs);
-  return { ...next, window: sent.window };
+  return { ...next, lessons: sent.lessons };
 }

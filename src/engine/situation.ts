@@ -17,6 +17,7 @@ import {
   usualTiming,
 } from "./economy.ts";
 import { thinkingBytes } from "./edits.ts";
+import { droppedMedia } from "./media.ts";
 import type { Orders } from "./orders.ts";
 import type { Summaries } from "./summaries.ts";
 import { textsOf } from "./texts.ts";
@@ -93,17 +94,18 @@ export class Situation implements Circumstances {
     const { history, request } = this;
     const { cut, remedies } = decision;
     const rule = this.rule(decision);
-    const rewrites =
-      (cut !== undefined || remedies.trims.length > 0 || remedies.thinkingBefore > 0) &&
-      !remedies.original;
+    const { trims, thinkingBefore, mediaFrom, original } = remedies;
+    const isChanged = Boolean(cut || mediaFrom) || trims.length > 0 || thinkingBefore > 0;
+    const rewrites = isChanged && !original;
+    const droppedTokens = () =>
+      droppedMedia(request, decision).reduce((sum, it) => sum + it.attachment.tokens, 0) +
+      thinkingBytes(request, decision) / CHARS_PER_TOKEN;
     return {
       decision,
       summary: this.summaryOf(decision),
       rewrites,
       asItCame: !rewrites || request.settings.shadow,
-      estimate: rewrites
-        ? rule.size(cut, history.length) - thinkingBytes(request, decision) / CHARS_PER_TOKEN
-        : history.totalTokens,
+      estimate: rewrites ? rule.size(cut, history.length) - droppedTokens() : history.totalTokens,
       limit: rule.limit(cut),
       fits: rule.fits(cut, history.length),
       cliffs,

@@ -1,4 +1,5 @@
 import type { PlacedUse } from "../compaction/history.ts";
+import type { Attachment } from "../compaction/message.ts";
 import type { OwnMessage, Rendered } from "../compaction/summary.ts";
 import type { Marker } from "../dialects/dialect.ts";
 import { type Bytes, encode, sha256 } from "../wire/bytes.ts";
@@ -11,7 +12,7 @@ export class Summary {
   readonly own: readonly OwnMessage[];
   readonly digest: string;
   /** The user's images and documents that go with it: each one's message, and which part of that. */
-  #attachments: { at: number; source: number }[];
+  readonly attachments: readonly { at: number; source: number; attachment: Attachment }[];
   #uses: Set<number>;
   #encoded?: { form: string; bytes: Bytes };
 
@@ -19,8 +20,9 @@ export class Summary {
     this.text = text;
     this.own = own;
     this.digest = sha256(own.length > 0 ? text + JSON.stringify(own) : text);
-    this.#attachments = whole.filter(({ excerpt }) => excerpt.attachment)
-      .map(({ at, excerpt: { source = -1 } }) => ({ at, source }));
+    this.attachments = whole.flatMap(({ at, excerpt: { source = -1, attachment } }) =>
+      attachment ? [{ at, source, attachment }] : []
+    );
     this.#uses = new Set(uses.map(({ order }) => order));
   }
 
@@ -33,7 +35,7 @@ export class Summary {
   message(request: Messages, marker: Marker | undefined): Bytes {
     const written = () => encode(JSON.stringify(this.joinedTo(undefined, request, marker)));
     // Two conversations can have the same text with other images.
-    if (this.#attachments.length > 0) return written();
+    if (this.attachments.length > 0) return written();
     const form = JSON.stringify([request.dialect.name, marker]);
     if (this.#encoded?.form !== form) this.#encoded = { form, bytes: written() };
     return this.#encoded.bytes;
@@ -46,7 +48,7 @@ export class Summary {
     marker: Marker | undefined,
   ): JsonObject {
     const { dialect } = request;
-    const byMessage = Map.groupBy(this.#attachments, ({ at }) => at);
+    const byMessage = Map.groupBy(this.attachments, ({ at }) => at);
     const attachments = [...byMessage].flatMap(([at, kept]) => {
       const message = messageAt(request, at);
       const sources = dialect.read(message).parts

@@ -2,7 +2,7 @@
 // this file only moves the bytes.
 
 import type { Dialect } from "../dialects/dialect.ts";
-import type { Outcome } from "../engine/conversation.ts";
+import type { Answer, Outcome } from "../engine/conversation.ts";
 import type { OpenExchange } from "../engine/engine.ts";
 import { read, type Reading } from "../engine/reading.ts";
 import { Rewrite } from "../engine/rewrite.ts";
@@ -33,6 +33,19 @@ interface Incoming {
   dialect: Dialect;
   /** The client's own bytes, still encoded. */
   body: Bytes;
+}
+
+/** A request that the state machine has begun on. */
+interface Deciding extends Incoming {
+  reading: Reading;
+  open: OpenExchange;
+  described: Description;
+}
+
+/** What goes out in place of the client's bytes, if anything does, and how many messages it has. */
+interface Written {
+  rewritten?: Bytes;
+  messages?: number;
 }
 
 /** One send, and what came back. */
@@ -83,7 +96,7 @@ export async function forward(
 async function compact(incoming: Incoming): Promise<Response> {
   const { proxy, request, way, dialect, body } = incoming;
   using buffers = new DisposableStack();
-  let reading, open;
+  let reading;
   try {
     const decoded = await decodeBody(body, codingsOf(request.headers), proxy.settings.maxBody);
     if (decoded !== body) buffers.use(owned(decoded));
@@ -96,57 +109,123 @@ async function compact(incoming: Incoming): Promise<Response> {
   if (reading.heldByServer) {
     return await passThrough(incoming, { reason: "server_history" }, reading);
   }
-  const described = describeRequest(request.headers, dialect, reading);
+  let prepared;
   try {
+    const described = describeRequest(request.headers, dialect, reading);
     const sender = proxy.conversations.arriving(described, request.headers, reading);
-    open = await proxy.engine.begin(reading, way.upstream, proxy.clock(), sender);
+    const open = await proxy.engine.begin(reading, way.upstream, proxy.clock(), sender);
+    const deciding = { ...incoming, reading, open, described };
+    const { overBudget } = open.exchange;
+    if (overBudget) return refuseOverBudget(deciding, overBudget);
+    const written = write(deciding, buffers);
+    await proxy.engine.commit(open);
+    prepared = { deciding, first: { ...written, event: announce(deciding, written) } };
   } catch (error) {
-    return await passThrough(
-      incoming,
-      { reason: "internal_error", detail: causeOf(error) },
-      reading,
-    );
+    const fault = { reason: "internal_error", detail: causeOf(error) } as const;
+    return await passThrough(incoming, fault, reading);
   }
-  const { overBudget } = open.exchange;
-  if (overBudget) return refusal(incoming, 400, "cliff_over_budget", overBudget);
-  return await deliver(incoming, reading, open, described);
+  return await deliver(prepared.deciding, prepared.first, buffers);
+}
+
+/** The bytes of the exchange's send. If writing them fails, the exchange has a plainer send. */
+function write({ reading, open: { exchange } }: Deciding, buffers: DisposableStack): Written {
+  while (exchange.send.rewrites) {
+    try {
+      const rewrite = new Rewrite(reading, exchange.send);
+      const bytes = exchange.send.asItCame ? undefined : buffers.use(owned(rewrite.splice())).bytes;
+      return { rewritten: bytes, messages: rewrite.messages };
+    } catch (fault) {
+      exchange.failed(fault);
+    }
+  }
+  return {};
+}
+
+/** Shows the exchange's send to whoever is looking. */
+function announce({ proxy, open, described }: Deciding, { messages }: Written): SendEvent {
+  const { exchange } = open;
+  const event = proxy.monitor.sent(describeSend(described, exchange, messages));
+  despiteFaults(
+    proxy,
+    () => proxy.conversations.sending(event, exchange, proxy.engine.steerable(open)),
+  );
+  return event;
+}
+
+/** Nothing is sent, and that is the request's outcome. */
+function refuseOverBudget(deciding: Deciding, why: string): Response {
+  const { proxy, open: { exchange }, described } = deciding;
+  const { outcome } = exchange.answered({ accepted: false });
+  proxy.record(proxy.monitor.sent(described), { ...outcome, cliff: false, reason: undefined });
+  return refusal(deciding, 400, "cliff_over_budget", why);
 }
 
 /** Drives the state machine: sends what it says, tells it of each refusal, and then of the answer. */
 async function deliver(
-  incoming: Incoming,
-  reading: Reading,
-  open: OpenExchange,
-  described: Description,
+  deciding: Deciding,
+  first: Written & { event: SendEvent },
+  buffers: DisposableStack,
 ): Promise<Response> {
-  const { proxy } = incoming;
-  const { exchange } = open;
-  let event: SendEvent | undefined;
+  const { proxy, request, reading, open, open: { exchange } } = deciding;
+  let next = first;
   const sendNext = async (): Promise<Attempt> => {
-    const rewrite = exchange.send.rewrites ? new Rewrite(reading, exchange.send) : undefined;
-    event = proxy.monitor.sent(describeSend(described, exchange, rewrite?.messages));
-    proxy.conversations.sending(event, exchange, proxy.engine.steerable(open));
-    using rewritten = rewrite && !exchange.send.asItCame ? owned(rewrite.splice()) : undefined;
-    const attempt = await send(incoming, event, rewritten?.bytes);
-    return { ...attempt, bytes: rewritten?.bytes.length ?? reading.body.length };
+    if (exchange.attempt > next.event.attempt) {
+      const written = write(deciding, buffers);
+      next = { ...written, event: announce(deciding, written) };
+    }
+    const bytes = next.rewritten?.length ?? reading.body.length;
+    try {
+      return { ...await send(deciding, next.event, next.rewritten), bytes };
+    } catch (error) {
+      const isReset = error instanceof UnreachableError && error.isReset && !request.signal.aborted;
+      const hasSmaller = isReset && despiteFaults(proxy, () => proxy.engine.wasReset(open, bytes));
+      if (hasSmaller) return await sendNext();
+      throw error;
+    }
   };
+  const outcomeOf = (answer: Answer) =>
+    despiteFaults(proxy, () => exchange.answered(answer).outcome) ??
+      {
+        ...unread(proxy, next.event, { reason: "internal_error" }),
+        accepted: answer.accepted,
+        usage: answer.usage,
+      };
 
-  await proxy.engine.commit(open);
   let attempt;
   try {
-    attempt = await untilAnswered(incoming, open, sendNext);
+    attempt = await untilAnswered(deciding, open, sendNext);
   } catch (error) {
-    if (event) proxy.record(event, exchange.answered({ accepted: false }).outcome);
+    proxy.record(next.event, outcomeOf({ accepted: false }));
     throw error;
   }
 
   const { tap } = attempt;
-  const answer = () => tap.answer(attempt.reply.status);
+  const answer = () => ({ ...tap.answer(attempt.reply.status), sentBytes: attempt.bytes });
+  const learn = () => proxy.engine.learn(open, answer()).catch((fault) => report(proxy, fault));
   // The agent's next request can arrive before this stream has closed.
-  tap.onReport = () => proxy.engine.learn(open, answer());
-  await proxy.engine.learn(open, answer());
-  await dumpIfAsked(incoming, attempt.event, reading, open);
-  return relay(incoming, attempt, () => exchange.answered(answer()).outcome);
+  tap.onReport = learn;
+  await learn();
+  await dumpIfAsked(deciding, attempt.event, reading, open);
+  return relay(deciding, attempt, () => outcomeOf(answer()));
+}
+
+/** For work that a request can do without. */
+function despiteFaults<T>(proxy: Proxy, work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (fault) {
+    report(proxy, fault);
+  }
+}
+
+function report({ monitor }: Proxy, fault: unknown): void {
+  monitor.trouble("", `cliff failed, and carried on: ${causeOf(fault)}`);
+}
+
+/** The outcome of a request that the state machine cannot account for. */
+function unread(proxy: Proxy, { model }: SendEvent, passthrough: Outcome["passthrough"]): Outcome {
+  const nothing = { accepted: false, cliff: false, recoveries: [], omittedState: 0 };
+  return { ...nothing, time: proxy.clock(), model, mode: proxy.mode, passthrough };
 }
 
 /** The attempt whose reply the client is to have. */
@@ -189,18 +268,11 @@ async function passThrough(
   reading?: Reading,
 ): Promise<Response> {
   const { proxy, request, dialect } = incoming;
-  const described = describeRequest(request.headers, dialect, reading);
+  const described =
+    despiteFaults(proxy, () => describeRequest(request.headers, dialect, reading)) ??
+      describeRequest(request.headers, dialect);
   const event = proxy.monitor.sent({ ...described, reason: passthrough.reason });
-  const outcome: Outcome = {
-    time: proxy.clock(),
-    model: event.model,
-    mode: proxy.mode,
-    accepted: false,
-    cliff: false,
-    recoveries: [],
-    omittedState: 0,
-    passthrough,
-  };
+  const outcome = unread(proxy, event, passthrough);
   const attempt = await send(incoming, event).catch((error) => {
     proxy.record(event, outcome);
     throw error;
@@ -224,7 +296,7 @@ async function send(
     rewritten !== undefined,
   );
   if (isSubscription(request)) proxy.noteSubscription(event.sid);
-  proxy.allowances.note(response.headers, proxy.clock() / 1000);
+  despiteFaults(proxy, () => proxy.allowances.note(response.headers, proxy.clock() / 1000));
   const tap = new Tap(dialect, (data) => proxy.recall?.overhear(event.sid, data));
   return { event, tap, reply: await Reply.to(response, tap) };
 }
@@ -237,7 +309,7 @@ function relay(
 ): Response {
   const { monitor } = proxy;
   return reply.relay((error) => {
-    proxy.record(event, outcome());
+    despiteFaults(proxy, () => proxy.record(event, outcome()));
     if (reply.status >= 400) monitor.trouble(event.sid, `the provider answered ${reply.status}`);
     if (error && !request.signal.aborted) {
       monitor.trouble(event.sid, `the provider's stream broke: ${networkCause(error)}`);

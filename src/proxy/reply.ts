@@ -21,7 +21,7 @@ export class Reply {
     private readonly response: Response,
     private readonly headers: Headers,
     private readonly reader?: ChunkReader,
-    private readonly tap?: Tap,
+    private tap?: Tap,
   ) {}
 
   /** `tap` reads the body if the response is a success. */
@@ -113,8 +113,14 @@ export class Reply {
 
   async #read(): Promise<Bytes | undefined> {
     const chunk = (await this.reader?.read())?.value;
-    if (chunk) this.tap?.feed(chunk);
-    else this.tap?.end();
+    try {
+      if (chunk) this.tap?.feed(chunk);
+      else this.tap?.end();
+    } catch {
+      // An answer that cliff cannot read is still the client's.
+      if (this.tap) this.tap.opened = true;
+      this.tap = undefined;
+    }
     return chunk;
   }
 }

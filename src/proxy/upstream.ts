@@ -16,6 +16,11 @@ export interface Destination {
 /** An upstream that gave no answer. The message names its host and the cause, and no credential. */
 export class UnreachableError extends Error {
   override name = "UnreachableError";
+
+  /** The connection was made, and then dropped. */
+  get isReset(): boolean {
+    return /connection (?:reset|closed|aborted)|broken pipe|peer closed/i.test(this.message);
+  }
 }
 
 const PROVIDER_HOSTS = Object.values(DEFAULT_UPSTREAMS).map((url) => new URL(url).host);

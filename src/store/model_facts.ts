@@ -15,6 +15,16 @@ export interface LearnedWindow {
   expiresAt: number;
 }
 
+/** What a provider may limit in a request, beside tokens. */
+export type Measure = "images" | "documents" | "pages" | "images and pages" | "bytes";
+
+/** Such a limit that a refusal has shown. */
+export interface LearnedLimit {
+  measure: Measure;
+  most: number;
+  expiresAt: number;
+}
+
 /** What has been learned about one model at one upstream. */
 export interface ModelFacts {
   upstream: string;
@@ -22,6 +32,9 @@ export interface ModelFacts {
   /** Real tokens for each estimated one, at the last report. */
   scale?: number;
   window?: LearnedWindow;
+  limits?: readonly LearnedLimit[];
+  /** The largest body that it has accepted lately. */
+  largestBody?: { bytes: number; expiresAt: number };
   /** Only under `EVERY_MODEL`. */
   habits?: CacheHabits;
 }

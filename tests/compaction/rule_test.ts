@@ -59,11 +59,11 @@ Deno.test("the live turn is never folded, however large, and a retry sends the s
   assert.equal((await forward(talk)).text, sent.text);
 });
 
-Deno.test("the default threshold is 200k, or half a known smaller window", async () => {
+Deno.test("the default threshold is 200k, or three quarters of a known smaller window", async () => {
   const limitFor = async (model) =>
     (await forwarder({})(new Conversation("chat", { model }))).limit;
   const models = ["gpt-4o", "anthropic/claude-haiku-4-5", "claude-opus-5-5", "home-made", "["];
-  assert.deepEqual(await Promise.all(models.map(limitFor)), [64e3, 100e3, 200e3, 200e3, 200e3]);
+  assert.deepEqual(await Promise.all(models.map(limitFor)), [96e3, 150e3, 200e3, 200e3, 200e3]);
 });
 
 Deno.test("forks and rewinds find their own cut, and a new date or new item ids change nothing", async () => {

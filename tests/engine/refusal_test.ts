@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { classify } from "../../src/engine/refusal.ts";
+import { statedBytes, statedCount } from "../../src/engine/stated_limit.ts";
 import { statedWindow } from "../../src/engine/stated_window.ts";
 
 const refusal = (message, status = 400) => ({ status, error: { error: { message } } });
@@ -69,8 +70,6 @@ const UNRELATED = [
   "Invalid 'tools[3].function.description': string too long. Expected maximum length 1024",
   "Invalid 'input[2].call_id': string too long. Expected a string with maximum length 64",
   "messages.3.content.0.image.source.base64: image exceeds 5 MB maximum",
-  "image dimensions exceed max allowed size for many-image requests: 2000 pixels",
-  "Too many images in request: 120 > 100",
   "context deadline exceeded",
   "The long context beta is not yet available for this subscription.",
   "Request timed out: the request took too long",
@@ -86,6 +85,48 @@ Deno.test("overflow is known by its wording, with the window that it states", ()
     found,
     OVERFLOWS.map(([message, window]) => ["overflow", message, window].join()),
   );
+});
+
+Deno.test("a limit on attachments is known by its wording, with what it counts", () => {
+  const LIMITS = [
+    ["At most 8 image(s) may be provided in one request.", "images", 8],
+    ["Too many images in request: 120 > 100", "images", 100],
+    ["Exceeded maximum number of images (50) allowed in the request.", "images", 50],
+    ["image dimensions exceed max allowed size for many-image requests: 2000 pixels", "images", 20],
+    ["This model supports up to 5 images", "images", 5],
+    ["Too many images provided", "images", undefined],
+    ["A maximum of 100 PDF pages may be provided.", "pages", 100],
+    [
+      "The document contains 1200 pages which exceeds the supported page limit of 1000.",
+      "pages",
+      1000,
+    ],
+    ["Too much media: 40 document pages + 70 images > 100", "images and pages", 100],
+    ["You can't include more than 5 documents in a request.", "documents", 5],
+  ];
+  for (const [message, measure, most] of LIMITS) {
+    assert.deepEqual(
+      [message, classify(refusal(message)), statedCount(refusal(message))],
+      [message, "attachments", { measure, most }],
+    );
+  }
+});
+
+Deno.test("a limit on bytes is an overflow, however it is worded", () => {
+  const LIMITS = [
+    ["Request payload size exceeds the limit: 20971520 bytes.", 20971520],
+    ["Request body exceeds the maximum allowed size of 10 MB", 10e6],
+    ["http: request body too large", undefined],
+    ["Failed to buffer the request body: length limit exceeded", undefined],
+    ["Max payload size is 4 MB", 4e6],
+    ["grpc: received message larger than max", undefined],
+  ];
+  for (const [message, most] of LIMITS) {
+    assert.deepEqual(
+      [message, classify(refusal(message)), statedBytes(refusal(message))],
+      [message, "overflow", { measure: "bytes", most }],
+    );
+  }
 });
 
 Deno.test("other limits are not taken for overflow", () => {

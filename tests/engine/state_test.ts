@@ -33,7 +33,7 @@ Deno.test("a history already seen is cut when it goes to a model with a smaller 
   assert.ok(!(await forward(talk)).summary);
   talk.model = "gpt-4";
   const sent = await forward(talk);
-  assert.ok(sent.summary && sent.fits && sent.limit === 4096);
+  assert.ok(sent.summary && sent.fits && sent.limit === 6144);
   assert.equal((await forward(talk)).text, sent.text);
   talk.model = "gpt-3.5-turbo-instruct";
   assert.ok((await forward(talk)).fits, "a cut made at this very request gives way too");
