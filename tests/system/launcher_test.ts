@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { output } from "../../src/system/processes.ts";
 import { freePort, NOWHERE, ROOT, scratch } from "../support/cliff.ts";
+import { Conversation } from "../support/conversation.ts";
+import { tlsProvider } from "../support/tls.ts";
 
 // Deno fetches its bundler on first use. The build can then fetch nothing, so it is a launcher.
 await output([Deno.execPath(), "bundle", "--quiet", `${ROOT}src/store/ledger.ts`]);
@@ -72,6 +74,20 @@ Deno.test("no settings of npm or Deno affect the demo, the service or the status
   await cliff("enable", "--port", port, ...UPSTREAMS);
   assert.match(await cliff("status"), RegExp(port));
   await cliff("disable");
+});
+
+Deno.test("the certificate variables apply behind the launcher, and an .npmrc's do not", async () => {
+  await using box = scratch();
+  await using provider = await tlsProvider(box, "corporate");
+  box.write(".npmrc", `cafile=${provider.ca}\nstrict-ssl=false\n`);
+  const statusWith = async (env) => {
+    const cliff = await box.serve(provider.url, [], { env, program: [INSTALLED] });
+    return (await cliff.send(new Conversation("chat"))).status;
+  };
+  assert.equal(await statusWith({}), 502);
+  for (const name of ["DENO_CERT", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"]) {
+    assert.equal(await statusWith({ [name]: provider.ca }), 200, name);
+  }
 });
 
 Deno.test("a run works with a HOME that is odd, empty or unset", async () => {
