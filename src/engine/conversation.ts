@@ -109,17 +109,14 @@ export interface Answer {
   namesTier?: boolean;
 }
 
-/** Why a request went out uncompacted, and how to say it. */
-export const PASSTHROUGH_REASONS = {
-  unreadable: "the body could not be read",
-  too_complex: "the body has more parts than cliff reads",
-  unknown_encoding: "the body's encoding is unknown",
-  server_history: "the provider holds the history",
-  internal_error: "cliff failed",
-  rewrite_refused: "the provider refused cliff's rewrite but accepted the original",
-} as const;
-
-export type PassthroughReason = keyof typeof PASSTHROUGH_REASONS;
+/** Why a request went out uncompacted. */
+export type PassthroughReason =
+  | "unreadable"
+  | "too_complex"
+  | "unknown_encoding"
+  | "server_history"
+  | "internal_error"
+  | "rewrite_refused";
 
 /** The one record of what happened to a request. Everything that counts reads this. */
 export interface Outcome {

@@ -23,6 +23,7 @@ import { type Route, route } from "./route.ts";
 import { LoginError } from "./signer.ts";
 import { isSubscription } from "./subscription.ts";
 import { Tap } from "./tap.ts";
+import { threadRefusal } from "./thread_refusal.ts";
 import { type Destination, networkCause, UnreachableError } from "./upstream.ts";
 
 /** A request to a model's endpoint. */
@@ -106,6 +107,8 @@ async function compact(incoming: Incoming): Promise<Response> {
     if (error instanceof TooLargeError && proxy.mode === "live") throw error;
     return await passThrough(incoming, whyUnread(error));
   }
+  const noThread = despiteFaults(proxy, () => threadRefusal(request.headers, reading, proxy.log));
+  if (noThread) return noThread;
   if (reading.heldByServer) {
     return await passThrough(incoming, { reason: "server_history" }, reading);
   }
@@ -268,9 +271,11 @@ async function passThrough(
   reading?: Reading,
 ): Promise<Response> {
   const { proxy, request, dialect } = incoming;
+  const { headers } = request;
+  const asItCame = despiteFaults(proxy, () => describeRequest(headers, dialect, reading)) ??
+    describeRequest(headers, dialect);
   const described =
-    despiteFaults(proxy, () => describeRequest(request.headers, dialect, reading)) ??
-      describeRequest(request.headers, dialect);
+    despiteFaults(proxy, () => proxy.streaks.attribute(asItCame, headers, reading)) ?? asItCame;
   const event = proxy.monitor.sent({ ...described, reason: passthrough.reason });
   const outcome = unread(proxy, event, passthrough);
   const attempt = await send(incoming, event).catch((error) => {

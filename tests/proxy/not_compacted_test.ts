@@ -177,6 +177,7 @@ Deno.test("status forgets a conversation that has been idle for an hour", async 
 Deno.test("watch keeps the whole warning on a narrow screen, and notes it once", async () => {
   await using rig = startRig();
   await continueThread(rig, 4, claude("s"));
+  assert.deepEqual(await reported(rig), ["server_history 4"]);
   const board = new Board();
   for (const send of await rig.events(4)) board.add({ ...send, type: "send" });
   const events = await rig.events(2, "compaction");
