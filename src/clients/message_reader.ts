@@ -39,8 +39,8 @@ export class MessageReader {
       if (!block) continue;
       for (const part of this.#partsOf(block)) parts.push({ ...part, source });
     }
-    const { author, lasting = [], standalone, heldByServer } = message;
-    return { author, parts, lasting, standalone, heldByServer };
+    const { author, lasting = [], needs, callers, isUpdate, standalone, heldByServer } = message;
+    return { author, parts, lasting, needs, callers, isUpdate, standalone, heldByServer };
   }
 
   /** The dialect's parts in their places, with undefined for one that leaves nothing. */

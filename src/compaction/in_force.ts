@@ -59,6 +59,8 @@ export class InForce {
   };
   /** The position of the newest message with each kind of state that can only be pinned. */
   readonly lasting = new Map<string, number>();
+  /** The position of the oldest message with each such kind. */
+  readonly firstSet = new Map<string, number>();
   /** For each late result and each call that has one, the positions of its other halves. */
   readonly partners = new Map<number, number[]>();
   #keysByTopic = new Map<string, string[]>();
@@ -84,6 +86,7 @@ export class InForce {
     }
     for (const { at, change } of added(listChanges)) this.#change(at, change);
     for (const { at, kind, lasts } of added(stateChanges)) {
+      this.firstSet.getOrInsert(kind, at);
       if (lasts) this.lasting.set(kind, at);
       else this.lasting.delete(kind);
     }

@@ -53,6 +53,8 @@ export interface Attachment {
   encodedChars: number;
   /** How many pages it has, if it is a document whose pages could be counted. */
   pages?: number;
+  /** What stands for `tokens` where a document is weighed by its pages. Only a document has it. */
+  documentTokens?: number;
   /** It stands inside a tool's result. */
   inResult?: boolean;
   /** It is one of its message's own images and documents, which `attachmentBlocks` gives. */
@@ -157,7 +159,13 @@ export interface Message {
   parts: Part[];
   /** Kinds of lasting state that it sets. The newest message of each kind outlives every cliff. */
   lasting?: readonly string[];
-  /** It is legal anywhere, so it can be pinned without the rest of its turn. */
+  /** Kinds of lasting state that it refers to. It is valid only after a message that sets each. */
+  needs?: readonly string[];
+  /** The ids of calls that are still running and that made its own calls, as a program does. */
+  callers?: readonly string[];
+  /** It changes settings, and may not stand directly after another message that is an update. */
+  isUpdate?: boolean;
+  /** It is legal between any two turns, so it can be pinned without the rest of its turn. */
   standalone?: boolean;
   /** The client wrote it to ask something on the side, such as for a suggestion of a prompt. */
   isAside?: boolean;

@@ -1,13 +1,6 @@
 import type { Part } from "../compaction/message.ts";
-import {
-  count,
-  gathered,
-  isObject,
-  type JsonObject,
-  object,
-  objects,
-  string,
-} from "../wire/json.ts";
+import { count, isObject, type JsonObject, object, objects, string } from "../wire/json.ts";
+import { stateIn } from "./anthropic_state.ts";
 import { file, image, opaque } from "./attachment.ts";
 import { loneText } from "./canonical.ts";
 import {
@@ -42,11 +35,10 @@ export const anthropic: Dialect = {
   },
 
   read(message) {
-    const settings = Object.keys(object(message.output_config)).map((key) => `output ${key}`);
     return {
       author: authorOf(message.role),
       parts: partsOf(message, MEDIA_TYPES, readBlock),
-      lasting: [...settings, ...gathered(objects(message.content), lastingKinds)],
+      ...stateIn(message),
     };
   },
 
@@ -75,7 +67,8 @@ export const anthropic: Dialect = {
 
   systemMessage(role, text, { clear_at, ...existing } = { role }) {
     // Text that has expired is no longer shown, and must not take this with it.
-    const shown = clear_at === "next_user_message" ? [] : blocksOf(existing.content);
+    const isShown = clear_at !== "next_user_message" && existing.content !== "";
+    const shown = isShown ? blocksOf(existing.content) : [];
     return { ...existing, content: [...shown, { type: "text", text }] };
   },
 
@@ -84,6 +77,8 @@ export const anthropic: Dialect = {
     const content = objects(message.content).filter((block) => !isThinking(block));
     return content.length > 0 ? { ...message, content } : undefined;
   },
+
+  blankReply: { role: "assistant", content: [{ type: "text", text: "[thinking omitted]" }] },
 
   editResults(message, edit) {
     if (!Array.isArray(message.content)) return message;
@@ -95,9 +90,9 @@ export const anthropic: Dialect = {
     return { ...message, content };
   },
 
-  withoutAttachments: (message) => ({
+  withoutAttachments: (message, count) => ({
     ...message,
-    content: markAttachments(message.content, MEDIA_TYPES, readBlock),
+    content: markAttachments(message.content, MEDIA_TYPES, readBlock, count),
   }),
 
   usageIn: (payload) => payload.usage ?? object(payload.message).usage,
@@ -161,26 +156,4 @@ function readResult(id: string, block: JsonObject): Part[] {
     { kind: "result", id, text: textOf(content), error, running: block.status === "running" },
     ...attachmentsOf(content, readBlock),
   ];
-}
-
-function lastingKinds(block: JsonObject): string[] {
-  switch (block.type) {
-    case "compaction":
-      return ["compaction"];
-    case "mcp_tool_listing":
-      return [`listing ${string(block.mcp_server_name)}`];
-    case "tool_reference":
-      return [`reference ${string(block.tool_name)}`];
-    case "tool_addition":
-    case "tool_removal": {
-      const tool = object(block.tool);
-      const name = tool.name ?? object(tool.definition).name ?? block.name ?? block.tool_name;
-      return [`tool ${string(tool.server_name)} ${string(name)}`];
-    }
-    default:
-      return gathered(
-        objects(object(block.content).tool_references ?? block.content),
-        lastingKinds,
-      );
-  }
 }

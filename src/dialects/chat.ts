@@ -1,9 +1,9 @@
 import type { Part } from "../compaction/message.ts";
-import { count, type JsonObject, object, objects, string } from "../wire/json.ts";
+import { count, isObject, type JsonObject, object, objects, string } from "../wire/json.ts";
 import { file, image, opaque } from "./attachment.ts";
 import * as content from "./content.ts";
 import type { Dialect } from "./dialect.ts";
-import { imageUrl, inclusiveUsage, openaiError, withServiceTier } from "./openai.ts";
+import { asUpdate, imageUrl, inclusiveUsage, openaiError, withServiceTier } from "./openai.ts";
 import { typedEvents } from "./stream.ts";
 
 /** Where compatible servers and gateways put a model's thinking. */
@@ -31,7 +31,14 @@ export const chat: Dialect = {
         ...content.partsOf(message, MEDIA_TYPES, readBlock),
         ...objects(message.tool_calls ?? [message.function_call]).map(readCall),
       ];
-    return { author, parts, standalone: author === "system" };
+    // OpenRouter takes a change of effort on a system message.
+    const update = message.configuration_update;
+    return {
+      author,
+      parts,
+      standalone: author === "system",
+      ...isObject(update) && asUpdate(update),
+    };
   },
 
   identify: (message) => ({ stable: message, extraChars: 0 }),
@@ -66,9 +73,9 @@ export const chat: Dialect = {
     return { ...message, content: content.editText(message.content, (text) => edit(text, id)) };
   },
 
-  withoutAttachments: (message) => ({
+  withoutAttachments: (message, count) => ({
     ...message,
-    content: content.markAttachments(message.content, MEDIA_TYPES, readBlock),
+    content: content.markAttachments(message.content, MEDIA_TYPES, readBlock, count),
   }),
 
   // Kimi reports usage on the choice, and Groq under its own name.

@@ -93,10 +93,12 @@ export interface Dialect {
   systemMessage(role: string, text: string, existing?: JsonObject): JsonObject;
   /** The element without its thinking; undefined if nothing else was in it. */
   withoutThinking(element: JsonObject): JsonObject | undefined;
+  /** Stands for a reply that was all thinking, where a system message must precede a reply. */
+  blankReply?: JsonObject;
   /** The element with `edit` applied to the text of its tool results. */
   editResults(element: JsonObject, edit: (text: string, callId: string) => string): JsonObject;
-  /** The element with a marker in the place of each image and document. */
-  withoutAttachments(element: JsonObject): JsonObject;
+  /** The element with a marker in the place of each image and document, or of the first `count`. */
+  withoutAttachments(element: JsonObject, count?: number): JsonObject;
 
   /** The usage object in a response or a stream event. */
   usageIn(payload: JsonObject): unknown;

@@ -1,6 +1,7 @@
 // What OpenAI's two APIs have in common.
 
-import { count, type JsonObject, object } from "../wire/json.ts";
+import type { Message } from "../compaction/message.ts";
+import { count, isObject, type JsonObject, object } from "../wire/json.ts";
 import type { Usage } from "./dialect.ts";
 
 /** By `service_tier`. "priority" is the older name of fast mode. */
@@ -43,4 +44,13 @@ export function openaiError(type: string, message: string): JsonObject {
 export function imageUrl(block: JsonObject): string {
   const url = object(block.image_url).url ?? block.image_url;
   return typeof url === "string" ? url : "";
+}
+
+/** A `configuration_update`. Each setting in it, such as `reasoning.effort`, lasts on its own. */
+export function asUpdate(update: JsonObject): Pick<Message, "lasting" | "isUpdate"> {
+  const { type: _type, id: _id, internal_chat_message_metadata_passthrough: _, ...groups } = update;
+  const lasting = Object.entries(groups).flatMap(([group, value]) =>
+    (isObject(value) ? Object.keys(value) : [""]).map((setting) => `update ${group}.${setting}`)
+  );
+  return { lasting, isUpdate: true };
 }

@@ -4,7 +4,7 @@ import { file, image, inResult, opaque } from "./attachment.ts";
 import { loneText } from "./canonical.ts";
 import * as content from "./content.ts";
 import type { Dialect } from "./dialect.ts";
-import { imageUrl, inclusiveUsage, openaiError, withServiceTier } from "./openai.ts";
+import { asUpdate, imageUrl, inclusiveUsage, openaiError, withServiceTier } from "./openai.ts";
 import { typedEvents } from "./stream.ts";
 
 const TEXT_PART_CHARS = '[{"type":"output_text","text":}]'.length;
@@ -76,11 +76,11 @@ export const responses: Dialect = {
     return { ...item, output };
   },
 
-  withoutAttachments(item) {
+  withoutAttachments(item, count) {
     const field = "output" in item ? "output" : "content";
     return {
       ...item,
-      [field]: content.markAttachments(item[field], MEDIA_TYPES, readBlock, "input_text"),
+      [field]: content.markAttachments(item[field], MEDIA_TYPES, readBlock, count, "input_text"),
     };
   },
 
@@ -112,10 +112,8 @@ function readItem(kind: string, item: JsonObject): Message {
     }
     case "additional_tools":
       return { author: "system", parts: [], lasting: toolKinds(item), standalone: true };
-    case "configuration_update": {
-      const lasting = Object.keys(item).map((key) => `${kind} ${key}`);
-      return { author: "system", parts: [], lasting, standalone: true };
-    }
+    case "configuration_update":
+      return { author: "system", parts: [], ...asUpdate(item), standalone: true };
     case "mcp_list_tools":
     case "compaction": {
       const lasting = [`${kind} ${string(item.server_label)}`];
@@ -153,7 +151,8 @@ function readCall(kind: string, item: JsonObject): Message {
     const text = string(item.output ?? item.error);
     parts.push({ kind: "result", id, text, error: Boolean(item.error) });
   }
-  return { author: "model", parts };
+  const program = string(object(item.caller).caller_id);
+  return { author: "model", parts, callers: program ? [program] : undefined };
 }
 
 function readOutput(kind: string, item: JsonObject): Message {

@@ -2,11 +2,14 @@
 
 import type { Cut } from "../compaction/cut.ts";
 import type { History } from "../compaction/history.ts";
+import { openingPositions } from "../compaction/pins.ts";
 import { type Restoration, restorations } from "../compaction/pointers.ts";
 import type { Marker } from "../dialects/dialect.ts";
 import { type Bytes, concat, encode } from "../wire/bytes.ts";
+import type { JsonObject } from "../wire/json.ts";
 import type { Send } from "./conversation.ts";
 import { edited, restored, trimmed, withStaleThinking } from "./edits.ts";
+import { droppedMedia } from "./media.ts";
 import type { Reading } from "./reading.ts";
 import type { Summary } from "./summary.ts";
 
@@ -21,6 +24,7 @@ export class Rewrite {
   /** How to write each kept message that must change, by position. */
   #edits = new Map<number, (bytes: Uint8Array) => Uint8Array>();
   #pointers: Map<number, Restoration[]>;
+  #endsInSystemMessage = false;
 
   constructor(private readonly reading: Reading, { decision, summary }: Send) {
     const { history, dialect } = reading;
@@ -34,6 +38,11 @@ export class Rewrite {
     }
     for (const trim of remedies.trims) {
       this.#edits.set(trim.at, (bytes) => trimmed(reading, bytes, trim));
+    }
+    for (const [at, { length }] of Map.groupBy(droppedMedia(reading, decision), ({ at }) => at)) {
+      const trim = this.#edits.get(at) ?? ((bytes) => bytes);
+      const drop = (message: JsonObject) => dialect.withoutAttachments(message, length);
+      this.#edits.set(at, (bytes) => trim(edited(bytes, drop)));
     }
 
     if (cut && summary) this.#writeOpening(cut, summary, dialect.joinsSummary || remedies.joined);
@@ -58,9 +67,10 @@ export class Rewrite {
     this.#add(
       host === undefined
         ? summary.message(this.reading, marker)
-        : edited(this.reading.bytesAt(host), (to) => summary.joinedTo(to, this.reading, marker)),
+        : edited(this.#kept(host), (to) => summary.joinedTo(to, this.reading, marker)),
     );
     this.#writeSystemMessages(after, summary);
+    this.#endsInSystemMessage = after.length > 0 || summary.own.length > 0;
   }
 
   #writeSystemMessages(kept: number[], { own }: Summary): void {
@@ -100,8 +110,24 @@ export class Rewrite {
   }
 
   #keep(at: number): void {
+    const written = this.#kept(at);
+    if (written.length === 0) return this.#fillGap(at);
+    this.#add(written);
+    this.#endsInSystemMessage = this.reading.history.entryAt(at)?.author === "system";
+  }
+
+  #kept(at: number): Uint8Array {
     const bytes = restored(this.reading, at, this.#pointers.get(at));
-    this.#add(this.#edits.get(at)?.(bytes) ?? bytes);
+    return this.#edits.get(at)?.(bytes) ?? bytes;
+  }
+
+  /** A reply that was all thinking is gone, but a system message may need one to follow it. */
+  #fillGap(at: number): void {
+    const { history, dialect: { blankReply } } = this.reading;
+    const isReplyOver = history.entryAt(at + 1)?.author !== "model";
+    if (!blankReply || !this.#endsInSystemMessage || !isReplyOver) return;
+    this.#add(encode(JSON.stringify(blankReply)));
+    this.#endsInSystemMessage = false;
   }
 
   #add(piece: Uint8Array, messages = 1): void {
@@ -142,7 +168,7 @@ export function canJoin(history: History, cut: Cut): boolean {
  * ignores what precedes a compaction block.
  */
 function aroundTheSummary(history: History, cut: Cut): { before: number[]; after: number[] } {
-  const before = [...history.head.map((_, index) => index - history.head.length), ...cut.pinned];
+  const before = openingPositions(history, cut.pinned);
   const last = before.findLastIndex((at) => history.entryAt(at)?.author !== "system");
   return { before, after: last < 0 ? [] : before.splice(last + 1) };
 }

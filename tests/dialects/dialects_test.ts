@@ -62,7 +62,7 @@ Deno.test("anthropic: a folded cache marker moves to the summary, and is not rem
 
 Deno.test("anthropic: the newest lasting state of each kind outlives every cliff", async () => {
   const change = (type, name) => ({ role: "system", content: [{ type, tool: { name } }] });
-  const talk = new Conversation("anthropic")
+  const talk = new Conversation("anthropic", { tools: [{ name: "gone" }] })
     .step({ calls: [{ result: [{ type: "tool_reference", tool_name: "Deferred" }] }] })
     .step(small()).push(change("tool_addition", "gone"))
     .step(small()).push(change("tool_removal", "gone"))

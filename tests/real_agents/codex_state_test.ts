@@ -118,7 +118,7 @@ Deno.test("a Codex subagent keeps its second task, though it is encrypted", asyn
   assertOverrides(requests.at(-1), "SECOND-TASK", "FIRST-TASK");
 });
 
-/** `codex exec` has no modes, so this speaks to the server behind Codex's own interfaces. */
+/** `codex exec` has no modes and sends no updates, so this speaks to the server behind Codex's own interfaces. */
 async function appServer(box) {
   const child = box.spawn([...CLIFF, ...box.command(["app-server"])], {
     cwd: box.cwd,
@@ -150,13 +150,14 @@ async function appServer(box) {
   });
   let turns = 0;
   return {
-    async turn(mode, text, script = []) {
+    async turn({ mode, effort }, text, script = []) {
       const before = box.mainRequests().length;
       box.scripts.main.push(...script);
       await call("turn/start", {
         threadId: thread.id,
         input: [{ type: "text", text }],
-        collaborationMode: { mode, settings: { model } },
+        collaborationMode: mode && { mode, settings: { model } },
+        effort,
       });
       turns++;
       await eventually(() => output.text.split('"turn/completed"').length > turns, explain);
@@ -176,14 +177,14 @@ Deno.test("Codex stays in plan mode until it leaves it, and then keeps the plan"
     statedIn(request).findLast((text) => text.startsWith("<collaboration_mode>"));
   const proposal = `${long("FIRST-HALF")}\n${long("SECOND-HALF")}\n`.repeat(3).trim();
 
-  await server.turn("default", "Say hello.");
-  const planning = await server.turn("plan", "Plan the move.", [
+  await server.turn({ mode: "default" }, "Say hello.");
+  const planning = await server.turn({ mode: "plan" }, "Plan the move.", [
     pastCliffs("codex", 3),
     { text: `<proposed_plan>\n${proposal}\n</proposed_plan>` },
   ]);
   const building = [
-    ...await server.turn("default", "Implement the plan.", [pastCliffs("codex", 1)]),
-    ...await server.turn("default", "Mind the tests.", [pastCliffs("codex", 2)]),
+    ...await server.turn({ mode: "default" }, "Implement the plan.", [pastCliffs("codex", 1)]),
+    ...await server.turn({ mode: "default" }, "Mind the tests.", [pastCliffs("codex", 2)]),
   ];
 
   assert.deepEqual(box.provider.refused(), []);
@@ -194,4 +195,25 @@ Deno.test("Codex stays in plan mode until it leaves it, and then keeps the plan"
   for (const request of planning) assertOverrides(request, planMode, defaultMode);
   for (const request of building) assertOverrides(request, defaultMode, planMode);
   assertStays(building, { proposal });
+});
+
+Deno.test("Codex is compacted through two changes of effort, and the last is in force", async () => {
+  await using box = await scriptedWorkspace("codex", "30k");
+  await using server = await appServer(box);
+  const effortIn = ({ messages }) =>
+    messages.findLast(({ type }) => type === "configuration_update")?.reasoning.effort;
+
+  // The first is not the model's default, so that Codex ends the head with an update.
+  for (const [effort, cliffs] of [["high", 1], ["low", 2], ["medium", 3]]) {
+    const requests = await server.turn({ effort }, `Work at ${effort} effort.`, [
+      pastCliffs("codex", cliffs),
+    ]);
+    assert.deepEqual(box.provider.refused().map(({ refused }) => refused), []);
+    assert.ok(cliffsIn(requests) >= cliffs);
+    assert.deepEqual([...new Set(requests.map(effortIn))], [effort]);
+  }
+
+  const summaries = box.mainRequests().map(({ messages }) => summaryIn(messages));
+  const sinceTheFirstCliff = summaries.slice(summaries.findIndex(Boolean));
+  assert.ok(sinceTheFirstCliff.every(Boolean), "a request passed through");
 });

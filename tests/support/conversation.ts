@@ -65,9 +65,10 @@ export class Conversation {
     const { api, model, system, fields } = this;
     const messages = [...this.messages];
     if (api !== "anthropic") return { model, [LIST_FIELD[api]]: messages, ...fields, ...extra };
-    const content = [...blocks(messages.at(-1).content)];
+    const last = messages.findLastIndex(({ content, clear_at }) => content.length > 0 && !clear_at);
+    const content = [...blocks(messages[last].content)];
     content.push({ ...content.pop(), cache_control: { type: "ephemeral" } });
-    messages.push({ ...messages.pop(), content });
+    messages[last] = { ...messages[last], content };
     return { model, max_tokens: 4096, messages, system, ...fields, ...extra };
   }
 }

@@ -1,5 +1,5 @@
-// What providers require of a history, written from their documentation. This file shares no code
-// with the dialects, so that a misunderstanding in one is not repeated in the other.
+// What providers require of a history; docs/provider-rules.md has each rule's source. This file
+// shares no code with the dialects, so that a misunderstanding in one is not repeated in the other.
 
 import { createHash } from "node:crypto";
 
@@ -32,21 +32,20 @@ export function violation(api, body, options = {}) {
 }
 
 function anthropic(messages, body, { bindThinking }) {
-  if (messages[0].role !== "user") return "the first message must be the user's";
+  const first = messages.find((message) => !isEffortOnly(message));
+  if (first?.role !== "user" && !isSignedCompaction(blocks(first?.content)[0])) {
+    return "the first message must be the user's";
+  }
   const called = new Set();
   let unanswered = [];
   for (const [at, { role, content, output_config }] of messages.entries()) {
-    const parts = blocks(content);
+    const parts = content === "" ? [] : blocks(content);
     if (parts.length === 0 && !output_config) return `messages.${at}: empty content`;
     if (parts.some((part) => part.type === "text" && !part.text)) {
       return `messages.${at}: empty text`;
     }
-    if (role === "system") {
-      const next = messages[at + 1]?.role ?? "assistant";
-      if (messages[at - 1].role !== "user" || next !== "assistant") {
-        return `messages.${at}: a system message goes between a user and an assistant message`;
-      }
-    }
+    const problem = role === "system" && systemProblem(messages, at, unanswered.length > 0);
+    if (problem) return `messages.${at}: ${problem}`;
     if (role === "user") {
       const firstOther = parts.findIndex((part) => part.type !== "tool_result");
       const leading = (firstOther < 0 ? parts : parts.slice(0, firstOther)).map((p) =>
@@ -57,6 +56,9 @@ function anthropic(messages, body, { bindThinking }) {
       unanswered = [];
     }
     for (const part of parts) {
+      if (part.caller?.tool_id && !called.has(part.caller.tool_id)) {
+        return `messages.${at}: caller ${part.caller.tool_id} not found`;
+      }
       if (part.type.endsWith("tool_use")) called.add(part.id);
       if (part.type === "tool_use") unanswered.push(part.id);
       if (part.tool_use_id && !called.has(part.tool_use_id)) {
@@ -65,8 +67,59 @@ function anthropic(messages, body, { bindThinking }) {
     }
   }
   if (unanswered.length > 0) return `tool_use ${unanswered[0]} has no tool_result`;
-  return cacheMarkers(messages, body) ??
+  return compactionPlace(messages) ?? unresolvedTool(messages, body) ??
+    cacheMarkers(messages, body) ??
     (bindThinking ? thinkingBinding(messages, body) : undefined);
+}
+
+const isEffortOnly = ({ role, content }) => role === "system" && !content?.length;
+const isToolChange = ({ type }) => ["tool_addition", "tool_removal"].includes(type);
+const isSignedCompaction = (block) => block?.type === "compaction" && Boolean(block.signature);
+
+/** System messages in a row are judged together, by what stands before and after them all. */
+function systemProblem(messages, at, isInsideAStep) {
+  const { content, clear_at, output_config } = messages[at];
+  const parts = blocks(content);
+  const isPlainText = !output_config &&
+    parts.every((it) => it.type === "text" && !it.cache_control);
+  if (clear_at === "next_user_message" && !isPlainText) return "a turn-scoped message is text only";
+  if (isEffortOnly(messages[at])) return undefined;
+  const before = messages.slice(0, at).findLast(({ role }) => role !== "system");
+  const after = messages.slice(at).find(({ role }) => role !== "system");
+  const isPaused = before?.role === "assistant" &&
+    blocks(before.content).at(-1).type.endsWith("_tool_result");
+  if (isInsideAStep || !(before?.role === "user" || isPaused) || after?.role === "user") {
+    return "a system message goes between a user and an assistant message";
+  }
+  if (isPaused && parts.some(isToolChange)) return "a tool change cannot follow a paused turn";
+}
+
+function compactionPlace(messages) {
+  const all = messages.flatMap(({ content }) => blocks(content));
+  if (!all.some(isSignedCompaction)) return undefined;
+  if (all.filter(({ type, content }) => type === "compaction" && content).length > 1) {
+    return "compaction_block_ambiguous";
+  }
+  if (!isSignedCompaction(all[0])) return "compaction_block_misplaced";
+}
+
+/** A tool change or a listing names only what `tools` or an earlier block has defined. */
+function unresolvedTool(messages, { tools = [] }) {
+  const nameOf = (it) => {
+    const server = it.mcp_server_name ?? it.server_name;
+    return server ? `server ${server}` : `tool ${it.name}`;
+  };
+  const defined = new Set(tools.map(nameOf));
+  for (const [at, { content }] of messages.entries()) {
+    for (const block of blocks(content).flatMap((it) => it.tool_changes ?? [it])) {
+      const named = isToolChange(block) ? block.tool : block.type === "mcp_tool_listing" && block;
+      if (!named) continue;
+      if (named.definition) defined.add(nameOf(named.definition));
+      else if (!defined.has(nameOf(named))) {
+        return `messages.${at}: tool_reference_unresolved: ${nameOf(named)}`;
+      }
+    }
+  }
 }
 
 function cacheMarkers(messages, { tools = [], system }) {
@@ -115,6 +168,9 @@ function chat(messages, _body, { alternateRoles }) {
     }
     if (unanswered.length > 0) return `messages[${at}]: tool_call ${unanswered[0]} has no result`;
     unanswered = (message.tool_calls ?? []).map((call) => call.id);
+    if (message.configuration_update && messages[at - 1]?.configuration_update) {
+      return `messages[${at}]: configuration updates must not be adjacent`;
+    }
     if (!alternateRoles) continue;
     if (message.role === "system" && at > 0) return "System message must be at the beginning.";
     if (message.role === "user" && messages[at - 1]?.role === "user") {
@@ -127,7 +183,9 @@ function chat(messages, _body, { alternateRoles }) {
 function responses(items) {
   const called = new Set();
   const unanswered = new Set();
-  const isProduced = (item) => item?.role === "assistant" || /(_call|^reasoning)$/.test(item?.type);
+  const isProduced = (item) =>
+    item?.role === "assistant" ||
+    /(_call|^reasoning|^program|^mcp_approval_request)$/.test(item?.type);
   for (const [at, item] of items.entries()) {
     if (item.type === "reasoning" && !isProduced(items[at + 1])) {
       return `input[${at}]: reasoning without its following item`;
@@ -140,13 +198,20 @@ function responses(items) {
     if (item.type === "compaction_trigger" && at < items.length - 1) {
       return "the trigger must be last";
     }
+    if (item.type === "configuration_update" && items[at - 1]?.type === item.type) {
+      return `input[${at}]: configuration updates must not be adjacent`;
+    }
+    if (item.type === "mcp_approval_request") called.add(item.id);
+    const referred = item.approval_request_id ?? item.caller?.caller_id;
+    if (referred && !called.has(referred)) return `input[${at}]: no item found for ${referred}`;
     if (!item.call_id) continue;
     if (item.type.endsWith("_output")) {
       if (!called.has(item.call_id)) return `input[${at}]: no call found for ${item.call_id}`;
       unanswered.delete(item.call_id);
     } else {
       called.add(item.call_id);
-      unanswered.add(item.call_id);
+      // These two go on while the model takes further steps.
+      if (!item.async && item.type !== "program") unanswered.add(item.call_id);
     }
   }
   if (unanswered.size > 0) return `no output found for ${[...unanswered][0]}`;

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { APIS, Conversation } from "./conversation.ts";
 import { PATHS, startProvider } from "./provider.ts";
 import { sign, violation } from "./rules.ts";
+import * as seams from "./seams.ts";
 
 const twoSteps = (api) => new Conversation(api).steps(2, { thinking: "hm", text: "ok" });
 const text = (ttl) => ({ type: "text", text: "x", cache_control: { type: "ephemeral", ttl } });
@@ -36,7 +37,8 @@ Deno.test("the stand-in refuses misplaced system messages, results and cache mar
   const cases = [
     [[system, user], /first/],
     [[user, system, user], /system message/],
-    [[user, system, system], /system message/],
+    [[user, system, system, user], /system message/],
+    [[user, assistant, system, result], /system message/],
     [[user, assistant, { role: "user", content: [text(), ...result.content] }], /right after/],
     [marked(text(), text(), text(), text(), text()), /at most 4/],
     [marked(text("5m"), text("1h")), /must not follow/],
@@ -67,4 +69,50 @@ Deno.test("the stand-in binds thinking to its prefix, and lets only the oldest g
   assert.equal(verdict((messages) => messages[1].content.shift()), undefined);
   assert.match(verdict((messages) => messages[3].content.shift()), /block\.$/);
   assert.match(verdict((messages) => messages.splice(1, 2)), /different conversation/);
+});
+
+Deno.test("the Anthropic stand-in judges tool changes, callers and compaction blocks by their place", () => {
+  const { assistant, change, define, system, user } = seams;
+  const [asks, says] = [user(seams.text("x")), assistant(seams.text("x"))];
+  const [defined, removed] = [define({ name: "a" }), change("tool_removal", "a")];
+  const effort = { ...system(), output_config: { effort: "low" } };
+  const signed = assistant({ type: "compaction", content: "x", signature: "x" });
+  const search = { type: "server_tool_use", id: "s" };
+  const paused = assistant(search, { type: "web_search_tool_result", tool_use_id: "s" });
+  const refused = [
+    [[asks, system(removed), says, asks, system(defined)], /tool_reference_unresolved/],
+    [[asks, assistant({ type: "mcp_tool_listing", mcp_server_name: "a" })], /unresolved/],
+    [[asks, paused, system(defined)], /paused/],
+    [[asks, { ...system(defined), clear_at: "next_user_message" }], /text only/],
+    [[asks, says, effort, system(defined)], /system message/],
+    [[asks, assistant({ ...search, caller: { tool_id: "gone" } })], /caller/],
+    [[asks, signed, asks], /misplaced/],
+    [[signed, asks, signed, asks], /ambiguous/],
+  ];
+  for (const [messages, expected] of refused) {
+    assert.match(violation("anthropic", { messages }), expected);
+  }
+  const accepted = [
+    [asks, system(defined), system(removed), says],
+    [effort, asks, says, effort, asks],
+    [asks, paused, system(seams.text("x")), says],
+    [signed, asks],
+  ];
+  for (const messages of accepted) assert.equal(violation("anthropic", { messages }), undefined);
+});
+
+Deno.test("the OpenAI stand-ins refuse adjacent updates, and references to what is not there", () => {
+  const update = seams.update({ reasoning: { effort: "low" } });
+  const asks = { role: "user", content: "x" };
+  const refused = [
+    [[asks, update, update], /adjacent/],
+    [[{ type: "mcp_approval_response", approval_request_id: "gone" }], /no item found/],
+    [[{ type: "function_call", call_id: "a", caller: { caller_id: "gone" } }], /no item found/],
+  ];
+  for (const [input, expected] of refused) {
+    assert.match(violation("responses", { input }), expected);
+  }
+  assert.equal(violation("responses", { input: [update, asks, update] }), undefined);
+  const onAMessage = { role: "system", content: "", configuration_update: {} };
+  assert.match(violation("chat", { messages: [onAMessage, onAMessage] }), /adjacent/);
 });
