@@ -1,7 +1,17 @@
 import { type Excerpt, excerpt } from "./excerpt.ts";
-import type { Author, Call, FileUse, ListChange, Message, Part, Pointer } from "./message.ts";
+import type {
+  Attachment,
+  Author,
+  Call,
+  FileUse,
+  ListChange,
+  Message,
+  Part,
+  Pointer,
+} from "./message.ts";
 import type { RuleSettings } from "./settings.ts";
 import { CHARS_PER_TOKEN } from "./text.ts";
+import { attachmentTokens, scriptTokens } from "./weight.ts";
 
 /**
  * All that the rule needs of one message. It depends only on that message and those before it,
@@ -10,6 +20,8 @@ import { CHARS_PER_TOKEN } from "./text.ts";
 export interface Entry {
   readonly author: Author;
   readonly tokens: number;
+  /** Those of `tokens` that are the weight of a script or of a document, on which providers differ. */
+  readonly guessedTokens: number;
   readonly excerpts: readonly Excerpt[];
   readonly calls: readonly KnownCall[];
   /** One of its calls has no result in it, as the calls of a server's own tools have. */
@@ -17,10 +29,12 @@ export interface Entry {
   /** The calls that it answers, each by how many messages back it stands. */
   readonly answers: readonly { id: string; distance: number; running: boolean }[];
   readonly lasting: readonly string[];
+  readonly needs: readonly string[];
+  readonly isUpdate: boolean;
   readonly standalone: boolean;
   readonly isAside: boolean;
-  /** It has an image or a document. */
-  readonly hasAttachments: boolean;
+  /** Its images and documents. */
+  readonly media: readonly Attachment[];
   readonly listChanges: readonly ListChange[];
   readonly fileUses: readonly FileUse[];
   readonly originals: readonly Original[];
@@ -63,21 +77,31 @@ const NONE: readonly never[] = [];
 /** Entries are held by the hundred thousand, and a list grown by `push` keeps spare room. */
 const packed = <T>(list: readonly T[]): readonly T[] => list.length === 0 ? NONE : list.slice();
 
-/** The entry for a message of `jsonChars` characters that follows `earlier`. */
+/** A message as JSON: a text with no `\u` escapes for its script, and its length when compact. */
+export interface MessageJson {
+  text: string;
+  chars: number;
+}
+
+/** The entry for a message that follows `earlier`. */
 export function entryOf(
   message: Message,
-  jsonChars: number,
+  json: MessageJson,
   earlier: EarlierMessages,
   settings: RuleSettings,
 ): Entry {
-  let tokens = jsonChars / CHARS_PER_TOKEN;
   const excerpts: Excerpt[] = [];
   const calls: KnownCall[] = [];
   const callIds = new Set<string>();
   const awaited = new Set<string>();
   const answers = [];
+  for (const id of message.callers ?? NONE) {
+    const distance = earlier.call(id)?.distance;
+    if (distance) answers.push({ id, distance, running: true });
+  }
   const listChanges = [];
   const fileUses = [];
+  const media = [];
   const originals: Original[] = [];
   const references = [];
   for (const part of message.parts) {
@@ -86,7 +110,7 @@ export function entryOf(
     const original = originalIn(part, shown);
     if (original) originals.push(original);
 
-    if (part.kind === "attachment") tokens += part.tokens - part.encodedChars / CHARS_PER_TOKEN;
+    if (part.kind === "attachment" && part.tokens > 0) media.push(part);
     if (part.kind === "item") listChanges.push(part);
     if (part.kind === "file") fileUses.push(part);
     if (part.kind === "call") {
@@ -110,20 +134,38 @@ export function entryOf(
   }
   return {
     author: message.author ?? earlier.lastAuthor ?? "user",
-    tokens,
+    ...sizeOf(json, media, settings),
     excerpts: packed(excerpts),
     calls: packed(calls),
     awaits: awaited.size > 0,
     answers: packed(answers),
     lasting: packed(message.lasting ?? NONE),
+    needs: packed(message.needs ?? NONE),
+    isUpdate: message.isUpdate ?? false,
     standalone: message.standalone ?? false,
     isAside: message.isAside ?? false,
-    hasAttachments: message.parts.some((part) => part.kind === "attachment" && part.tokens > 0),
+    media: packed(media),
     listChanges: packed(listChanges),
     fileUses: packed(fileUses),
     originals: packed(originals),
     references: packed(references),
   };
+}
+
+function sizeOf(
+  json: MessageJson,
+  media: readonly Attachment[],
+  settings: RuleSettings,
+): Pick<Entry, "tokens" | "guessedTokens"> {
+  const chars = media.reduce((left, { encodedChars }) => left - encodedChars, json.chars);
+  let guessedTokens = scriptTokens(json.text, settings, chars);
+  let tokens = chars / CHARS_PER_TOKEN + guessedTokens;
+  for (const attachment of media) {
+    const weight = attachmentTokens(attachment, settings);
+    tokens += weight;
+    if (attachment.documentTokens !== undefined) guessedTokens += weight;
+  }
+  return { tokens, guessedTokens };
 }
 
 function originalIn(part: Part, shown: Excerpt | undefined): Original | undefined {

@@ -86,9 +86,3 @@ export function standingRoom(budget: Budget, base: number): number {
   const space = ceiling - base;
   return Math.max(0, space / 2, space - Math.min(ceiling / 3, MOST_HEADROOM));
 }
-
-/** Reported over estimated tokens, unless the report is too far off to be about this request. */
-export function scaleFrom(reported: number, estimated: number): number | undefined {
-  const scale = reported / estimated;
-  return scale >= 0.5 && scale <= 3 ? scale : undefined;
-}

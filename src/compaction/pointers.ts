@@ -36,9 +36,14 @@ export function restorations(
       at,
       pointer,
       original: { at: at - distance, source },
-      tokens: "text" in source ? textTokens(source.text) : Math.min(
-        source.chars * ESCAPING / CHARS_PER_TOKEN,
-        history.tokens(at - distance, at - distance + 1),
-      ),
+      tokens: tokensOf(source, history, at - distance),
     }));
+}
+
+/** A text is taken to be as dense as the message that it is part of. */
+function tokensOf(source: Original["source"], history: History, at: number): number {
+  const { tokens = 0, guessedTokens = 0, media = [] } = history.entryAt(at) ?? {};
+  const density = guessedTokens > 0 && media.length === 0 ? tokens / (tokens - guessedTokens) : 1;
+  if ("text" in source) return textTokens(source.text) * density;
+  return Math.min(source.chars * ESCAPING / CHARS_PER_TOKEN * density, history.tokens(at, at + 1));
 }

@@ -23,6 +23,8 @@ export interface RuleSettings {
   userResults: boolean;
   /** A summary covers at least this many turns, reaching back past the last cut for them. */
   reachBackTurns: number;
+  /** Scripts and a document's pages are weighed. Otherwise four characters are a token. */
+  weighsDenseText: boolean;
   /** The marker of a dropped result names it, so that the agent can ask for it. */
   markersHaveIds?: true;
 }

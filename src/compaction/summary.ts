@@ -12,6 +12,7 @@ import { TASK_LIST } from "./sections/notes.ts";
 import { usesHeld } from "./sections/working_set.ts";
 import type { RuleSettings } from "./settings.ts";
 import { textTokens } from "./text.ts";
+import { scriptTokens, weighedTokens } from "./weight.ts";
 
 /** The JSON around a summary's text, and the line that says how many were dropped. */
 const MESSAGE_TOKENS = 18;
@@ -92,7 +93,9 @@ export class Draft {
       const lines = layout.working.flatMap(closing);
       if (lines.length > 0) this.#working = [WORKING_HEADING, ...lines].map(sources.defused);
     }
-    this.workingTokens = this.#working.length > 0 ? textTokens(this.#working.join("\n")) : 0;
+    this.workingTokens = this.#working.length > 0
+      ? textTokens(this.#working.join("\n")) + this.#scriptTokens(this.#working)
+      : 0;
     this.replyTokens = kept.of(REPLIES).tokens;
   }
 
@@ -101,7 +104,8 @@ export class Draft {
     const lines = this.#shown(dropped).filter(({ from }) => from !== "standing");
     const own = [...this.kept.pieces].filter((it) => it.passage?.own && !this.#standing.has(it));
     const ownTokens = own.reduce((sum, { tokens }) => sum + tokens, 0);
-    return textTokens(joined(lines.map(({ text }) => text))) + MESSAGE_TOKENS + ownTokens;
+    const texts = lines.map(({ text }) => text);
+    return textTokens(joined(texts)) + this.#scriptTokens(texts) + MESSAGE_TOKENS + ownTokens;
   }
 
   /** How many of the span's oldest lines must go to save `excess` estimated tokens. */
@@ -111,7 +115,7 @@ export class Draft {
     for (const { text, from } of this.#lines) {
       if (saved >= excess) break;
       if (from !== "span") continue;
-      saved += textTokens(text);
+      saved += weighedTokens(text, this.sources.settings);
       dropped++;
     }
     return dropped;
@@ -126,6 +130,11 @@ export class Draft {
       whole: [...lines.flatMap(({ whole }) => whole ?? []), ...own.filter((it) => it.isWhole)],
       uses: usesHeld(this.kept),
     };
+  }
+
+  /** Line by line, so that dropping a line saves what it added. */
+  #scriptTokens(lines: readonly string[]): number {
+    return lines.reduce((sum, line) => sum + scriptTokens(line, this.sources.settings), 0);
   }
 
   get #passages(): Passage[] {
@@ -222,14 +231,17 @@ export class Draft {
   #ownMessages(passages: readonly Passage[]): OwnMessage[] {
     const byMessage = Map.groupBy(passages, ({ at }) => at);
     return [...byMessage].sort(([a], [b]) => a - b).map(([at, notes]) => {
-      const { excerpts = [], standalone = false } = this.sources.history.entries[at] ?? {};
+      const entry = this.sources.history.entries[at];
+      const { excerpts = [], standalone = false, isUpdate = false } = entry ?? {};
       const sent = notes.sort((a, b) => excerpts.indexOf(a.excerpt) - excerpts.indexOf(b.excerpt))
         .flatMap(({ own }) => own ?? []);
       return {
         at,
         role: sent[0]?.role ?? "user",
         text: sent.map(({ text }) => text).join("\n\n").toWellFormed(),
-        isWhole: standalone && excerpts.every((excerpt, index) => excerpt === sent[index]),
+        // An update's settings would override the newest, which are pinned before it.
+        isWhole: standalone && !isUpdate &&
+          excerpts.every((excerpt, index) => excerpt === sent[index]),
       };
     });
   }

@@ -1,12 +1,17 @@
 import { Buffer } from "node:buffer";
 import { imageMeta } from "image-meta";
 import type { Attachment, Part } from "../compaction/message.ts";
-import { pagesIn } from "./pdf.ts";
+import { isPdf, pagesIn } from "./pdf.ts";
 
 // Anthropic's figures. Other providers' are near enough for calibration to close the gap.
 const PIXELS_PER_PATCH = 28;
 const MOST_IMAGE_TOKENS = 4784;
 const UNKNOWN_SIZE_TOKENS = 1568;
+/** A page is sent as its text and as a picture. */
+const PAGE_TOKENS = 2500;
+/** For a PDF whose pages cannot be counted. A large one is more likely a scan than a book. */
+const USUAL_PAGE_BYTES = 50_000;
+const MOST_GUESSED_PAGES = 20;
 /** A JPEG's dimensions follow its metadata and thumbnail. */
 const HEADER_BASE64_CHARS = 400_000;
 
@@ -29,10 +34,19 @@ export function image(data: string): Attachment {
 export function file(what: string, data: string): Attachment {
   const base64 = base64In(data);
   const encodedChars = base64.length;
-  const label = encodedChars > 0 ? `${what} of ${Math.floor(encodedChars * 3 / 4)} bytes` : what;
+  const bytes = Math.floor(encodedChars * 3 / 4);
+  const label = encodedChars > 0 ? `${what} of ${bytes} bytes` : what;
+  const plain: Attachment = {
+    kind: "attachment",
+    label,
+    tokens: UNKNOWN_SIZE_TOKENS,
+    encodedChars,
+  };
+  if (what !== "document") return plain;
+  if (!isPdf(base64)) return { ...plain, documentTokens: UNKNOWN_SIZE_TOKENS };
   const pages = pagesIn(base64);
-  const tokens = UNKNOWN_SIZE_TOKENS;
-  return { kind: "attachment", label, tokens, encodedChars, ...(pages && { pages }) };
+  const guessedPages = Math.min(Math.ceil(bytes / USUAL_PAGE_BYTES), MOST_GUESSED_PAGES);
+  return { ...plain, pages, documentTokens: (pages ?? guessedPages) * PAGE_TOKENS };
 }
 
 /** Something that a summary cannot show, and whose JSON is a fair measure of it. */

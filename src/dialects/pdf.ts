@@ -1,7 +1,7 @@
 // Counts a PDF's pages without parsing it: the root of its page tree says how many there are.
 
 import { Buffer } from "node:buffer";
-import { constants, inflateSync } from "node:zlib";
+import { builtin } from "../system/builtin.ts";
 
 /** "%PDF-" in base64. */
 const SIGNATURE = "JVBERi";
@@ -48,6 +48,7 @@ function objectStreamsIn(file: Buffer): Buffer[] {
     const opening = /stream\r?\n/.exec(file.toString("latin1", at, at + NEARBY_BYTES));
     if (!opening) continue;
     const start = at + opening.index + opening[0].length;
+    const { constants, inflateSync } = builtin("node:zlib");
     try {
       const stream = inflateSync(file.subarray(start, start + bytesLeft), {
         maxOutputLength: bytesLeft,

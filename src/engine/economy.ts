@@ -8,6 +8,7 @@ import type { ModelDescription } from "../models/catalogue.ts";
 import { isLocal } from "../models/local.ts";
 import { type CacheRules, cacheRulesOf, isWarm } from "../models/prompt_cache.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
+import { scaleNow } from "./calibration.ts";
 import type { CachedRequest, ConversationState, ModelRequest } from "./conversation.ts";
 
 /** The estimate is never exact, so a cliff comes a little before a stated window. */
@@ -54,8 +55,9 @@ export function budgetIn(circumstances: Circumstances, isCutAsked: boolean): Bud
   const { state, request, known: { listedWindow } } = circumstances;
   const { calibrate, strict } = request.settings;
   const { window, scale: modelScale } = factsIn(circumstances);
-  const ownScale = state.calibration?.model === request.model ? state.calibration.scale : undefined;
-  const scale = calibrate ? ownScale ?? modelScale ?? 1 : 1;
+  const own = state.calibration?.model === request.model ? state.calibration : undefined;
+  const calibrated = own ? scaleNow(own, request.history) : modelScale ?? 1;
+  const scale = calibrate ? calibrated : 1;
   const safeWindow = window && Math.min(window.safeEstimate * scale, window.tokens * WINDOW_MARGIN);
   return {
     threshold: thresholdIn(circumstances),

@@ -8,6 +8,7 @@ import { Lookback } from "../compaction/lookback.ts";
 import type { Message } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
+import { scriptTokens } from "../compaction/weight.ts";
 import { askedCacheMs } from "../dialects/cache_tier.ts";
 import { Canonical, lastMarker } from "../dialects/canonical.ts";
 import { withoutTexts } from "../dialects/content.ts";
@@ -72,8 +73,9 @@ export async function read(
   }
 
   const slots = match?.cached.slots.slice(0, match.count) ?? [];
-  const history = match?.cached.history.opening(match.count, envelope.tokens) ??
-    new History(envelope.tokens);
+  const fixedTokens = settings.rule.weighsDenseText ? envelope.weighedTokens : envelope.tokens;
+  const history = match?.cached.history.opening(match.count, fixedTokens) ??
+    new History(fixedTokens);
   const earlier = new Lookback(history);
   for (const element of elements) {
     const { entry, identity, marker, message } = readMessage(
@@ -154,7 +156,7 @@ function envelopeAround(
     throw new TypeError("the body has two histories");
   }
   const fields = without(whole, dialect.listPath);
-  return { before: concat([before]), after: concat([after]), fields, tokens: tokensOf(json) };
+  return { before: concat([before]), after: concat([after]), fields, ...sizeOf(json, whole) };
 }
 
 /** The message at `element`, its entry, and the text that identifies it. */
@@ -165,7 +167,8 @@ export function readMessage(
   earlier: Lookback,
   settings: RuleSettings,
 ): { message: Message; entry: Entry; identity: string; marker: Marker | undefined } {
-  const json: unknown = JSON.parse(decode(body.subarray(element.start, element.end)));
+  const source = decode(body.subarray(element.start, element.end));
+  const json: unknown = JSON.parse(source);
   if (!isObject(json)) throw new TypeError("a message is not an object");
   const plain = dialect.read(json);
   if (plain.parts.length > MOST_BLOCKS) {
@@ -176,7 +179,12 @@ export function readMessage(
   const { rest, chars: rebuiltChars } = withoutTexts(stable, isRebuilt);
   const { text, chars } = new Canonical(rest);
   const jsonChars = chars + element.lengthening + extraChars + rebuiltChars + ",".length;
-  const entry = entryOf(message, jsonChars, earlier, settings);
+  const entry = entryOf(
+    message,
+    { text: unescaped(source, json), chars: jsonChars },
+    earlier,
+    settings,
+  );
   return { message, entry, identity: text, marker: lastMarker(json) };
 }
 
@@ -188,7 +196,7 @@ function withoutHistory(posted: Posted, settingsFor: (model: string) => EngineSe
   if (typeof valueAt(fields, dialect.listPath) !== "string" && !dialect.heldByServer(fields)) {
     throw new TypeError("the body has no history");
   }
-  const envelope = { before: concat([]), after: concat([]), fields, tokens: tokensOf(text) };
+  const envelope = { before: concat([]), after: concat([]), fields, ...sizeOf(text, fields) };
   return readingOf(posted, {
     settings: settingsFor(modelOf(posted, envelope)),
     list: { start: 0, end: 0 },
@@ -231,6 +239,14 @@ function modelOf({ dialect, path }: Posted, { fields }: Envelope): string {
   return dialect.modelOf(fields, path).slice(0, MOST_MODEL_CHARS).toWellFormed();
 }
 
-function tokensOf(json: string): number {
-  return length(json) / CHARS_PER_TOKEN;
+function sizeOf(source: string, value: unknown): Pick<Envelope, "tokens" | "weighedTokens"> {
+  const tokens = length(source) / CHARS_PER_TOKEN;
+  const text = unescaped(source, value);
+  const script = scriptTokens(text, { weighsDenseText: true });
+  return { tokens, weighedTokens: script > 0 ? length(text) / CHARS_PER_TOKEN + script : tokens };
+}
+
+/** The JSON of a value with its characters written out, whether or not the sender escaped them. */
+function unescaped(source: string, value: unknown): string {
+  return source.includes("\\u") ? JSON.stringify(value) : source;
 }

@@ -21,8 +21,9 @@ export interface Envelope {
   after: Bytes;
   /** Every top-level field but the history. */
   fields: JsonObject;
-  /** Estimated tokens of those fields. */
+  /** Estimated tokens of those fields: at four characters each, and with their script weighed. */
   tokens: number;
+  weighedTokens: number;
 }
 
 /** What reading a body has shown. */

@@ -17,7 +17,7 @@ export async function dump(
   reading: Reading,
   exchange?: Exchange,
 ): Promise<void> {
-  const { dialect, body, envelope } = reading;
+  const { dialect, body, history } = reading;
   using rewritten = exchange?.send.rewrites
     ? owned(new Rewrite(reading, exchange.send).splice())
     : undefined;
@@ -26,7 +26,7 @@ export async function dump(
     ...event,
     // The time that the decision went by, so that a replay makes the same one.
     t: exchange ? exchange.situation.now / 1000 : event.t,
-    fixed_tokens: envelope.tokens,
+    fixed_tokens: history.fixedTokens,
     scale: exchange?.situation.budget.scale ?? 1,
     incoming_messages: messagesIn(body),
     outgoing_messages: messagesIn(rewritten?.bytes ?? body),

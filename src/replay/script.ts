@@ -2,12 +2,12 @@
 
 import type { Entry } from "../compaction/entry.ts";
 import { History } from "../compaction/history.ts";
-import { scaleFrom } from "../compaction/limit.ts";
 import { Lookback } from "../compaction/lookback.ts";
 import type { Part } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import type { Dialect } from "../dialects/dialect.ts";
+import { scaleFrom } from "../engine/calibration.ts";
 import { readMessage } from "../engine/reading.ts";
 import { marksByRole } from "../transcripts/marks.ts";
 import type { Step, Transcript } from "../transcripts/transcript.ts";

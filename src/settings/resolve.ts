@@ -67,6 +67,7 @@ export function ruleSettings(settings: Settings): RuleSettings {
     keepResults: settings.keepResults,
     userResults: settings.userResults,
     reachBackTurns: settings.preset === "paper" ? 0 : REACH_BACK_TURNS,
+    weighsDenseText: settings.calibrate,
     ...(settings.recall && { markersHaveIds: true }),
   };
 }
@@ -77,14 +78,25 @@ export function engineSettings(settings: Settings): EngineSettings {
   const rule = ruleSettings(settings);
   // Later settings are left out at their defaults, so that the first release's cuts are found. A
   // cut is as good under one timing as under the other.
-  const { standingMaxChars, workingSet, plain: _followsFromTheRest, ...first } = rule;
+  const {
+    standingMaxChars,
+    workingSet,
+    plain: _followsFromTheRest,
+    markersHaveIds: _isRecall,
+    weighsDenseText: _isCalibrate,
+    ...first
+  } = rule;
   const usual = withDefaults({ preset });
   const later = {
     ...(standingMaxChars !== usual.standingMaxChars && { standingMaxChars }),
     ...(workingSet !== usual.workingSet && { workingSet }),
   };
-  const key = new Canonical({ ...first, threshold, calibrate, strict, ...later }).text;
-  return { rule, ...whenToCut(settings), calibrate, strict, shadow, preset, key };
+  const keyWith = (markersHaveIds: boolean) => {
+    const recall = markersHaveIds && { markersHaveIds };
+    return new Canonical({ ...first, threshold, calibrate, strict, ...later, ...recall }).text;
+  };
+  const [key, twinKey] = [keyWith(settings.recall), keyWith(!settings.recall)];
+  return { rule, ...whenToCut(settings), calibrate, strict, shadow, preset, key, twinKey };
 }
 
 /** The engine's settings for each model. */

@@ -2,6 +2,7 @@ interface Builtins {
   "node:crypto": typeof import("node:crypto");
   "node:fs": typeof import("node:fs");
   "node:tls": typeof import("node:tls");
+  "node:zlib": typeof import("node:zlib");
 }
 
 /** A module of Node's that is slow to load, for code that seldom needs it and cannot `await`. */

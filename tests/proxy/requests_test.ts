@@ -111,7 +111,8 @@ for (const api of APIS) {
       assert.ok(calibrated > 8500 && calibrated <= 10_000, `${calibrated}`);
     }
     assert.ok(await peak({ calibrate: false }, 2) > 18_000);
-    assert.ok(await peak({}, 4) > 36_000, "a report of 4 times the estimate is ignored");
+    assert.ok(await peak({}, 4) <= 10_000, "a report of 4 times the estimate is believed");
+    assert.ok(await peak({}, 6) > 54_000, "a report of 6 times the estimate is ignored");
   });
 }
 

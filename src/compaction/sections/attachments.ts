@@ -3,6 +3,7 @@
 import type { Allocation, Piece, Sources } from "../allocation.ts";
 import { countBelow, type History } from "../history.ts";
 import { textTokens } from "../text.ts";
+import { attachmentTokens } from "../weight.ts";
 import { isAnswer, newestFirst } from "./dialogue.ts";
 
 /** Anthropic allows smaller images in a request that has more than 20. Half is left to the tail. */
@@ -24,7 +25,7 @@ export function* newestAttachments(sources: Sources): Iterable<Piece> {
     const passage = { at, excerpt, line, isWhole: true };
     yield {
       key: excerpt,
-      tokens: attachment.tokens + textTokens(line),
+      tokens: attachmentTokens(attachment, sources.settings) + textTokens(line),
       chars: attachment.encodedChars,
       passage,
     };

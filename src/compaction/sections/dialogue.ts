@@ -3,7 +3,8 @@
 import type { Allocation, Piece, Sources } from "../allocation.ts";
 import type { Excerpt } from "../excerpt.ts";
 import { countBelow, type History, type Placed } from "../history.ts";
-import { AT_SENTENCES, CHARS_PER_TOKEN, length, textTokens } from "../text.ts";
+import { AT_SENTENCES, CHARS_PER_TOKEN, length } from "../text.ts";
+import { charsWorth, weighedTokens } from "../weight.ts";
 
 /** The marker of the gap before a line. */
 const GAP_TOKENS = 6;
@@ -30,7 +31,10 @@ export function* userMessages(sources: Sources): Iterable<Piece> {
       return { ...piece, chars, isOwed: message === newest };
     };
     const piece = form(isPasted(message.excerpt) ? SHORTENED_CHARS : 0);
-    const fitting = () => piece.passage?.isWhole ? form(cut.humanChars) : piece;
+    const fitting = () =>
+      piece.passage?.isWhole
+        ? form(charsWorth(cut.humanChars, message.excerpt.text, sources.settings))
+        : piece;
     yield piece.isOwed ? { ...piece, shortened: fitting } : piece;
   }
 }
@@ -133,12 +137,12 @@ function keptMessages(kept: Allocation): Placed[] {
 const wholeLines = new WeakMap<Excerpt, { line: string; tokens: number; chars: number }>();
 
 /** A line for something that was said, without its middle if it is over `maxChars`. */
-function said({ at, excerpt }: Placed, { labelled }: Sources, maxChars = 0): Piece {
+function said({ at, excerpt }: Placed, { labelled, settings }: Sources, maxChars = 0): Piece {
   const all = excerpt.question ?? excerpt.text;
   const text = AT_SENTENCES.middle(all, maxChars);
   const write = () => {
     const line = labelled(excerpt.label, text);
-    return { line, tokens: textTokens(line) + GAP_TOKENS, chars: length(text) };
+    return { line, tokens: weighedTokens(line, settings) + GAP_TOKENS, chars: length(text) };
   };
   const isWhole = text === all;
   const { line, tokens, chars } = isWhole

@@ -3,6 +3,7 @@
 import type { Allocation, Filled, Piece, Section, Sources } from "../allocation.ts";
 import type { ListName } from "../message.ts";
 import { CHARS_PER_TOKEN, clip } from "../text.ts";
+import { scriptTokens } from "../weight.ts";
 
 export interface Item extends Piece {
   text: string;
@@ -17,7 +18,7 @@ export function list(
 ): Pick<Section<Item>, "labels" | "candidates" | "closing"> {
   return {
     labels: [label],
-    candidates: (sources, kept) => texts(sources, kept).map(itemOf),
+    candidates: (sources, kept) => texts(sources, kept).map((text) => itemOf(text, sources)),
     closing({ kept, leftOut }: Filled<Item>, { labelled }) {
       const unlisted = leftOut.length > 0 ? [`(${leftOut.length} not listed)`] : [];
       const lines = [...unlisted, ...kept.map(({ text }) => text).reverse()];
@@ -38,6 +39,7 @@ export function oneLine(text: string): string {
   return clip(text, ITEM_CHARS).replace(/\s+/g, " ");
 }
 
-function itemOf(text: string): Item {
-  return { key: Symbol(), text, tokens: (text.length + "\\n".length) / CHARS_PER_TOKEN };
+function itemOf(text: string, { settings }: Sources): Item {
+  const tokens = (text.length + "\\n".length) / CHARS_PER_TOKEN + scriptTokens(text, settings);
+  return { key: Symbol(), text, tokens };
 }

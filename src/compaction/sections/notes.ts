@@ -5,6 +5,7 @@ import type { Excerpt } from "../excerpt.ts";
 import type { Placed } from "../history.ts";
 import type { InForce } from "../in_force.ts";
 import { AT_SENTENCES, CHARS_PER_TOKEN, clip, length, textTokens } from "../text.ts";
+import { weighedTokens } from "../weight.ts";
 
 /** The JSON around a message that holds one note. */
 const OWN_MESSAGE_TOKENS = 20;
@@ -88,9 +89,11 @@ function whole({ at, excerpt }: Placed, sources: Sources, sent = excerpt): Piece
     const messageTokens = sources.history.tokens(at, at + 1);
     if (sent.sealed) return { tokens: messageTokens, chars: messageTokens * CHARS_PER_TOKEN };
     const chars = length(sent.text);
-    if (sent.role) return { tokens: textTokens(sent.text) + OWN_MESSAGE_TOKENS, chars };
+    if (sent.role) {
+      return { tokens: weighedTokens(sent.text, sources.settings) + OWN_MESSAGE_TOKENS, chars };
+    }
     const line = sources.labelled(sent.label, sent.text);
-    return { line, tokens: textTokens(line), chars };
+    return { line, tokens: weighedTokens(line, sources.settings), chars };
   });
   const own = line === undefined ? sent : undefined;
   return {

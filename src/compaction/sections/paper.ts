@@ -3,6 +3,7 @@
 import type { Piece, Sources, SpanLine } from "../allocation.ts";
 import { countBelow } from "../history.ts";
 import { CHARS_PER_TOKEN, clip, clipMiddle, length } from "../text.ts";
+import { charsWorth, scriptTokens } from "../weight.ts";
 import { newestFirst } from "./dialogue.ts";
 import { SHRUNK_PROSE_CHARS } from "./span.ts";
 
@@ -10,14 +11,17 @@ export const LOOKALIKES = /[\r\n][^\S\r\n]*\[(?:user|assistant|plan)\]/;
 
 /** The user's messages in the span, whole or not at all. Only the newest of all is cut to fit. */
 export function* userMessages(sources: Sources): Iterable<Piece> {
-  const { history: { instructions }, cut } = sources;
+  const { history: { instructions }, cut, settings } = sources;
   const newest = instructions[countBelow(instructions, cut.end) - 1];
   for (const message of newestFirst(instructions, sources)) {
     const { excerpt } = message;
     const isOwed = message === newest;
-    const text = isOwed ? clipMiddle(excerpt.text, cut.humanChars) : excerpt.text;
+    const text = isOwed
+      ? clipMiddle(excerpt.text, charsWorth(cut.humanChars, excerpt.text, settings))
+      : excerpt.text;
     const passage = { ...message, line: `[user] ${text}`, isWhole: text === excerpt.text };
-    yield { key: excerpt, tokens: length(text) / CHARS_PER_TOKEN, isOwed, passage };
+    const tokens = length(text) / CHARS_PER_TOKEN + scriptTokens(text, settings);
+    yield { key: excerpt, tokens, isOwed, passage };
   }
 }
 

@@ -14,6 +14,7 @@ import { mayBeSame, resolved } from "../files/paths.ts";
 import type { Line } from "../files/view.ts";
 import { countBelow, type PlacedUse } from "../history.ts";
 import { CHARS_PER_TOKEN, clip, textTokens } from "../text.ts";
+import { scriptTokens } from "../weight.ts";
 import { type Item, oneLine } from "./lists.ts";
 
 export interface BlockPiece extends Piece {
@@ -32,7 +33,8 @@ export function* fileBlocks(sources: Sources, kept: Allocation): Iterable<BlockP
   const labelled = new Set<KnownFile>();
   for (const block of rankedBlocks(sources)) {
     const label = labelled.has(block.file) ? "" : labelOf([block]) + withGaps([]);
-    const tokens = block.tokens + GAP_TOKENS + label.length / CHARS_PER_TOKEN;
+    const script = scriptTokens(block.lines.map(({ text }) => text).join("\n"), sources.settings);
+    const tokens = block.tokens + script + GAP_TOKENS + label.length / CHARS_PER_TOKEN;
     yield { key: block, tokens, block };
     if (kept.get(block)) labelled.add(block.file);
   }
