@@ -100,6 +100,13 @@ export class Rule {
     return withoutOldestLines(squeezed, 0);
   }
 
+  /** A cut of the same turns, sized for the summary that they give now. */
+  again({ spanStart, tailStart, end, rung, ...rest }: Cut): Cut {
+    const previous = { ...rest, end, rung, spanStart, tailStart: spanStart };
+    const draft = this.#draft(previous, end, tailStart, rung === 3 ? 2 : rung);
+    return withoutOldestLines(draft, FLOOR_SHARE);
+  }
+
   /** Where the tail may start, longest tail first. */
   #tailStarts(previous: Cut | undefined, end: number): number[] {
     const { turnStarts, replyStarts, entries } = this.history;
