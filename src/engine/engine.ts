@@ -9,7 +9,6 @@ import { Exchange } from "./exchange.ts";
 import { type Fingerprint, Memory, type Stores } from "./memory.ts";
 import { OrderBook } from "./order_book.ts";
 import {
-  type Anchor,
   type Order,
   type Orders,
   type Steerable,
@@ -36,6 +35,8 @@ export interface OpenExchange {
 export interface Sender {
   /** Stands for the client's session and the head. */
   id: string;
+  /** Without a session, two conversations with the same task have the same id. */
+  hasSession?: boolean;
   /** What the user asked for before there was a conversation to give it to. */
   waiting?: readonly Order[];
 }
@@ -63,18 +64,19 @@ export class Engine {
     request: ModelRequest,
     upstream: string,
     now: number,
-    { id, waiting = [] }: Sender = { id: "" },
+    sender: Sender = { id: "" },
   ): Promise<OpenExchange> {
     const { dialect, model, settings, history, hashAt } = request;
     // The paper's preset keeps the threshold that it has always had.
     const askedWindow = settings.preset ? undefined : request.askedWindow;
     const scopeOf = (key: string) => sha256(`${key} ${dialect.name} ${upstream}`).slice(0, 16);
-    const print = { scope: scopeOf(settings.key), history, hashAt };
+    const id = conversationOf(sender, request);
+    const print = { scope: scopeOf(settings.key), conversation: id, history, hashAt };
     const state = await this.#memory.recall(print, () => scopeOf(settings.twinKey));
     const facts = await this.models.get(upstream, model);
     const { habits = NO_HABITS } = await this.models.get(upstream, EVERY_MODEL);
     const known = { ...await this.describe(model, askedWindow), facts, habits };
-    const orders = await this.#ordersFor(id, print, waiting);
+    const orders = await this.#ordersFor(sender, print);
     const offer = this.#memory.offerAfter(print, state);
     const situation = new Situation(state, request, known, now, this.#summaries, orders, offer);
 
@@ -88,13 +90,13 @@ export class Engine {
 
   /** To be awaited before the first send. */
   async commit(open: OpenExchange): Promise<void> {
-    const { exchange: { pendingState, obeyed }, print, id } = open;
+    const { exchange: { pendingState, obeyed }, id } = open;
     await this.#remember(open, pendingState);
     if (!obeyed.cut && obeyed.undo === 0) return;
     // The user may have given another order since the request was decided.
-    const { cut, undo = 0, ...rest } = this.#orders.of(id, print.hashAt);
+    const { cut, undo = 0, ...rest } = this.#orders.of(id);
     const orders = { ...rest, cut: cut && !obeyed.cut, undo: Math.max(0, undo - obeyed.undo) };
-    await this.#orders.set(id, { orders, anchor: anchorOf(print) });
+    await this.#orders.set(id, orders);
   }
 
   /** Whether there is a smaller send to try, now that the connection was reset with no answer. */
@@ -106,12 +108,10 @@ export class Engine {
   }
 
   /** What is needed to give orders to an exchange's conversation, as of its present send. */
-  steerable({ exchange: { situation, send }, print, id }: OpenExchange): Steerable {
+  steerable({ exchange: { situation, send }, id }: OpenExchange): Steerable {
     const { history, facts, known, budget: { scale } } = situation;
     return {
       id,
-      anchor: anchorOf(print),
-      headHash: print.hashAt(0),
       decision: send.decision,
       wholeTokens: history.totalTokens,
       sentTokens: send.estimate,
@@ -122,15 +122,14 @@ export class Engine {
 
   /** Gives an order, which is durable once this resolves. A `UserError` says why it cannot be given. */
   async steer(latest: Steerable, order: Order): Promise<{ undoing?: Undoing }> {
-    const { id, anchor } = latest;
     const orders = withOrder(this.ordersOf(latest), order, latest);
-    await this.#orders.set(id, { orders, anchor });
+    await this.#orders.set(latest.id, orders);
     return { undoing: orders.undo ? undoing(latest, orders.undo) : undefined };
   }
 
   /** What a conversation has been told, and has yet to do. */
-  ordersOf({ id, anchor, headHash }: Steerable): Orders {
-    return this.#orders.of(id, (depth) => depth === anchor.depth ? anchor.hash : headHash);
+  ordersOf({ id }: Steerable): Orders {
+    return this.#orders.of(id);
   }
 
   /** Remembers what an answer has shown so far. A remedy that worked is durable once this resolves. */
@@ -151,12 +150,14 @@ export class Engine {
     return this.#summaries.of(request, decision);
   }
 
-  async #ordersFor(id: string, print: Fingerprint, waiting: readonly Order[]): Promise<Orders> {
-    const book = this.#orders;
-    if (!book.has(id) || !this.#memory.hasFollowed(print)) await book.refresh(id);
-    const standing = book.of(id, print.hashAt);
-    const orders = waiting.reduce((orders, order) => withOrder(orders, order), standing);
-    if (orders !== standing) await book.set(id, { orders, anchor: anchorOf(print) });
+  async #ordersFor({ id: first, waiting = [] }: Sender, print: Fingerprint): Promise<Orders> {
+    const [book, id] = [this.#orders, print.conversation];
+    const isNew = !book.has(id);
+    if (isNew || !this.#memory.hasFollowed(print)) await book.refresh(id);
+    // An order that was given during the first request is filed under the sender's own id.
+    if (isNew && id !== first) await book.move(first, id);
+    const orders = waiting.reduce((orders, order) => withOrder(orders, order), book.of(id));
+    if (waiting.length > 0) await book.set(id, orders);
     return orders;
   }
 
@@ -166,7 +167,7 @@ export class Engine {
   }
 }
 
-function anchorOf({ history, hashAt }: Fingerprint): Anchor {
-  const depth = Math.min(1, history.length);
-  return { depth, hash: hashAt(depth) };
+/** Where no session tells conversations with the same task apart, the model's first output does. */
+function conversationOf({ id, hasSession }: Sender, { history, hashAt }: ModelRequest): string {
+  return hasSession || history.length === 0 ? id : `${id} ${hashAt(1)}`;
 }

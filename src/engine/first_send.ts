@@ -4,14 +4,15 @@ import type { Decision } from "../compaction/cut.ts";
 import { asked, type Cliff, cliffs } from "../compaction/timing.ts";
 import type { Send } from "./conversation.ts";
 import { withinKnownLimits } from "./media_limits.ts";
+import { undoneIn } from "./orders.ts";
 import type { Situation } from "./situation.ts";
 
 /** It yields between cliffs. */
 export function* firstSend(situation: Situation): Generator<void, Send> {
-  const undo = (situation.offer?.undone ?? 0) + (situation.orders.undo ?? 0);
-  const own = lastDecision(situation);
-  const shared = undo > 0 && own.cut ? situation.undone(own, undo) : sharedDecision(situation);
-  const last = shared ?? own;
+  const shared = sharedDecision(situation);
+  const standing = shared ?? lastDecision(situation);
+  const undone = undoneIn(standing, situation.orders.undone);
+  const last = undone > 0 ? situation.undone(standing, undone) : standing;
   const isCutOwed = !shared && situation.wasCutAskedOfAFork;
   const timing = isCutOwed ? asked(situation.timing) : situation.timing;
 

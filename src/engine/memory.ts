@@ -6,12 +6,14 @@ import type { OrderStore } from "../store/orders.ts";
 import type { StateKey, StateStore } from "../store/states.ts";
 import { sha256 } from "../wire/bytes.ts";
 import { type ConversationState, NEVER_SEEN } from "./conversation.ts";
-import type { StoredOrders } from "./order_book.ts";
+import type { Orders } from "./orders.ts";
 
 /** By what a request's conversation is known again. */
 export interface Fingerprint {
   /** Stands for the settings, the dialect and the upstream. */
   scope: string;
+  /** Stands for the session too. Sessions that share a history share its states, but no orders. */
+  conversation: string;
   history: History;
   /** The hash chain over the head and the `depth` messages after it. */
   hashAt(depth: number): string;
@@ -24,7 +26,7 @@ export type StoredState = Omit<ConversationState, "decision"> & { madeAt: number
 export interface Stores {
   cuts: CutStore;
   states: StateStore<StoredState>;
-  orders?: OrderStore<StoredOrders>;
+  orders?: OrderStore<Orders>;
 }
 
 const MOST_STATES = 16_384;
@@ -73,7 +75,7 @@ export class Memory {
 
   /** The new cut that another request has made from this state, if one has. */
   offerAfter(
-    { scope, history, hashAt }: Fingerprint,
+    { scope, conversation, history, hashAt }: Fingerprint,
     state: ConversationState,
   ): Decision | undefined {
     const { depth, decision } = state;
@@ -81,9 +83,10 @@ export class Memory {
     const depthBefore = history.replyStarts[countBelow(history.replyStarts, depth) - 1];
     const earlier = depthBefore === undefined
       ? undefined
-      : this.#offers.get(scope + hashAt(depthBefore));
+      : this.#offers.get(conversation + scope + hashAt(depthBefore));
     const isNewer = earlier && earlier.madeAt >= depth && decision.madeAt < earlier.madeAt;
-    return this.#offers.get(scope + hashAt(depth)) ?? (isNewer ? earlier : undefined);
+    return this.#offers.get(conversation + scope + hashAt(depth)) ??
+      (isNewer ? earlier : undefined);
   }
 
   /** A side request leaves its parent's state as it is, except that it has kept the cache warm. */
@@ -103,10 +106,10 @@ export class Memory {
   ): Promise<void> {
     const { scope, hashAt } = print;
     this.#states.set(scope + hashAt(state.depth), state);
-    const hasNewCut = state.decision.cut !== previous.decision.cut;
+    const hasNewCut = state.decision.cut !== previous.decision.cut && !state.decision.undone;
     const isAnotherRequest = previous.depth >= 0 && previous.depth < state.depth;
     if (hasNewCut && isAnotherRequest) {
-      this.#offers.set(scope + hashAt(previous.depth), state.decision);
+      this.#offers.set(print.conversation + scope + hashAt(previous.depth), state.decision);
     }
     if (!this.stores) return;
     const { decision, ...rest } = state;

@@ -1,44 +1,44 @@
 import { LRUCache } from "lru-cache";
 import type { OrderStore } from "../store/orders.ts";
-import type { Anchor, Orders } from "./orders.ts";
-
-export interface StoredOrders {
-  orders: Orders;
-  anchor: Anchor;
-}
+import type { Orders } from "./orders.ts";
 
 const MOST_CONVERSATIONS = 16_384;
-const NO_ORDERS: StoredOrders = { orders: {}, anchor: { depth: 0, hash: "" } };
 
 /**
  * Orders by conversation. They are apart from its states, of which each request makes a new one, so
  * that neither an answer under way nor a rewind can lose them.
  */
 export class OrderBook {
-  #known = new LRUCache<string, StoredOrders>({ max: MOST_CONVERSATIONS });
+  #known = new LRUCache<string, Orders>({ max: MOST_CONVERSATIONS });
 
-  constructor(private readonly store?: OrderStore<StoredOrders>) {}
+  constructor(private readonly store?: OrderStore<Orders>) {}
 
   /** Reads what another process, or an earlier one, has stored. */
   async refresh(id: string): Promise<void> {
     const before = this.#known.get(id);
     const stored = await this.store?.of(id);
-    if (this.#known.get(id) === before) this.#known.set(id, stored ?? before ?? NO_ORDERS);
+    if (this.#known.get(id) === before) this.#known.set(id, stored ?? before ?? {});
   }
 
   has(id: string): boolean {
     return this.#known.has(id);
   }
 
-  /** The orders under an id, if they were given to the conversation that has these hashes. */
-  of(id: string, hashAt: (depth: number) => string): Orders {
-    const { orders, anchor } = this.#known.get(id) ?? NO_ORDERS;
-    return hashAt(anchor.depth) === anchor.hash ? orders : {};
+  of(id: string): Orders {
+    return this.#known.get(id) ?? {};
   }
 
   /** They hold at once, and are durable once this resolves. */
-  async set(id: string, stored: StoredOrders): Promise<void> {
-    this.#known.set(id, stored);
-    await this.store?.save(id, stored);
+  async set(id: string, orders: Orders): Promise<void> {
+    this.#known.set(id, orders);
+    await this.store?.save(id, orders);
+  }
+
+  /** Gives any orders under one id to another. */
+  async move(from: string, to: string): Promise<void> {
+    await this.refresh(from);
+    const orders = this.of(from);
+    if (Object.keys(orders).length === 0) return;
+    await Promise.all([this.set(to, { ...this.of(to), ...orders }), this.set(from, {})]);
   }
 }

@@ -5,6 +5,8 @@ import { UserError } from "../system/errors.ts";
 
 export type Order = "cut" | "hold" | "release" | "undo" | "undo all";
 
+const MOST_UNDONE = 256;
+
 export interface Orders {
   /** Undefined until the user has said. */
   hold?: boolean;
@@ -12,19 +14,13 @@ export interface Orders {
   cut?: boolean;
   /** How many cliffs the next request is to take back. */
   undo?: number;
-}
-
-/** Tells a conversation from a later one with the same id: the hash of its first messages. */
-export interface Anchor {
-  depth: number;
-  hash: string;
+  /** The cliffs that were taken back. They stay so, also for a rewind to a request that had one. */
+  undone?: readonly string[];
 }
 
 /** What giving an order takes of a conversation's latest request. It holds no text. */
 export interface Steerable {
   id: string;
-  anchor: Anchor;
-  headHash: string;
   decision: Decision;
   /** Estimated tokens of the request as it came and as it was sent, and real ones for each of those. */
   wholeTokens: number;
@@ -46,7 +42,7 @@ export interface Undoing {
 export function withOrder(orders: Orders, order: Order, latest?: Steerable): Orders {
   switch (order) {
     case "cut":
-      return { ...orders, cut: true, undo: undefined };
+      return { ...orders, cut: true, undo: undefined, undone: pendingLeftOut(orders) };
     case "hold":
     case "release":
       return { ...orders, hold: order === "hold" };
@@ -63,7 +59,27 @@ export function withOrder(orders: Orders, order: Order, latest?: Steerable): Ord
       `that history has about ${size} tokens, and the model takes only ${window}`,
     );
   }
-  return { hold: true, undo };
+  const taken = cliffsOf(latest.decision).slice(pending, undo);
+  return { hold: true, undo, undone: [...orders.undone ?? [], ...taken].slice(-MOST_UNDONE) };
+}
+
+/** How many of a decision's latest cliffs have been taken back. */
+export function undoneIn(decision: Decision, undone: readonly string[] = []): number {
+  const cliffs = cliffsOf(decision);
+  const standing = cliffs.findIndex((cliff) => !undone.includes(cliff));
+  return standing < 0 ? cliffs.length : standing;
+}
+
+/** An order to cut withdraws an undo that no request has carried out. */
+function pendingLeftOut({ undone = [], undo = 0 }: Orders): readonly string[] {
+  return undone.slice(0, undone.length - undo);
+}
+
+/** What tells each of a decision's cliffs from any other of its conversation, newest first. */
+function cliffsOf({ cut, cliff, earlier = [] }: Decision): string[] {
+  if (!cut) return [];
+  return [...earlier, { cut, cliff }].map((it) => `${it.cut.tailStart} ${it.cliff?.time}`)
+    .reverse();
 }
 
 export function undoing(latest: Steerable, cliffs: number): Undoing {

@@ -18,7 +18,7 @@ import {
 } from "./economy.ts";
 import { thinkingBytes } from "./edits.ts";
 import { droppedMedia } from "./media.ts";
-import type { Orders } from "./orders.ts";
+import { type Orders, undoneIn } from "./orders.ts";
 import type { Summaries } from "./summaries.ts";
 import { textsOf } from "./texts.ts";
 
@@ -35,7 +35,7 @@ export class Situation implements Circumstances {
   readonly isAside: boolean;
   readonly isHeld: boolean;
   /** Those that this request is to carry out. A side request leaves them to the next. */
-  readonly orders: Pick<Orders, "cut" | "undo">;
+  readonly orders: Omit<Orders, "hold">;
 
   /** `now` is in epoch milliseconds. */
   constructor(
@@ -45,7 +45,7 @@ export class Situation implements Circumstances {
     readonly now: number,
     private readonly summaries: Summaries,
     { hold, ...orders }: Orders = {},
-    /** What another request has just made of the same state: a cliff, or an undo. */
+    /** A cliff that another request has just made from the same state. */
     readonly offer?: Decision,
   ) {
     this.history = request.history;
@@ -58,7 +58,8 @@ export class Situation implements Circumstances {
 
   /** A fork has carried out an order to cut, which was meant for this request just as well. */
   get wasCutAskedOfAFork(): boolean {
-    return this.offer?.cliff?.reason === "asked" && !this.offer.undone && !this.isAside;
+    const { offer, orders, isAside } = this;
+    return offer?.cliff?.reason === "asked" && !isAside && undoneIn(offer, orders.undone) === 0;
   }
 
   get lastCached(): CachedRequest | undefined {

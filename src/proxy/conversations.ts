@@ -115,7 +115,8 @@ export class Conversations {
       ? this.#list(sid, nameOf(headers, reading, aux), caller, reading)
       : [];
     const isMain = !aux && this.get(sid)?.row.role === "main";
-    return { id: sid, waiting: [...inherited, ...isMain ? this.#waiting.splice(0) : []] };
+    const waiting = [...inherited, ...isMain ? this.#waiting.splice(0) : []];
+    return { id: sid, hasSession: Boolean(this.get(sid)?.row.session), waiting };
   }
 
   /** Notes a request whose history cliff does not have. */

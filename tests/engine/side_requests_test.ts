@@ -97,3 +97,35 @@ Deno.test("a hold given while an answer is under way outlasts that answer, and a
     assert.equal((await rig.forward(it.steps(8, BIG))).text, JSON.stringify(it.body()));
   }
 });
+
+Deno.test("a cliff that was taken back stays so when its prompt is typed again, and at a rewind", async () => {
+  await using rig = startRig({ threshold: 100_000 });
+  const talk = (await worked(rig, "anthropic", 8)).step(REPLY);
+  await order(rig, "cut");
+  const abandoned = forkOf(talk, "first wording");
+  assert.ok(summaryIn((await rig.forward(abandoned)).messages));
+  await order(rig, "undo");
+  for (const it of [forkOf(talk, "second wording"), abandoned.step(BIG), forkOf(talk, "third")]) {
+    assert.equal((await rig.forward(it)).text, JSON.stringify(it.body()));
+  }
+});
+
+Deno.test("orders stay with their session, and with their conversation where there is none", async () => {
+  await using rig = startRig({ threshold: 12_000 });
+  const session = (id) => ({ "user-agent": "claude-cli/2", "x-claude-code-session-id": id });
+  const isWhole = async (talk, headers) =>
+    (await rig.forward(talk, {}, headers)).text === JSON.stringify(talk.body());
+  const opened = (text) => new Conversation("anthropic").step({ text });
+
+  await rig.forward(opened("One."), {}, session("held"));
+  await order(rig, "hold");
+  assert.ok(await isWhole(opened("Rewound.").steps(8, BIG), session("held")));
+  assert.ok(!await isWhole(opened("Another.").steps(8, BIG), session("free")));
+
+  await rig.forward(opened("Two."));
+  await order(rig, "hold");
+  await rig.forward(opened("Three."));
+  await order(rig, "release");
+  assert.ok(await isWhole(opened("Two.").steps(8, BIG)));
+  assert.ok(!await isWhole(opened("Three.").steps(8, BIG)));
+});
