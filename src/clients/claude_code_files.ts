@@ -40,7 +40,12 @@ export function read(input: JsonObject): FileCall {
   const range = rangeOf(input.offset, input.limit);
   // A limit that is no number may have been taken for one.
   const limit = input.limit === undefined ? undefined : count(input.limit) ?? 0;
-  return readsFile({ path, range, seenIn: linesUpTo(limit) }, opensNumbered);
+  return readsFile({ path, range, seenIn: linesUpTo(limit) }, mayShowTheFile);
+}
+
+/** Text with no numbers gives no view, but its excerpt must still go when the file changes. */
+function mayShowTheFile(text: string): boolean {
+  return opensNumbered(text) || !/^(?:$|<|File |Wasted call|Warning|Error)/.test(text);
 }
 
 function opensNumbered(text: string): boolean {

@@ -117,6 +117,8 @@ export interface Tool {
 
 /** What one call does to files. `file_calls.ts` and `shell_calls.ts` make these. */
 export interface FileCall {
+  /** The one file that it reads or edits, if it is such a call. */
+  path?: string;
   /** Set if it does nothing else, which makes it a chore. */
   only?: "looks" | "edits";
   /** Its subject is a command, which says enough without the tool's name. */

@@ -58,8 +58,18 @@ export function readsFile(
   if (isCredentialFile(read.path)) return SECRET_LOOK_UP;
   return {
     only: "looks",
+    path: read.path,
     after: (text, failed) => failed || !holdsText(text) ? [] : [file({ is: "read", ...read })],
   };
+}
+
+const NOT_AS_LAST_SEEN =
+  /^[^\n]{0,600}?(?:has been (?:unexpectedly )?modified since|File does not exist|File not found|no file was found|ENOENT|exists but the contents are empty)/;
+
+/** What a read or an edit that came to nothing shows: its file may not be as it was last seen. */
+export function afterNothing({ path }: FileCall, text: string): Meaning[] {
+  if (!path || !NOT_AS_LAST_SEEN.test(text)) return [];
+  return [file(hasChanged([path]), "something unseen, as a later read or edit of it showed")];
 }
 
 /** A search that numbers its lines, which is a read if it was given just one file. */
@@ -122,6 +132,7 @@ export function editsFile(path: string, action: FileAction, results: EditResults
   const { verdictOn, snippet, seenIn } = results;
   return {
     only: "edits",
+    path,
     snippet,
     credentials: isCredentialFile(path) ? "writes" : undefined,
     after(text, failed) {

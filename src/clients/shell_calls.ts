@@ -45,9 +45,22 @@ function shellCall(shell: ShellCall, format: ShellFormat, hasConditions: boolean
     isCommand: true,
     credentials: credentialsOf(shell),
     after: (text, failed) =>
-      (failed ? shell.ifFailed : actionsAfter(shell, format, text, hasConditions))
+      [
+        ...missingIn(text),
+        ...failed ? shell.ifFailed : actionsAfter(shell, format, text, hasConditions),
+      ]
         .map((action) => file(action)),
   };
+}
+
+const MISSING =
+  /^(?:cat|nl|head|tail|sed): (?:can't read |cannot open )?'?([^\n':]{1,500})'?(?: for reading)?: No such file/m;
+const COMPLAINT_CHARS = 2000;
+
+/** A file that could not be printed may be gone, or the command may have run in another folder. */
+function missingIn(text: string): FileAction[] {
+  const path = MISSING.exec(text.slice(0, COMPLAINT_CHARS))?.[1];
+  return path ? [{ is: "named", paths: [path] }] : [];
 }
 
 function actionsAfter(

@@ -6,7 +6,7 @@ import type { RuleSettings } from "../compaction/settings.ts";
 import { clip } from "../compaction/text.ts";
 import { type JsonObject, object, string } from "../wire/json.ts";
 import type { Client, FileCall, Meaning, Tool } from "./client.ts";
-import { mayWrite, stringsIn } from "./file_calls.ts";
+import { afterNothing, mayWrite, stringsIn } from "./file_calls.ts";
 import { CLIENTS } from "./mod.ts";
 import { listOf } from "./notes.ts";
 import { credentialFilesIn } from "./secrets.ts";
@@ -56,8 +56,12 @@ export class ToolUse {
   /** What the call did to files, given its result. One that the client never ran did nothing. */
   fileMeanings(result: Result): Meaning[] {
     const clients = this.client ? [this.client] : CLIENTS;
-    if (!this.files || clients.some(({ notRun }) => notRun?.test(result.text))) return [];
-    return this.files.after(result.text, this.hasFailed(result) || result.running === true);
+    const { files } = this;
+    if (!files) return [];
+    const wasRun = !clients.some(({ notRun }) => notRun?.test(result.text));
+    const hasFailed = this.hasFailed(result) || result.running === true;
+    const meanings = wasRun ? files.after(result.text, hasFailed) : [];
+    return meanings.length > 0 ? meanings : afterNothing(files, result.text);
   }
 
   /** Whether only the client can have put a note after this output. */

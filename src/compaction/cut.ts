@@ -60,7 +60,7 @@ export interface Remedies {
   /** The summary is part of the head's last user message. */
   joined: boolean;
   trims: Trim[];
-  /** Images and documents before this one are replaced by markers, until the next cliff. */
+  /** Images and documents before this one are replaced by markers. */
   mediaFrom?: MediaMark;
   /** The provider refused the rewrite, so requests go as they came until the next cliff. */
   original?: boolean;

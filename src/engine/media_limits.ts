@@ -31,7 +31,10 @@ export function afterTooMany(situation: Situation, refused: Refused): Send | und
   // The provider may count otherwise, as it does for a PDF whose pages cliff cannot see.
   const most = Math.min(stated, sent - 1);
   const next = withFewer(situation, refused.send, measure, most);
-  return next && most > 0 ? teaching(situation, refused, next, measure, most) : next;
+  const isCountedAlike = stated === Infinity || stated < sent;
+  return next && most > 0 && isCountedAlike
+    ? teaching(situation, refused, next, measure, most)
+    : next;
 }
 
 /** The same after an overflow, if that is about bytes and attachments are much of them. */
@@ -46,9 +49,13 @@ export function afterTooManyBytes(situation: Situation, refused: Refused): Send 
   const allowed = isKnown ? most * BYTES_MARGIN - (sentBytes - attached) : attached - 1;
   const next = withFewer(situation, send, "bytes", allowed);
   if (!next) return undefined;
-  // Without a figure, only a size that has been accepted is known to be safe.
+  // Without a figure the limit lies between what has been accepted and what was refused.
   const largest = largestAccepted(situation.facts, situation.now);
-  const safe = Math.max(largest < sentBytes ? largest : 0, bytesOf(situation.request, next));
+  const safe = Math.max(
+    largest < sentBytes ? largest : 0,
+    bytesOf(situation.request, next),
+    sentBytes / 2,
+  );
   return teaching(situation, refused, next, "bytes", isKnown ? most * BYTES_MARGIN : safe);
 }
 

@@ -123,8 +123,11 @@ export class Situation implements Circumstances {
         cliff: last.cliff,
         removedTokens: this.history.totalTokens - rule.size(cut, this.history.length),
       }));
+    // What a limit on attachments has taken out must not come back with the summary.
+    const { mediaFrom } = last.remedies;
+    const isTakenOut = mediaFrom && (this.history.attachments.at(-1)?.at ?? 0) <= mediaFrom.at;
     return {
-      ...this.changedTo(last, cut),
+      ...this.changedTo(last, isTakenOut ? { ...cut, keepsAttachments: false } : cut),
       cliff: { reason, time: this.now },
       earlier: [...last.earlier ?? [], ...replaced].slice(-MOST_EARLIER_CUTS),
     };
@@ -148,6 +151,7 @@ export class Situation implements Circumstances {
       calibration: this.state.calibration,
       remedies: {
         joined: remedies.joined,
+        mediaFrom: remedies.mediaFrom,
         thinkingBefore: remedies.thinkingBefore > 0 ? madeAt : 0,
         trims: remedies.trims.filter(isSent),
       },

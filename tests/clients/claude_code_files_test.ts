@@ -57,7 +57,11 @@ testActions("Claude Code", {
     `1\ta\n2\t${"x".repeat(2000)}\n3\tb`,
     readToEnd("/a.ts", 3, from(1, "a"), from(3, "b")),
   ],
-  "a missing file has no text": ["Read", A, "File does not exist."],
+  "a missing file loses its text": ["Read", A, "File does not exist.", {
+    is: "changed",
+    paths: ["/a.ts"],
+    isCertain: true,
+  }],
   "a preview has no text": [
     "Read",
     A,

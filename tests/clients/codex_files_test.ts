@@ -129,6 +129,7 @@ testActions("Codex", {
     "exec",
     `text((${run("cat a.ts")}).output)`,
     completed("cat: a.ts: No such file or directory\n"),
+    { is: "named", paths: ["a.ts"] },
   ],
   "a script's failed read, in a pipeline that succeeds": [
     "exec",

@@ -16,6 +16,7 @@ import {
   wrote,
 } from "./interpreted.ts";
 
+const GONE = { is: "changed", paths: ["a.ts"], isCertain: true };
 const REPLACED = edited("a.ts", { old: "x", new: "y" });
 const WHOLE = readToEnd("a.ts", 2, from(1, "a", "b"));
 const CAT = { command: "cat a.ts" };
@@ -39,7 +40,7 @@ testActions("opencode", {
     ),
     read("a.ts", from(1, "")),
   ],
-  "a failed read": ["read", { filePath: "a.ts" }, "File not found: a.ts"],
+  "a failed read": ["read", { filePath: "a.ts" }, "File not found: a.ts", GONE],
   "an edit": ["edit", OPENCODE_EDIT, "Edit applied successfully.", REPLACED],
   "a failed edit": ["edit", OPENCODE_EDIT, "Could not find oldString in the file."],
   "a search of one file": [
@@ -49,7 +50,7 @@ testActions("opencode", {
     read("a.ts", from(3, " a")),
   ],
   "a command that prints a file": ["bash", CAT, "a\nb\n", WHOLE],
-  "a complaint is no file": ["bash", CAT, "cat: a.ts: No such file or directory\n"],
+  "a complaint is no file": ["bash", CAT, "cat: a.ts: No such file or directory\n", named("a.ts")],
   "a cut output is no file": [
     "bash",
     CAT,
@@ -85,7 +86,7 @@ testActions("pi", {
     "a\n\n\n[7 more lines in file. Use offset=6 to continue.]",
     read("a.ts", from(4, "a", "")),
   ],
-  "a failed read": ["read", { path: "a.ts" }, "ENOENT: no such file or directory"],
+  "a failed read": ["read", { path: "a.ts" }, "ENOENT: no such file or directory", GONE],
   "an image": ["read", { path: "a.png" }, "Read image file [image/png]"],
   "an edit": ["edit", piEdit(["x", "y"]), "Successfully replaced 1 block(s)", REPLACED],
   "edits that would meet in order": [
@@ -169,7 +170,7 @@ testActions("Qwen Code", {
     "Showing lines 3-4 of 4 total lines.\n\n---\n\na\n",
     readToEnd("a.ts", 3, from(3, "a")),
   ],
-  "a failed read": ["read_file", A, "File not found: a.ts"],
+  "a failed read": ["read_file", A, "File not found: a.ts", GONE],
   "a stub": ["read_file", A, "[File a.ts unchanged since last read in this session]"],
   "an edit and its snippet": [
     "edit",

@@ -140,6 +140,33 @@ Deno.test("the paths that a look-up gave outlast it", async () => {
   ]);
 });
 
+Deno.test("a call that finds a file changed, empty or gone ends its view", async () => {
+  const file = { file_path: "/p/a.ts" };
+  const refused = (text) => `<tool_use_error>${text}</tool_use_error>`;
+  const change = { ...file, old_string: "x", new_string: "y" };
+  for (
+    const step of [
+      call("Edit", change, refused("File has been modified since read, either by the user"), true),
+      call("Read", file, refused("File does not exist."), true),
+      call(
+        "Read",
+        file,
+        "<system-reminder>Warning: the file exists but the contents are empty.</system-reminder>",
+      ),
+      shell("cat a.ts", "Exit code 1\ncat: a.ts: No such file or directory", true),
+    ]
+  ) {
+    const summary = await summaryOf([read("/p/a.ts", A), step]);
+    assert.equal(under(summary, "file /p/a.ts"), undefined, step.calls[0].result);
+  }
+});
+
+Deno.test("a short read with no line numbers leaves the timeline once it is out of date", async () => {
+  const talk = new Conversation("anthropic").step(call("Read", { file_path: "/a.py" }, "X = 'OLD'"))
+    .step(edit("/a.py", "OLD", "NEW")).steps(4, shell("make", filler(6000)));
+  assert.doesNotMatch((await forwarder({ threshold: 5000 })(talk)).summary, /OLD/);
+});
+
 Deno.test("a failed edit and a look-up change nothing", async () => {
   const failed = call(
     "Edit",

@@ -144,7 +144,30 @@ Deno.test("the oldest PDFs give way to a limit on pages", async () => {
     talk.step({ calls: [{ result: [pdf(n)] }] });
     assert.equal(imagesIn(await rig.forward(talk)).at(-1), n);
   }
-  assert.deepEqual((await rig.status()).recoveries, { attachments: 1 });
+  // These pages could not be counted, so nothing is known of other documents.
+  const other = new Conversation("anthropic", { task: "other" });
+  other.step({ calls: [{ result: [1, 2, 3].map(pdf) }] });
+  assert.deepEqual(imagesIn(await rig.forward(other)), [1, 2, 3]);
+});
+
+Deno.test("one huge image does not teach a tiny limit", async () => {
+  const intercept = ({ bytes }) => bytes.length > 500_000 && refuse("Too big", 413);
+  await using rig = startRig({}, { intercept });
+  await rig.forward(show(show(new Conversation("anthropic"), [1], 600_000), [2], 9000));
+  const other = show(show(new Conversation("anthropic", { task: "other" }), [3], 9000), [4], 9000);
+  assert.deepEqual(imagesIn(await rig.forward(other)), [3, 4]);
+});
+
+Deno.test("a pasted image that gave way to a limit does not come back at a cliff", async () => {
+  const intercept = (request) => imagesIn(request).length > 4 && refuse("At most 4 images");
+  await using rig = startRig({ threshold: 12_000, calibrate: false }, { intercept });
+  const talk = show(new Conversation("anthropic"), [0]).say("Like this.");
+  const hasIt = [];
+  for (let n = 1; n < 30; n++) {
+    const result = [{ type: "text", text: filler(1500) }, IMAGES.anthropic(imageData(n))];
+    hasIt.push(imagesIn(await rig.forward(talk.step({ calls: [{ result }] }))).includes(0));
+  }
+  assert.ok(hasIt[0] && hasIt.lastIndexOf(true) < hasIt.indexOf(false), String(hasIt));
 });
 
 /** A gateway that drops the connection of a request over `limit.bytes`, before any answer. */

@@ -154,7 +154,8 @@ Deno.test("Gemini CLI finishes a long task and resumes it, with its standing sta
     "the second instruction": SECOND,
   });
   assert.ok(summaryIn(second.at(-1).messages).includes(SECOND));
-  assert.ok(!mentions(second.at(-1).messages, long("FILE-BODY")));
+  const [timeline] = summaryIn(second.at(-1).messages).split("[The files being worked on");
+  assert.ok(!timeline.includes("FILE-BODY"), "the file was kept with its folder's rules");
 });
 
 Deno.test("Gemini CLI's shortening of old results makes no cliff", async () => {

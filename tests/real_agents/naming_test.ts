@@ -15,7 +15,7 @@ for (const model of ["anthropic/claude-sonnet-4-5", "openai/gpt-5"]) {
     await box.run(["run", "--pure", "-m", model, "Hi"], [{ call: { name: "task", input } }], keys);
     assert.deepEqual(names(), [
       ["main", "opencode", box.cwd],
-      ["side call", "opencode", ""],
+      ["side call", "opencode", box.cwd],
       ["subagent", "opencode", box.cwd],
     ]);
   });
