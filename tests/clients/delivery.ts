@@ -1,6 +1,7 @@
 // Tables of what an agent delivers in the middle of a history, and of what is left after cliffs.
 
 import assert from "node:assert/strict";
+import { assertGolden, hashOf } from "../golden/golden.ts";
 import { Conversation, mentions } from "../support/conversation.ts";
 import { forwarder, untilCliff } from "../support/engine.ts";
 
@@ -30,20 +31,38 @@ export const call = (name, input, result, error) => (conversation) =>
  * - `shows` is in the first summary, where the excerpts are still there.
  */
 export function testDeliveries(client, apis, rows) {
+  const outcomes = new Map();
+  const sentFor = (row, api) => {
+    if (!outcomes.has(row)) outcomes.set(row, {});
+    return outcomes.get(row)[api] ??= deliver(api, row);
+  };
   for (const [name, row] of Object.entries(rows)) {
     Deno.test(`${client}: ${name}`, async () => {
-      for (const api of row.apis ?? apis) await check(api, row);
+      for (const api of row.apis ?? apis) check(api, row, await sentFor(row, api));
     });
   }
+  Deno.test(`${client}: in ${apis}, what it delivers is forwarded as recorded`, async () => {
+    const lines = [];
+    for (const [name, row] of Object.entries(rows)) {
+      for (const api of row.apis ?? apis) {
+        const { first, last } = await sentFor(row, api);
+        lines.push(`${hashOf(first.text + last.text)} ${api}: ${name}`);
+      }
+    }
+    assertGolden(`${[client, ...apis].join("_").toLowerCase().replaceAll(" ", "_")}.txt`, lines);
+  });
 }
 
-async function check(api, { given, keeps = [], drops = [], words = [], lists = {}, shows = [] }) {
+async function deliver(api, { given }) {
   const forward = forwarder({ threshold: 12_000, workingSet: 0 });
   const conversation = new Conversation(api).step();
-  for (const deliver of given) deliver(conversation);
+  for (const step of given) step(conversation);
   const first = await untilCliff(forward, conversation);
-  const { messages, summary } = await untilCliff(forward, conversation, 2);
+  return { first, last: await untilCliff(forward, conversation, 2) };
+}
 
+function check(api, { keeps = [], drops = [], words = [], lists = {}, shows = [] }, sent) {
+  const { first, last: { messages, summary } } = sent;
   const explain = (problem) => `${api}: ${problem} in\n${summary}`;
   const excerpts = summary.split(/\n+(?=\[)/);
   const labelled = (label) => excerpts.filter((excerpt) => excerpt.startsWith(`[${label}]`));
