@@ -1,7 +1,7 @@
 // Usage: deno task bench [--tiny] [part…]. docs/performance.md gives the method.
 
 import { cpus } from "node:os";
-import { table } from "../src/terminal/table.ts";
+import { table } from "../src/base/terminal/table.ts";
 import { footprint, startup } from "./footprint.ts";
 import { cold, crowded, steady, warmUp, zstd } from "./latency.ts";
 import { concurrent, streams } from "./load.ts";

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { build } from "../scripts/build/program.ts";
-import { succeeds } from "../src/system/processes.ts";
+import { succeeds } from "../src/base/system/processes.ts";
 import { eventually, freePort, ROOT, scratch } from "../tests/support/cliff.ts";
 
 const NGINX = "/usr/sbin/nginx";

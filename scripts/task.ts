@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { UserError } from "../src/system/errors.ts";
+import { UserError } from "../src/base/system/errors.ts";
 
 /** Runs a development task, and shows a failure as its message alone. */
 export async function runTask(task: Command): Promise<void> {

@@ -3,8 +3,8 @@
 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { namesIn } from "../../src/system/paths.ts";
-import { output } from "../../src/system/processes.ts";
+import { namesIn } from "../../src/base/system/paths.ts";
+import { output } from "../../src/base/system/processes.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 

@@ -1,4 +1,4 @@
-import { RUNTIME_FOLDER, VERSION } from "../../src/system/program.ts";
+import { RUNTIME_FOLDER, VERSION } from "../../src/base/system/program.ts";
 
 /** One platform's archive. */
 export interface Archive {

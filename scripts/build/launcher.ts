@@ -1,7 +1,7 @@
 // The shell script that starts a bundle, where there is no single executable.
 
-import { SET_ASIDE, SNAPSHOT } from "../../src/system/launcher_variables.ts";
-import { RUNTIME_FOLDER } from "../../src/system/program.ts";
+import { SET_ASIDE, SNAPSHOT } from "../../src/base/system/launcher_variables.ts";
+import { RUNTIME_FOLDER } from "../../src/base/system/program.ts";
 
 /** What the launcher sets for Deno. */
 const REPLACED = ["HOME", "DENO_DIR", "DENO_NO_UPDATE_CHECK", "DENO_DISABLE_NODE_SHIM"];

@@ -2,10 +2,10 @@
 
 import { join } from "node:path";
 import manifest from "../../deno.json" with { type: "json" };
-import { causeOf, UserError } from "../../src/system/errors.ts";
-import { namesIn, remove } from "../../src/system/paths.ts";
-import { RUNTIME_FOLDER } from "../../src/system/program.ts";
-import { sha256 } from "../../src/wire/bytes.ts";
+import { causeOf, UserError } from "../../src/base/system/errors.ts";
+import { namesIn, remove } from "../../src/base/system/paths.ts";
+import { RUNTIME_FOLDER } from "../../src/base/system/program.ts";
+import { sha256 } from "../../src/base/wire/bytes.ts";
 import { bundle, deferReading, deno, ENTRY } from "./bundle.ts";
 import { launcher } from "./launcher.ts";
 

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Command } from "commander";
-import * as values from "../../src/settings/values.ts";
-import { namesIn, remove } from "../../src/system/paths.ts";
-import { output } from "../../src/system/processes.ts";
-import { VERSION } from "../../src/system/program.ts";
-import { shellWord } from "../../src/system/quote.ts";
-import { sha256 } from "../../src/wire/bytes.ts";
+import { namesIn, remove } from "../../src/base/system/paths.ts";
+import { output } from "../../src/base/system/processes.ts";
+import { VERSION } from "../../src/base/system/program.ts";
+import { shellWord } from "../../src/base/system/quote.ts";
+import { sha256 } from "../../src/base/wire/bytes.ts";
+import * as values from "../../src/core/settings/values.ts";
 import { callersPath, runTask } from "../task.ts";
 import { ROOT } from "./bundle.ts";
 import { type Archive, formula } from "./formula.ts";

@@ -4,15 +4,15 @@
 //   const { total, conversations } = await evaluate({ threshold: 100_000 }, { cacheRead: 0.05 });
 
 import { basename } from "node:path";
-import { floorPlayer } from "../../src/replay/baselines.ts";
-import { play, type Run } from "../../src/replay/play.ts";
-import { cliffPlayer } from "../../src/replay/player.ts";
-import { playWithRereads } from "../../src/replay/rereads.ts";
-import { asModel, type Script, scriptOf } from "../../src/replay/script.ts";
-import { isLong } from "../../src/replay/totals.ts";
-import { engineSettings, ruleSettings, withDefaults } from "../../src/settings/resolve.ts";
-import type { Settings } from "../../src/settings/table.ts";
-import { conversationsIn, type Found, inputsFor } from "../../src/transcripts/files.ts";
+import { floorPlayer } from "../../src/commands/replay/baselines.ts";
+import { play, type Run } from "../../src/commands/replay/play.ts";
+import { cliffPlayer } from "../../src/commands/replay/player.ts";
+import { playWithRereads } from "../../src/commands/replay/rereads.ts";
+import { asModel, type Script, scriptOf } from "../../src/commands/replay/script.ts";
+import { isLong } from "../../src/commands/replay/totals.ts";
+import { conversationsIn, type Found, inputsFor } from "../../src/commands/transcripts/files.ts";
+import { engineSettings, ruleSettings, withDefaults } from "../../src/core/settings/resolve.ts";
+import type { Settings } from "../../src/core/settings/table.ts";
 import { type Figures, type Measured, totalOf } from "./figures.ts";
 import { modelFor, type Tariff, tariffOf, type Terms } from "./tariff.ts";
 

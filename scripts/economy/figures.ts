@@ -1,6 +1,6 @@
-import type { Run } from "../../src/replay/play.ts";
-import type { Played } from "../../src/replay/player.ts";
-import type { Totals } from "../../src/replay/totals.ts";
+import type { Run } from "../../src/commands/replay/play.ts";
+import type { Played } from "../../src/commands/replay/player.ts";
+import type { Totals } from "../../src/commands/replay/totals.ts";
 
 /** One conversation under some settings. Dollars are for input, and `dollars` includes re-reads. */
 export interface Measured {

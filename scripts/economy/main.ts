@@ -5,9 +5,9 @@
 //   --often   also the default rule at 64k, whose many cliffs give more views to check
 //   --stale   list the stale views of those two
 
-import { brief, whole } from "../../src/terminal/format.ts";
-import { printable } from "../../src/terminal/printable.ts";
-import { table } from "../../src/terminal/table.ts";
+import { brief, whole } from "../../src/base/terminal/format.ts";
+import { printable } from "../../src/base/terminal/printable.ts";
+import { table } from "../../src/base/terminal/table.ts";
 import { type Evaluation, loadSessions } from "./evaluate.ts";
 import { type Figures, type Measured, totalOf } from "./figures.ts";
 

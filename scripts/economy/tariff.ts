@@ -1,9 +1,9 @@
 // One set of prices for every recording, which the bill and the engine both go by.
 
-import type { Dialect, Usage } from "../../src/dialects/dialect.ts";
-import { describeModel } from "../../src/models/catalogue.ts";
-import { listPricing, type Pricing } from "../../src/replay/play.ts";
-import type { Describe } from "../../src/replay/player.ts";
+import { listPricing, type Pricing } from "../../src/commands/replay/play.ts";
+import type { Describe } from "../../src/commands/replay/player.ts";
+import type { Dialect, Usage } from "../../src/core/dialects/dialect.ts";
+import { describeModel } from "../../src/core/models/catalogue.ts";
 
 const CLAUDE = "claude-opus-5-5";
 const GPT = "gpt-5.5";

@@ -1,11 +1,13 @@
-// Fails if a file in src/ imports against the table in docs/architecture.md, or is in a cycle.
+// Fails if a file in src/ imports against the table in docs/architecture.md, is in a cycle, or
+// imports a particular agent from outside agents/.
 // Imports of types and imports made while running count too. Usage: check.ts [project folder]
 
 import { readdirSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 const TABLE = "docs/architecture.md";
+const ONE_AGENT = /^agents\/(?!shared\/)[^/]+\//;
 
 /** Each file's imports, by paths from `src/`. */
 type Graph = ReadonlyMap<string, readonly string[]>;
@@ -56,10 +58,13 @@ function readGraph(src: string): Graph {
   return graph;
 }
 
-const folderOf = (file: string): string => file.split("/")[0] ?? "";
+/** The folder of the table that holds a file, or else the file's own. */
+function folderOf(file: string, rows: Map<string, number>): string {
+  return [...rows.keys()].find((folder) => file.startsWith(`${folder}/`)) ?? dirname(file);
+}
 
 function* unlistedFolders(graph: Graph, rows: Map<string, number>): Generator<string> {
-  for (const folder of new Set([...graph.keys()].map(folderOf))) {
+  for (const folder of new Set([...graph.keys()].map((file) => folderOf(file, rows)))) {
     if (!rows.has(folder)) yield `src/${folder} is not in the table in ${TABLE}`;
   }
 }
@@ -68,12 +73,22 @@ function* unlistedFolders(graph: Graph, rows: Map<string, number>): Generator<st
 function* importsOutOfOrder(graph: Graph, rows: Map<string, number>): Generator<string> {
   for (const [file, imports] of graph) {
     for (const imported of imports) {
-      if (folderOf(imported) === folderOf(file)) continue;
-      const from = rows.get(folderOf(file)) ?? -Infinity;
-      const to = rows.get(folderOf(imported)) ?? Infinity;
+      if (folderOf(imported, rows) === folderOf(file, rows)) continue;
+      const from = rows.get(folderOf(file, rows)) ?? -Infinity;
+      const to = rows.get(folderOf(imported, rows)) ?? Infinity;
       if (to <= from) {
         yield `src/${file} imports src/${imported}, which is not below it in ${TABLE}`;
       }
+    }
+  }
+}
+
+/** Everything else learns of agents from the registry, so that a new one needs no other change. */
+function* importsOfOneAgent(graph: Graph): Generator<string> {
+  for (const [file, imports] of graph) {
+    if (file.startsWith("agents/")) continue;
+    for (const imported of imports.filter((path) => ONE_AGENT.test(path))) {
+      yield `src/${file} imports src/${imported}; outside agents/, use the registry`;
     }
   }
 }
@@ -97,6 +112,7 @@ const graph = readGraph(join(root, "src"));
 const faults = [
   ...unlistedFolders(graph, rows),
   ...importsOutOfOrder(graph, rows),
+  ...importsOfOneAgent(graph),
   ...cycles(graph),
 ];
 for (const fault of faults) console.error(fault);

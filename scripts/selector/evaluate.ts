@@ -1,9 +1,9 @@
 // How often each selector picks a run that passed, on tasks that its model has never seen.
 
-import { groupFeatures } from "../../src/selector/features.ts";
-import type { Forest } from "../../src/selector/forest.ts";
-import { scoreOf, type Selector } from "../../src/selector/rank.ts";
-import { sha256 } from "../../src/wire/bytes.ts";
+import { sha256 } from "../../src/base/wire/bytes.ts";
+import { groupFeatures } from "../../src/commands/selector/features.ts";
+import type { Forest } from "../../src/commands/selector/forest.ts";
+import { scoreOf, type Selector } from "../../src/commands/selector/rank.ts";
 import { fit } from "./lightgbm.ts";
 import type { Group } from "./runs.ts";
 

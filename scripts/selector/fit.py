@@ -21,7 +21,7 @@ ROUNDS = 800
 
 
 def export(node):
-    """A tree in the form that src/selector/forest.ts evaluates."""
+    """A tree in the form that src/commands/selector/forest.ts evaluates."""
     if "leaf_value" in node:
         return node["leaf_value"]
     # LightGBM takes a missing value for 0 where it saw none in training.

@@ -1,8 +1,8 @@
 import { fileURLToPath } from "node:url";
-import { type Features, groupFeatures } from "../../src/selector/features.ts";
-import { type Forest, predict, type Tree } from "../../src/selector/forest.ts";
-import { UserError } from "../../src/system/errors.ts";
-import { output } from "../../src/system/processes.ts";
+import { UserError } from "../../src/base/system/errors.ts";
+import { output } from "../../src/base/system/processes.ts";
+import { type Features, groupFeatures } from "../../src/commands/selector/features.ts";
+import { type Forest, predict, type Tree } from "../../src/commands/selector/forest.ts";
 import type { Group } from "./runs.ts";
 
 /** A model, and LightGBM's own scores for some rows, with which ours have been checked. */

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import type { Candidate } from "../../src/selector/candidate.ts";
-import { candidateFrom } from "../../src/selector/from_transcript.ts";
-import { UserError } from "../../src/system/errors.ts";
-import { atif } from "../../src/transcripts/atif.ts";
-import { inputsFor } from "../../src/transcripts/files.ts";
-import { parseRecords } from "../../src/transcripts/records.ts";
-import { readUnpacked } from "../../src/transcripts/unpack.ts";
+import { UserError } from "../../src/base/system/errors.ts";
+import type { Candidate } from "../../src/commands/selector/candidate.ts";
+import { candidateFrom } from "../../src/commands/selector/from_transcript.ts";
+import { atif } from "../../src/commands/transcripts/atif.ts";
+import { inputsFor } from "../../src/commands/transcripts/files.ts";
+import { parseRecords } from "../../src/commands/transcripts/records.ts";
+import { readUnpacked } from "../../src/commands/transcripts/unpack.ts";
 
 /** One agent's labelled runs of one task. */
 export interface Group {

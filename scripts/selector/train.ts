@@ -29,7 +29,7 @@ await runTask(
     .action(async (folder: string, options: Options) => {
       const groups = await readGroups(folder, options.behaviourOnly);
       const [fitted] = await fit(options.python, [groups]);
-      const path = options.out ?? inProject("src/selector/model.json");
+      const path = options.out ?? inProject("src/commands/selector/model.json");
       await Deno.writeTextFile(path, JSON.stringify(fitted?.forest));
       if (!options.out) {
         const samples = JSON.stringify(fitted?.samples);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { commandLineOf } from "../../src/system/processes.ts";
+import { commandLineOf } from "../../src/base/system/processes.ts";
 import { AWKWARD, CLIFF, collect, eventually, ROOT, scratch } from "../support/cliff.ts";
 import { startProvider } from "../support/provider.ts";
 import { project, STATE } from "./project.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { resultAsJson, resultAsText } from "../../src/best_of/report.ts";
+import { resultAsJson, resultAsText } from "../../src/commands/best_of/report.ts";
 import { startRig } from "../support/cliff.ts";
 import { Conversation } from "../support/conversation.ts";
 

@@ -4,9 +4,9 @@ import assert from "node:assert/strict";
 import { ROOT, scratch } from "../support/cliff.ts";
 
 const PRELUDE = `
-  import { groupFeatures } from "${ROOT}src/selector/features.ts";
-  import { candidateFrom } from "${ROOT}src/selector/from_transcript.ts";
-  import { parsePatch } from "${ROOT}src/selector/patch.ts";
+  import { groupFeatures } from "${ROOT}src/commands/selector/features.ts";
+  import { candidateFrom } from "${ROOT}src/commands/selector/from_transcript.ts";
+  import { parsePatch } from "${ROOT}src/commands/selector/patch.ts";
   const many = (text) => text.repeat(500_000);
   const reply = (part) => candidateFrom([{
     part: "", steps: [], userResults: true, messages: [{}], dialect: { read: () => ({ parts: [part] }) },

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { output } from "../../src/system/processes.ts";
+import { output } from "../../src/base/system/processes.ts";
 import { ROOT } from "../support/cliff.ts";
 
 /** Deno loads these quickly. node:fs, node:crypto and node:process each take as long as all of them. */
@@ -20,13 +20,13 @@ async function loadedWith(file) {
   return chains;
 }
 
-Deno.test("nothing slow is loaded before an agent starts, or for a status line", async () => {
-  const files = ["agents/run.ts", "cli/main.ts", "running/targets.ts", "statusline/statusline.ts"];
+Deno.test("nothing slow is loaded for the help or for a status line", async () => {
+  const files = ["cli/main.ts", "live/targets.ts", "statusline/statusline.ts"];
   for (const file of files) {
-    const loaded = await loadedWith(`src/${file}`);
+    const loaded = await loadedWith(`src/commands/${file}`);
     assert.ok(loaded.has("node:path"));
     for (const [url, chain] of loaded) {
-      const isOurs = url.startsWith("file:") && !url.includes("/src/engine/");
+      const isOurs = url.startsWith("file:") && !url.includes("/src/core/engine/");
       assert.ok(isOurs || QUICK.test(url) || url.startsWith("npm:commander"), chain);
     }
   }

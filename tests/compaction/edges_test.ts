@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ends } from "../../src/compaction/text.ts";
+import { ends } from "../../src/core/compaction/text.ts";
 import { Conversation, filler, mentions } from "../support/conversation.ts";
 import { forwarder, untilCliff } from "../support/engine.ts";
 

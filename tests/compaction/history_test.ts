@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { History } from "../../src/compaction/history.ts";
+import { History } from "../../src/core/compaction/history.ts";
 
 const entry = fc.record({
   author: fc.constantFrom("system", "user", "model", "model"),

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { anthropic } from "../../src/dialects/anthropic.ts";
-import { chat } from "../../src/dialects/chat.ts";
-import { gemini } from "../../src/dialects/gemini.ts";
-import { responses } from "../../src/dialects/responses.ts";
+import { anthropic } from "../../src/core/dialects/anthropic.ts";
+import { chat } from "../../src/core/dialects/chat.ts";
+import { gemini } from "../../src/core/dialects/gemini.ts";
+import { responses } from "../../src/core/dialects/responses.ts";
 
 const MARKER = { cache_control: { type: "ephemeral" } };
 const base64 = (bytes) => "AAAA".repeat(bytes / 3);

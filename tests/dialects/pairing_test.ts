@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { gemini } from "../../src/dialects/gemini.ts";
+import { gemini } from "../../src/core/dialects/gemini.ts";
 
 const calls = (...made) => ({
   role: "model",

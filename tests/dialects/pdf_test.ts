@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { file } from "../../src/dialects/attachment.ts";
+import { file } from "../../src/core/dialects/attachment.ts";
 import { pageTree, pdfOf } from "../support/pdf.ts";
 
 const pagesOf = (data) => file("document", data).pages;

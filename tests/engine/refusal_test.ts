@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { classify } from "../../src/engine/refusal.ts";
-import { statedBytes, statedCount } from "../../src/engine/stated_limit.ts";
-import { statedWindow } from "../../src/engine/stated_window.ts";
+import { classify } from "../../src/core/engine/refusal.ts";
+import { statedBytes, statedCount } from "../../src/core/engine/stated_limit.ts";
+import { statedWindow } from "../../src/core/engine/stated_window.ts";
 
 const refusal = (message, status = 400) => ({ status, error: { error: { message } } });
 

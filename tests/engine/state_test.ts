@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { engineSettings, withDefaults } from "../../src/settings/resolve.ts";
+import { engineSettings, withDefaults } from "../../src/core/settings/resolve.ts";
 import { eventually, scratch, sleep, startProxy, startRig } from "../support/cliff.ts";
 import { APIS, Conversation, extendsHistory, filler, summaryIn } from "../support/conversation.ts";
 import { DIALECTS, forwarder } from "../support/engine.ts";

@@ -1,7 +1,7 @@
 // Texts made of the words that cliff looks for, taken from the code so that a new row is fuzzed too.
 
 import * as fc from "fast-check";
-import { CLIENTS } from "../../src/clients/mod.ts";
+import { CLIENTS } from "../../src/core/conventions/mod.ts";
 import { oddText } from "./random.ts";
 
 /** At this length a quadratic search takes minutes, and a linear one milliseconds. */
@@ -41,7 +41,7 @@ async function examplesOf(pattern) {
 
 const WRAPPERS = CLIENTS.flatMap(({ wrappers }) => wrappers);
 const TAGS = WRAPPERS.flatMap((tag) => [`<${tag}>`, `</${tag}>`, `<${tag}>x</${tag}>`]);
-const PHRASES = phrasesIn("clients");
+const PHRASES = [...phrasesIn("core/conventions"), ...phrasesIn("agents")];
 const ROWS = await Promise.all(
   CLIENTS.flatMap(({ notes, rejection }) => rejection ? [...notes, { opens: rejection }] : notes)
     .map(async ({ opens, closes }) => ({

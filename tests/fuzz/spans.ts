@@ -1,7 +1,7 @@
 // The span scanner must agree with `JSON.parse`.
 
 import assert from "node:assert/strict";
-import { findList, nextElement } from "../../src/wire/spans.ts";
+import { findList, nextElement } from "../../src/base/wire/spans.ts";
 import { repeated } from "./fragments.ts";
 import { oddText, oddValue } from "./random.ts";
 

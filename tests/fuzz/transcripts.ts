@@ -1,15 +1,15 @@
 // The transcript readers throw nothing but a message for the user, and give requests that add up.
 
 import assert from "node:assert/strict";
-import { UserError } from "../../src/system/errors.ts";
-import { parseRecording } from "../../src/transcripts/mod.ts";
+import { UserError } from "../../src/base/system/errors.ts";
+import { parseRecording } from "../../src/commands/transcripts/mod.ts";
 import { APIS, Conversation } from "../support/conversation.ts";
 import * as make from "../support/transcripts.ts";
 import { neighbours, phrasesIn, repeated } from "./fragments.ts";
 import { damaged, oddValue, placesIn } from "./random.ts";
 
 const { attached, codexItem, codexSaid, jsonl, piSaid, typed, used } = make;
-const PHRASES = phrasesIn("transcripts");
+const PHRASES = [...phrasesIn("commands/transcripts"), ...phrasesIn("agents")];
 const REPEATS = 60_000;
 const event = (payload) => ({ type: "event_msg", payload });
 const codexUsed = (name, args, output) => [

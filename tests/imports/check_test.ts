@@ -8,11 +8,16 @@ const PAGE = `# Layout
 | Folder in \`src/\` | Job |
 | --- | --- |
 | \`top/\` | Uses \`low/\` |
+| \`agents/\` | One folder each |
 | \`left/\`, \`right/\` | Share a row |
 | \`low/\` | Uses nothing |
 `;
 const IN_ORDER = {
   "top/a.ts": 'import "../left/a.ts"; import "../low/a.ts";',
+  "top/b.ts": 'import "../agents/registry.ts"; import "../agents/shared/a.ts";',
+  "agents/registry.ts": 'import "./one/mod.ts";',
+  "agents/one/mod.ts": 'import "../shared/a.ts";',
+  "agents/shared/a.ts": "",
   "left/a.ts": 'import "../low/a.ts";',
   "right/a.ts": "export type A = 1;",
   "low/a.ts": 'import "./b.ts";',
@@ -38,6 +43,7 @@ const FAULTS = [
   ["a type from above", "low/c.ts", 'import type { A } from "../right/a.ts";', /c.ts imports/],
   ["a late import upwards", "low/c.ts", 'await import("../top/a.ts");', /c.ts imports/],
   ["an import along a row", "left/a.ts", 'import "../right/a.ts";', /left.a.ts imports/],
+  ["an import of one agent", "top/c.ts", 'import "../agents/one/mod.ts";', /use the registry/],
   ["a cycle of types", "low/b.ts", 'import type { A } from "./a.ts";', /a cycle: low.* -> low/],
   ["a folder that the table lacks", "new/a.ts", "", /src.new is not in the table/],
   ["an import of a missing file", "low/b.ts", 'import "./gone.ts";', /gone\.ts/],

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { anthropic } from "../../src/dialects/anthropic.ts";
-import { isLocal } from "../../src/models/local.ts";
-import { Tap } from "../../src/proxy/tap.ts";
+import { anthropic } from "../../src/core/dialects/anthropic.ts";
+import { isLocal } from "../../src/core/models/local.ts";
+import { Tap } from "../../src/core/proxy/tap.ts";
 import { Conversation } from "../support/conversation.ts";
 import { sse } from "../support/replies.ts";
 import { MINUTE, MODEL, startTimed } from "../support/timed.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { describeModel, priceSourceOf, USUAL_RATIOS } from "../../src/models/catalogue.ts";
-import { priceNote, pricesOf } from "../../src/models/prices.ts";
+import { describeModel, priceSourceOf, USUAL_RATIOS } from "../../src/core/models/catalogue.ts";
+import { priceNote, pricesOf } from "../../src/core/models/prices.ts";
 import { startRig } from "../support/cliff.ts";
 import { Conversation } from "../support/conversation.ts";
 import { sse } from "../support/replies.ts";

@@ -5,11 +5,11 @@ import {
   BedrockRuntimeClient,
   InvokeModelWithResponseStreamCommand,
 } from "@aws-sdk/client-bedrock-runtime";
-import { bedrock as dialect } from "../../src/dialects/bedrock.ts";
-import { classify } from "../../src/engine/refusal.ts";
-import { describeModel, lookUp } from "../../src/models/catalogue.ts";
-import { route } from "../../src/proxy/route.ts";
-import { Signing } from "../../src/proxy/signing.ts";
+import { bedrock as dialect } from "../../src/core/dialects/bedrock.ts";
+import { classify } from "../../src/core/engine/refusal.ts";
+import { describeModel, lookUp } from "../../src/core/models/catalogue.ts";
+import { route } from "../../src/core/upstreams/route.ts";
+import { Signing } from "../../src/core/upstreams/signing.ts";
 import { API_KEY, chunk, KEYS, MODEL, startBedrock } from "../support/bedrock.ts";
 import { NOWHERE, scratch, startProxy } from "../support/cliff.ts";
 import { Conversation, summaryIn } from "../support/conversation.ts";

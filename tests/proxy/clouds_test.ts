@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { AnthropicFoundry } from "@anthropic-ai/foundry-sdk";
 import { AnthropicVertex } from "@anthropic-ai/vertex-sdk";
-import { describeModel, priceSourceOf } from "../../src/models/catalogue.ts";
-import { route } from "../../src/proxy/route.ts";
+import { describeModel, priceSourceOf } from "../../src/core/models/catalogue.ts";
+import { route } from "../../src/core/upstreams/route.ts";
 import { NOWHERE, startProxy } from "../support/cliff.ts";
 import { FOUNDRY_KEY, startFoundry, startVertex, VERTEX_TOKEN } from "../support/clouds.ts";
 import { Conversation, summaryIn } from "../support/conversation.ts";

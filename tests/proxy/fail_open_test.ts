@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
-import { Rule } from "../../src/compaction/rule.ts";
-import { chat } from "../../src/dialects/chat.ts";
-import { Engine } from "../../src/engine/engine.ts";
-import { Exchange } from "../../src/engine/exchange.ts";
-import { Memory } from "../../src/engine/memory.ts";
-import { Rewrite } from "../../src/engine/rewrite.ts";
-import { Summaries } from "../../src/engine/summaries.ts";
-import { Summary } from "../../src/engine/summary.ts";
-import { Conversations } from "../../src/proxy/conversations.ts";
-import { Tap } from "../../src/proxy/tap.ts";
+import { Rule } from "../../src/core/compaction/rule.ts";
+import { chat } from "../../src/core/dialects/chat.ts";
+import { Engine } from "../../src/core/engine/engine.ts";
+import { Exchange } from "../../src/core/engine/exchange.ts";
+import { Memory } from "../../src/core/engine/memory.ts";
+import { Rewrite } from "../../src/core/engine/rewrite.ts";
+import { Summaries } from "../../src/core/engine/summaries.ts";
+import { Summary } from "../../src/core/engine/summary.ts";
+import { Conversations } from "../../src/core/monitor/conversations.ts";
+import { Tap } from "../../src/core/proxy/tap.ts";
 import { startRig } from "../support/cliff.ts";
 import { Conversation, extendsHistory, summaryIn } from "../support/conversation.ts";
 

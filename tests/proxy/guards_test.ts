@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import zlib from "node:zlib";
-import { Feed } from "../../src/proxy/feed.ts";
+import { Feed } from "../../src/core/monitor/feed.ts";
 import { eventually, NOWHERE, scratch, startRig } from "../support/cliff.ts";
 import { Conversation, filler } from "../support/conversation.ts";
 import { PATHS, startProvider } from "../support/provider.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { LazyProxy } from "../../src/proxy/lazy_proxy.ts";
-import { withDefaults } from "../../src/settings/resolve.ts";
-import { SILENT } from "../../src/system/log.ts";
+import { SILENT } from "../../src/base/system/log.ts";
+import { LazyProxy } from "../../src/core/server/lazy_proxy.ts";
+import { withDefaults } from "../../src/core/settings/resolve.ts";
 import { NOWHERE } from "../support/cliff.ts";
 
 function start() {

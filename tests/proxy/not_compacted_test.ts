@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { closingLine } from "../../src/agents/closing_line.ts";
-import { describeStatus } from "../../src/status/describe.ts";
-import { Board } from "../../src/watch/board.ts";
-import { view } from "../../src/watch/view.ts";
+import { closingLine } from "../../src/commands/launch/closing_line.ts";
+import { describeStatus } from "../../src/commands/status/describe.ts";
+import { Board } from "../../src/commands/watch/board.ts";
+import { view } from "../../src/commands/watch/view.ts";
 import { CLIFF, collect, eventually, startRig } from "../support/cliff.ts";
 import { Conversation, summaryIn } from "../support/conversation.ts";
 import { errorBody } from "../support/provider.ts";

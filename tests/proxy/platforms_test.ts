@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { route } from "../../src/proxy/route.ts";
+import { route } from "../../src/core/upstreams/route.ts";
 import { startRig } from "../support/cliff.ts";
 
 const targetOf = (path, upstreams = {}, headers = {}) =>

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { engineSettings, withDefaults } from "../../src/settings/resolve.ts";
+import { engineSettings, withDefaults } from "../../src/core/settings/resolve.ts";
 import { CLIFF, NOWHERE, scratch, startRig } from "../support/cliff.ts";
 import { Conversation, filler, summaryIn } from "../support/conversation.ts";
 import { startProvider } from "../support/provider.ts";

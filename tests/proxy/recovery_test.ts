@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import zlib from "node:zlib";
+import { Board } from "../../src/commands/watch/board.ts";
 import { scratch, startProxy, startRig } from "../support/cliff.ts";
 import {
   APIS,
@@ -9,7 +10,6 @@ import {
   mentions,
   summaryIn,
 } from "../support/conversation.ts";
-import { Board } from "../../src/watch/board.ts";
 import { errorBody, startProvider } from "../support/provider.ts";
 import { sse } from "../support/replies.ts";
 

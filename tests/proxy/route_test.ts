@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { route } from "../../src/proxy/route.ts";
+import { route } from "../../src/core/upstreams/route.ts";
 
 const bearer = { authorization: "Bearer sk-made-up" };
 const login = { ...bearer, "chatgpt-account-id": "account" };

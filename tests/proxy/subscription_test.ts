@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { Allowances, isSubscription } from "../../src/proxy/subscription.ts";
-import { describeStatus } from "../../src/status/describe.ts";
-import { overview } from "../../src/web/views/overview.ts";
-import { Sources } from "../../src/web/sources.ts";
-import { errorBody } from "../support/provider.ts";
+import { describeStatus } from "../../src/commands/status/describe.ts";
+import { Sources } from "../../src/commands/web/sources.ts";
+import { overview } from "../../src/commands/web/views/overview.ts";
+import { Allowances, isSubscription } from "../../src/core/monitor/subscription.ts";
 import { startRig } from "../support/cliff.ts";
 import { Conversation } from "../support/conversation.ts";
+import { errorBody } from "../support/provider.ts";
 
 const NOW = 1_800_000_000;
 const CLAUDE = "anthropic-ratelimit-unified";

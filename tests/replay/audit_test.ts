@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { Audit } from "../../src/replay/audit.ts";
-import { instruction, report, state, todoList } from "../../src/transcripts/marks.ts";
+import { instruction, report, state, todoList } from "../../src/agents/shared/marks.ts";
+import { Audit } from "../../src/commands/replay/audit.ts";
 import { scratch } from "../support/cliff.ts";
 import { sessionWithState } from "../support/transcripts.ts";
 

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { calcPrice } from "@pydantic/genai-prices";
-import { pricesOf } from "../../src/models/prices.ts";
-import { bill, cacheRulesOf } from "../../src/models/prompt_cache.ts";
-import { baselinePlayer } from "../../src/replay/baselines.ts";
-import { play } from "../../src/replay/play.ts";
-import { cliffPlayer } from "../../src/replay/player.ts";
-import { scriptOf } from "../../src/replay/script.ts";
-import { engineSettings, ruleSettings, withDefaults } from "../../src/settings/resolve.ts";
-import { parseRecording } from "../../src/transcripts/mod.ts";
+import { baselinePlayer } from "../../src/commands/replay/baselines.ts";
+import { play } from "../../src/commands/replay/play.ts";
+import { cliffPlayer } from "../../src/commands/replay/player.ts";
+import { scriptOf } from "../../src/commands/replay/script.ts";
+import { parseRecording } from "../../src/commands/transcripts/mod.ts";
+import { pricesOf } from "../../src/core/models/prices.ts";
+import { bill, cacheRulesOf } from "../../src/core/models/prompt_cache.ts";
+import { engineSettings, ruleSettings, withDefaults } from "../../src/core/settings/resolve.ts";
 import { TRANSCRIPTS } from "../support/transcripts.ts";
 
 Deno.test("costs are the price library's, with tiers and both kinds of cache write", async () => {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import zlib from "node:zlib";
-import { parseRecording } from "../../src/transcripts/mod.ts";
+import { parseRecording } from "../../src/commands/transcripts/mod.ts";
 import { scratch } from "../support/cliff.ts";
 import { filler } from "../support/conversation.ts";
 import { jsonl, TRANSCRIPTS } from "../support/transcripts.ts";

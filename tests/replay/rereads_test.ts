@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
-import { baselinePlayer, floorPlayer } from "../../src/replay/baselines.ts";
-import { listPricing, play } from "../../src/replay/play.ts";
-import { cliffPlayer, WHOLE } from "../../src/replay/player.ts";
-import { recommend } from "../../src/replay/recommend.ts";
-import { playWithRereads } from "../../src/replay/rereads.ts";
-import { scriptOf } from "../../src/replay/script.ts";
-import { emptyTotals } from "../../src/replay/totals.ts";
-import { Validity } from "../../src/replay/validity.ts";
-import { engineSettings, ruleSettings, withDefaults } from "../../src/settings/resolve.ts";
-import { parseRecording } from "../../src/transcripts/mod.ts";
+import { baselinePlayer, floorPlayer } from "../../src/commands/replay/baselines.ts";
+import { listPricing, play } from "../../src/commands/replay/play.ts";
+import { cliffPlayer, WHOLE } from "../../src/commands/replay/player.ts";
+import { recommend } from "../../src/commands/replay/recommend.ts";
+import { playWithRereads } from "../../src/commands/replay/rereads.ts";
+import { scriptOf } from "../../src/commands/replay/script.ts";
+import { emptyTotals } from "../../src/commands/replay/totals.ts";
+import { Validity } from "../../src/commands/replay/validity.ts";
+import { parseRecording } from "../../src/commands/transcripts/mod.ts";
+import { engineSettings, ruleSettings, withDefaults } from "../../src/core/settings/resolve.ts";
 import { filler } from "../support/conversation.ts";
 import { chained, codexItem, codexSaid, jsonl, typed, used } from "../support/transcripts.ts";
 

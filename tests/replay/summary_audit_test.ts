@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { play } from "../../src/replay/play.ts";
-import { WHOLE } from "../../src/replay/player.ts";
-import { scriptOf } from "../../src/replay/script.ts";
-import { ruleSettings, withDefaults } from "../../src/settings/resolve.ts";
-import { parseRecording } from "../../src/transcripts/mod.ts";
+import { play } from "../../src/commands/replay/play.ts";
+import { WHOLE } from "../../src/commands/replay/player.ts";
+import { scriptOf } from "../../src/commands/replay/script.ts";
+import { parseRecording } from "../../src/commands/transcripts/mod.ts";
+import { ruleSettings, withDefaults } from "../../src/core/settings/resolve.ts";
 import * as make from "../support/transcripts.ts";
 
 const { attached, chained, codexItem, codexSaid, jsonl, replied, typed, used } = make;

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { groupFeatures } from "../../src/selector/features.ts";
-import { loadForest, predict } from "../../src/selector/forest.ts";
-import { parsePatch } from "../../src/selector/patch.ts";
-import { writesOf } from "../../src/selector/written.ts";
+import { groupFeatures } from "../../src/commands/selector/features.ts";
+import { loadForest, predict } from "../../src/commands/selector/forest.ts";
+import { parsePatch } from "../../src/commands/selector/patch.ts";
+import { writesOf } from "../../src/commands/selector/written.ts";
 import { scratch } from "../support/cliff.ts";
 import { TRANSCRIPTS } from "../support/transcripts.ts";
 import samples from "./fixtures/lightgbm_scores.json" with { type: "json" };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync, rmSync } from "node:fs";
-import { appendingTo } from "../../src/system/log.ts";
+import { appendingTo } from "../../src/base/system/log.ts";
 import { AWKWARD, eventually, NOWHERE, scratch } from "../support/cliff.ts";
 import { Conversation } from "../support/conversation.ts";
 import { startProvider } from "../support/provider.ts";

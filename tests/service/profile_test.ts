@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { Profile } from "../../src/service/profile.ts";
+import { Profile } from "../../src/commands/service/profile.ts";
 import { scratch } from "../support/cliff.ts";
 
 const bytes = (text) => Uint8Array.from(text, (character) => character.charCodeAt(0));

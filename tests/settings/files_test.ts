@@ -1,5 +1,9 @@
 import assert from "node:assert/strict";
-import { engineSettings, engineSettingsByModel, withDefaults } from "../../src/settings/resolve.ts";
+import {
+  engineSettings,
+  engineSettingsByModel,
+  withDefaults,
+} from "../../src/core/settings/resolve.ts";
 import { clientOf, CLIFF, freePort, NOWHERE, ROOT, scratch } from "../support/cliff.ts";
 import { Conversation } from "../support/conversation.ts";
 import { startProvider } from "../support/provider.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { chosenSettings, withDefaults } from "../../src/settings/resolve.ts";
-import { flagName, SETTING_LIST } from "../../src/settings/table.ts";
+import { chosenSettings, withDefaults } from "../../src/core/settings/resolve.ts";
+import { flagName, SETTING_LIST } from "../../src/core/settings/table.ts";
 
 const resolve = (flags, env = {}) => withDefaults(chosenSettings(flags, env));
 

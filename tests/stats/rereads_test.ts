@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { Accounts } from "../../src/proxy/accounts.ts";
-import { statsAsJson, statsAsText } from "../../src/stats/report.ts";
-import { Database } from "../../src/store/database.ts";
-import { dayOf, readLedger } from "../../src/store/ledger.ts";
-import { SILENT } from "../../src/system/log.ts";
+import { SILENT } from "../../src/base/system/log.ts";
+import { statsAsJson, statsAsText } from "../../src/commands/stats/report.ts";
+import { Accounts } from "../../src/core/monitor/accounts.ts";
+import { Database } from "../../src/core/store/database.ts";
+import { dayOf, readLedger } from "../../src/core/store/ledger.ts";
 import { scratch, startRig } from "../support/cliff.ts";
 
 const usageOf = (cacheRead, cacheWrite) => ({

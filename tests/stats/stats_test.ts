@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { calcPrice } from "@pydantic/genai-prices";
-import { Database } from "../../src/store/database.ts";
-import { added, dayOf, Ledger, readLedger } from "../../src/store/ledger.ts";
-import { SILENT } from "../../src/system/log.ts";
+import { SILENT } from "../../src/base/system/log.ts";
+import { Database } from "../../src/core/store/database.ts";
+import { added, dayOf, Ledger, readLedger } from "../../src/core/store/ledger.ts";
 import { scratch, startRig } from "../support/cliff.ts";
 import { APIS, Conversation, filler } from "../support/conversation.ts";
 

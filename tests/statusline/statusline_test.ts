@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { lineFor } from "../../src/statusline/line.ts";
+import { lineFor } from "../../src/commands/statusline/line.ts";
 import { CLIFF, freePort, NOWHERE, scratch } from "../support/cliff.ts";
 import { Conversation } from "../support/conversation.ts";
 import { startProvider } from "../support/provider.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { UNCUT } from "../../src/compaction/cut.ts";
-import { CutStore } from "../../src/store/cuts.ts";
-import { Database } from "../../src/store/database.ts";
-import { SILENT } from "../../src/system/log.ts";
+import { SILENT } from "../../src/base/system/log.ts";
+import { UNCUT } from "../../src/core/compaction/cut.ts";
+import { CutStore } from "../../src/core/store/cuts.ts";
+import { Database } from "../../src/core/store/database.ts";
 import { eventually, scratch, startProxy } from "../support/cliff.ts";
 import { Conversation, extendsHistory, summaryIn } from "../support/conversation.ts";
 import { startProvider } from "../support/provider.ts";

@@ -3,10 +3,10 @@
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { createParser } from "eventsource-parser";
-import { Proxy } from "../../src/proxy/proxy.ts";
-import { listen } from "../../src/proxy/server.ts";
-import { upstreamsIn, withDefaults } from "../../src/settings/resolve.ts";
-import { createLog } from "../../src/system/log.ts";
+import { createLog } from "../../src/base/system/log.ts";
+import { Proxy } from "../../src/core/proxy/proxy.ts";
+import { listen } from "../../src/core/server/server.ts";
+import { upstreamsIn, withDefaults } from "../../src/core/settings/resolve.ts";
 import { PATHS, startProvider } from "./provider.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));

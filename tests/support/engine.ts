@@ -1,14 +1,14 @@
 // The engine without a socket, for tests that run thousands of requests.
 
-import { anthropic } from "../../src/dialects/anthropic.ts";
-import { chat } from "../../src/dialects/chat.ts";
-import { gemini } from "../../src/dialects/gemini.ts";
-import { responses } from "../../src/dialects/responses.ts";
-import { Engine } from "../../src/engine/engine.ts";
-import { read } from "../../src/engine/reading.ts";
-import { ReadingCache } from "../../src/engine/reading_cache.ts";
-import { Rewrite } from "../../src/engine/rewrite.ts";
-import { engineSettings, withDefaults } from "../../src/settings/resolve.ts";
+import { anthropic } from "../../src/core/dialects/anthropic.ts";
+import { chat } from "../../src/core/dialects/chat.ts";
+import { gemini } from "../../src/core/dialects/gemini.ts";
+import { responses } from "../../src/core/dialects/responses.ts";
+import { Engine } from "../../src/core/engine/engine.ts";
+import { read } from "../../src/core/engine/reading.ts";
+import { ReadingCache } from "../../src/core/engine/reading_cache.ts";
+import { Rewrite } from "../../src/core/engine/rewrite.ts";
+import { engineSettings, withDefaults } from "../../src/core/settings/resolve.ts";
 import { summaryIn } from "./conversation.ts";
 import { violation as geminiViolation } from "./gemini_provider.ts";
 import { LIST_FIELD, violation } from "./rules.ts";

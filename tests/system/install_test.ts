@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { output } from "../../src/system/processes.ts";
+import { output } from "../../src/base/system/processes.ts";
 import { AWKWARD, freePort, NOWHERE, ROOT, scratch } from "../support/cliff.ts";
 import { startProvider } from "../support/provider.ts";
 
@@ -9,7 +9,7 @@ import { startProvider } from "../support/provider.ts";
 const BUILD = { PATH: `${dirname(Deno.execPath())}:/usr/bin:/bin`, HTTPS_PROXY: NOWHERE };
 
 // Deno fetches its bundler on first use, which those builds could not.
-await output([Deno.execPath(), "bundle", "--quiet", `${ROOT}src/store/ledger.ts`]);
+await output([Deno.execPath(), "bundle", "--quiet", `${ROOT}src/core/store/ledger.ts`]);
 
 async function ok(box, command, options) {
   const { code, stdout, stderr } = await box.exec(command, options);

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { output } from "../../src/system/processes.ts";
+import { output } from "../../src/base/system/processes.ts";
 import { freePort, NOWHERE, ROOT, scratch } from "../support/cliff.ts";
 import { Conversation } from "../support/conversation.ts";
 import { tlsProvider } from "../support/tls.ts";
 
 // Deno fetches its bundler on first use. The build can then fetch nothing, so it is a launcher.
-await output([Deno.execPath(), "bundle", "--quiet", `${ROOT}src/store/ledger.ts`]);
+await output([Deno.execPath(), "bundle", "--quiet", `${ROOT}src/core/store/ledger.ts`]);
 const PREFIX = Deno.makeTempDirSync({ prefix: "cliff-test-" });
 addEventListener("unload", () => Deno.removeSync(PREFIX, { recursive: true }));
 await output(

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { Instance } from "../../src/service/instance.ts";
-import { systemd } from "../../src/service/systemd.ts";
+import { Instance } from "../../src/commands/service/instance.ts";
+import { systemd } from "../../src/commands/service/systemd.ts";
 import { AWKWARD, NOWHERE, ROOT, scratch } from "../support/cliff.ts";
 import { enabler } from "../support/service.ts";
 

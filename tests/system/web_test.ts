@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { chromium } from "playwright-core";
-import { output } from "../../src/system/processes.ts";
+import { output } from "../../src/base/system/processes.ts";
 import { DENO_DIR, eventually, NOWHERE, ROOT } from "../support/cliff.ts";
 import { filler } from "../support/conversation.ts";
 import { CLAUDE, inFolder, stop, webRig } from "../web/rig.ts";
@@ -171,7 +171,7 @@ Deno.test("the built program draws the page with no checkout and no package cach
   const out = `${box.home}/built`;
   const compile = [Deno.execPath(), "run", "-A", `${ROOT}scripts/build/compile.ts`, "--out", out];
   // Deno fetches its bundler on first use, which the build below could not.
-  await output([Deno.execPath(), "bundle", "--quiet", `${ROOT}src/store/ledger.ts`]);
+  await output([Deno.execPath(), "bundle", "--quiet", `${ROOT}src/core/store/ledger.ts`]);
   // The download of a runtime goes nowhere, so that all machines build the same.
   const built = await box.exec(compile, { env: { DENO_DIR, HTTPS_PROXY: NOWHERE } });
   assert.equal(built.code, 0, built.stderr);

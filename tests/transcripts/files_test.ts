@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import zlib from "node:zlib";
-import { conversationsIn } from "../../src/transcripts/files.ts";
+import { conversationsIn } from "../../src/commands/transcripts/files.ts";
 import { scratch } from "../support/cliff.ts";
 import { Conversation, filler } from "../support/conversation.ts";
 import * as make from "../support/transcripts.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { parseRecording } from "../../src/transcripts/mod.ts";
+import { parseRecording } from "../../src/commands/transcripts/mod.ts";
 import { APIS, Conversation } from "../support/conversation.ts";
 import * as make from "../support/transcripts.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { instruction, marksByRole } from "../../src/transcripts/marks.ts";
-import { parseRecording } from "../../src/transcripts/mod.ts";
+import { instruction, marksByRole } from "../../src/agents/shared/marks.ts";
+import { parseRecording } from "../../src/commands/transcripts/mod.ts";
 import * as make from "../support/transcripts.ts";
 
 const { attached, chained, codexItem, codexSaid, jsonl, piSaid, replied, typed, used } = make;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import stringWidth from "string-width";
-import { Board } from "../../src/watch/board.ts";
-import { view } from "../../src/watch/view.ts";
+import { Board } from "../../src/commands/watch/board.ts";
+import { view } from "../../src/commands/watch/view.ts";
 import { CLIFF, collect, eventually, ROOT, scratch, startRig } from "../support/cliff.ts";
 import { Conversation } from "../support/conversation.ts";
 import { startProvider } from "../support/provider.ts";

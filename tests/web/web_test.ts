@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { added } from "../../src/store/ledger.ts";
-import { Access, isFromOwnPage } from "../../src/web/access.ts";
-import { figuresOf } from "../../src/web/views/money.ts";
+import { Access, isFromOwnPage } from "../../src/commands/web/access.ts";
+import { figuresOf } from "../../src/commands/web/views/money.ts";
+import { added } from "../../src/core/store/ledger.ts";
 import { eventually } from "../support/cliff.ts";
 import { CLAUDE, inFolder, stop, webRig } from "./rig.ts";
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import zlib from "node:zlib";
-import { decode, encode, release } from "../../src/wire/bytes.ts";
-import { decodeBody } from "../../src/wire/encoding.ts";
-import { TooLargeError } from "../../src/wire/read.ts";
+import { decode, encode, release } from "../../src/base/wire/bytes.ts";
+import { decodeBody } from "../../src/base/wire/encoding.ts";
+import { TooLargeError } from "../../src/base/wire/read.ts";
 
 const ENCODERS = {
   gzip: zlib.gzipSync,

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { anthropic } from "../../src/dialects/anthropic.ts";
-import { read } from "../../src/engine/reading.ts";
-import { ReadingCache } from "../../src/engine/reading_cache.ts";
-import { engineSettings, withDefaults } from "../../src/settings/resolve.ts";
+import { anthropic } from "../../src/core/dialects/anthropic.ts";
+import { read } from "../../src/core/engine/reading.ts";
+import { ReadingCache } from "../../src/core/engine/reading_cache.ts";
+import { engineSettings, withDefaults } from "../../src/core/settings/resolve.ts";
 
 const settings = engineSettings(withDefaults({}));
 const readBody = (body, cache) =>

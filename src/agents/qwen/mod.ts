@@ -1,0 +1,5 @@
+import type { Agent } from "../agent.ts";
+import { conventions } from "./conventions.ts";
+import { launcher } from "./launch.ts";
+
+export const qwen: Agent = { conventions, launcher };

@@ -1,0 +1,11 @@
+import type { Agent } from "./agent.ts";
+import { claudeCode } from "./claude_code/mod.ts";
+import { cline } from "./cline/mod.ts";
+import { codex } from "./codex/mod.ts";
+import { gemini } from "./gemini/mod.ts";
+import { opencode } from "./opencode/mod.ts";
+import { pi } from "./pi/mod.ts";
+import { qwen } from "./qwen/mod.ts";
+
+/** Every agent that cliff knows. */
+export const AGENTS: readonly Agent[] = [claudeCode, codex, opencode, pi, gemini, qwen, cline];

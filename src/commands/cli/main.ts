@@ -1,0 +1,87 @@
+import { Command, CommanderError } from "commander";
+import { Exit, systemFailure, UserError } from "../../base/system/errors.ts";
+import { restoreUserEnvironment } from "../../base/system/launcher_variables.ts";
+import { VERSION } from "../../base/system/program.ts";
+import { printableLines } from "../../base/terminal/printable.ts";
+import { bestOf } from "./best_of.ts";
+import { completions } from "./completions.ts";
+import { config } from "./config.ts";
+import { demo } from "./demo.ts";
+import { disable } from "./disable.ts";
+import { doctor } from "./doctor.ts";
+import { enable } from "./enable.ts";
+import { examples } from "./options.ts";
+import { replay } from "./replay.ts";
+import { restart } from "./restart.ts";
+import { run } from "./run.ts";
+import { select } from "./select.ts";
+import { serve } from "./serve.ts";
+import { cut, hold, show, undo } from "./show.ts";
+import { stats } from "./stats.ts";
+import { status } from "./status.ts";
+import { statusline } from "./statusline.ts";
+import { watch } from "./watch.ts";
+import { web } from "./web.ts";
+
+// Each command imports what it needs when it runs, so that starting one loads no other.
+const GROUPS = {
+  "Start here:": { demo, run, replay },
+  "In the background:": { enable, disable, restart, serve },
+  "Look and steer:": { status, watch, web, show, cut, hold, undo, stats, statusline },
+  "Several attempts:": { "best-of": bestOf, select },
+  "Set-up and help:": { doctor, config, completions },
+};
+
+const COMMANDS = new Map(Object.values(GROUPS).flatMap((group) => Object.entries(group)));
+
+/** As much of the command line's definition as a line that starts with `first` needs. */
+function program(first = ""): Command {
+  const cliff = new Command("cliff")
+    .description("Keeps a coding agent's conversation under a token budget, as a local API proxy.")
+    .version(`cliff ${VERSION}`)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "cliff:")) })
+    .addHelpText(
+      "after",
+      examples(
+        "cliff demo                            see it work, with no key and no network",
+        "cliff run -- claude                   one session through the proxy",
+        "cliff run --threshold 64k -- codex    with a smaller budget",
+        "cliff replay                          what it would have saved on your own sessions",
+        "cliff enable                          in front of every agent, in the background",
+      ),
+    );
+  const named = COMMANDS.get(first);
+  // Defining every command's flags slows a start, and only help and completions list them.
+  if (named && named !== completions) {
+    named(cliff);
+    return cliff;
+  }
+  for (const [heading, commands] of Object.entries(GROUPS)) {
+    cliff.commandsGroup(heading);
+    for (const define of Object.values(commands)) define(cliff);
+  }
+  // Asking for the help command puts it under the last heading.
+  return cliff.helpCommand(true);
+}
+
+/** Runs a command line, and gives its exit code. */
+export async function main(args: readonly string[]): Promise<number> {
+  try {
+    restoreUserEnvironment();
+    await program(args[0]).parseAsync(args, { from: "user" });
+    return 0;
+  } catch (error) {
+    if (error instanceof Exit) return error.code;
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    const failure = error instanceof UserError ? error : systemFailure(error);
+    if (failure) {
+      console.error(printableLines(`cliff: ${failure.message}`));
+      return failure.exitCode;
+    }
+    // Thrown on, it would be taken for a stream's stray rejection, and the exit code would be 0.
+    console.error("cliff: internal error:", error);
+    return 1;
+  }
+}

@@ -1,0 +1,47 @@
+import type { Command } from "commander";
+import { Exit } from "../../base/system/errors.ts";
+import { chosenIn } from "../../core/settings/layers.ts";
+import { counts, parseValue, path } from "../../core/settings/values.ts";
+import { examples, flagsOf, layersFor, parsedAs, withSettings } from "./options.ts";
+
+interface Options {
+  json?: true;
+  html?: string;
+  compare?: boolean;
+  model?: string;
+}
+
+export function replay(cliff: Command): void {
+  const command = cliff.command("replay")
+    .description("show what the proxy would have done to recorded conversations")
+    .argument("[file...]", "transcripts or folders (default: your agents' own folders)")
+    .option("--compare", "also try a sliding window, microcompaction and the paper's rule")
+    .option("--model <name>", "price and size for this model, not the recorded one")
+    .option(
+      "--html <file>",
+      "also write a page, with each cliff's summary",
+      parsedAs(path, "--html"),
+    )
+    .option("--json", "print an array with an object for each conversation");
+  withSettings(command, "rule")
+    .addHelpText(
+      "after",
+      examples(
+        "cliff replay",
+        "cliff replay --threshold 32k,64k,128k session.jsonl",
+        "cliff replay --threshold 64k --compare --html report.html ~/.codex/sessions",
+      ),
+    )
+    .action(async (paths: string[], { compare = false, model, ...output }: Options) => {
+      const flags = flagsOf(command);
+      const listed = typeof flags.threshold === "string" && !flags.threshold.includes("%") &&
+        parseValue(counts, flags.threshold, "--threshold");
+      if (listed) flags.threshold = `${listed[0]}`;
+      const chosen = chosenIn(layersFor(command, flags));
+      const thresholds = listed || (typeof chosen.threshold === "number" ? [chosen.threshold] : []);
+      const { replayFiles } = await import("../replay/command.ts");
+      if (!await replayFiles(paths, { chosen, thresholds, compare, model }, output)) {
+        throw new Exit(1);
+      }
+    });
+}

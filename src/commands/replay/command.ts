@@ -1,0 +1,76 @@
+import { causeOf, UsageError, UserError } from "../../base/system/errors.ts";
+import { statOf } from "../../base/system/paths.ts";
+import { printable } from "../../base/terminal/printable.ts";
+import { StatusLines } from "../../base/terminal/status_lines.ts";
+import { conversationsIn, type Input, inputsFor } from "../transcripts/files.ts";
+import { AGENTS_WITH_FOLDERS } from "../transcripts/folders.ts";
+import { asJson } from "./json.ts";
+import { asPage } from "./page.ts";
+import { replay, type ReplayOptions } from "./replay.ts";
+import { reportOf } from "./report.ts";
+import { asText } from "./text.ts";
+
+/** Replays the files and prints the report. False if any of them could not be read. */
+export async function replayFiles(
+  paths: readonly string[],
+  options: Omit<ReplayOptions, "keepSummaries">,
+  output: { json?: true; html?: string },
+): Promise<boolean> {
+  const inputs = inputsFor(paths).filter(({ path, expected }) => expected || path !== output.html);
+  if (output.html) refuseToOverwrite(output.html, inputs);
+  const status = new StatusLines();
+  const replayed = [];
+  let allRead = true;
+  const fail = (text: string) => {
+    allRead = false;
+    status.say(`cliff: ${text}`);
+  };
+  const found = conversationsIn(inputs, {
+    progress: (done) =>
+      status.show([`replaying ${done + 1} of ${inputs.length}: ${inputs[done]?.path}`]),
+    warn: (text) => status.say(`cliff: warning: ${text}`),
+    fail,
+  });
+  for await (const it of found) {
+    try {
+      replayed.push(await replay(it, { ...options, keepSummaries: !!output.html }));
+    } catch (error) {
+      // A bad setting is no fault of this transcript's, and would fail every other too.
+      if (error instanceof UsageError) throw error;
+      fail(`cannot replay ${it.file}${it.part && ` #${it.part}`}: ${causeOf(error)}`);
+    }
+  }
+  status.show([]);
+
+  if (output.json) console.log(JSON.stringify(replayed.map(asJson), null, 2));
+  if (replayed.length === 0) {
+    const where = paths.length > 0
+      ? paths.join(", ")
+      : `the folders of ${AGENTS_WITH_FOLDERS}; name a file, such as one from \`opencode export\``;
+    if (allRead) throw new UserError(`found no conversation in ${where}`);
+    return false;
+  }
+  const report = reportOf(replayed);
+  if (!output.json) console.log(asText(report));
+  if (output.html) {
+    await Deno.writeTextFile(output.html, await asPage(report), { mode: 0o600 }).catch((error) => {
+      throw new UserError(`cannot write ${output.html}: ${causeOf(error)}`);
+    });
+    console.error(printable(`Wrote ${output.html}. It holds text from the transcripts.`));
+  }
+  return allRead;
+}
+
+function refuseToOverwrite(page: string, inputs: readonly Input[]): void {
+  const identity = (path: string) => {
+    const file = statOf(path);
+    return file && `${file.dev} ${file.ino}`;
+  };
+  const target = identity(page);
+  // `--html *.jsonl` would take the first transcript for the page.
+  const isInput = /\.(?:jsonl?|traj|gz|zst)$/.test(page) ||
+    inputs.some(({ path, expected }) => expected && identity(path) === target);
+  if (target && isInput) {
+    throw new UsageError(`--html: ${page} is a transcript; expected a file for the page`);
+  }
+}

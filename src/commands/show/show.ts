@@ -1,0 +1,88 @@
+// `show`. Each function gives the text to print.
+
+import { brief, counted, duration, percent, whole } from "../../base/terminal/format.ts";
+import { printable, printableLines } from "../../base/terminal/printable.ts";
+import { style } from "../../base/terminal/style.ts";
+import { table } from "../../base/terminal/table.ts";
+import type { Item } from "../../core/engine/contents.ts";
+import { notBeingCompacted } from "../../core/monitor/passthrough_reasons.ts";
+import { type Contents, type ConversationDetail, EVICTED } from "../../core/monitor/views.ts";
+import { askFor, type Located, titleOf } from "../live/conversations.ts";
+
+export const PART_NAMES: Record<keyof Contents["parts"], string> = {
+  system: "system",
+  tools: "tools",
+  head: "task",
+  standing_state: "standing state",
+  summary: "summary",
+  working_set: "working set",
+  recent_turns: "recent turns",
+};
+const LABEL_CHARS = 100;
+
+/** What the model has now. */
+export async function shown({ origin, id }: Located, asJson: boolean): Promise<string> {
+  const detail = await askFor<ConversationDetail>(origin, `/${id}`);
+  if (asJson) return JSON.stringify(detail, null, 2);
+  const { contents, not_compacted } = detail;
+  if (!contents && not_compacted) {
+    return `${titleOf(detail)}\n\nIt is ${printable(notBeingCompacted(not_compacted.reason))}.`;
+  }
+  if (!contents) return `${heading(detail)}\n\nCannot show more: ${EVICTED}.`;
+  return [heading(detail), partsTable(contents), ...summaryOf(contents), droppedList(contents)]
+    .join("\n\n");
+}
+
+/** One dropped item, whole. Only a terminal has its control characters taken out. */
+export async function shownItem(
+  { origin, id }: Located,
+  n: number,
+  asJson: boolean,
+): Promise<string> {
+  const item = await askFor<Item>(origin, `/${id}/dropped/${n}`);
+  if (asJson) return JSON.stringify(item, null, 2);
+  return Deno.stdout.isTerminal() ? printableLines(item.text) : item.text;
+}
+
+function heading(detail: ConversationDetail): string {
+  const { model, tokens, tokens_uncut, limit, last_cliff, held, cut_pending, undo_pending } =
+    detail;
+  const ago = (t: number) => duration(Math.max(0, Date.now() / 1000 - t));
+  return [
+    style.bold(titleOf(detail)),
+    `${printable(model)} has ${whole(tokens)} tokens of a limit of ${
+      whole(limit)
+    }; the agent sent ${whole(tokens_uncut)}.`,
+    last_cliff ? `Last cliff: ${ago(last_cliff.t)} ago (${last_cliff.reason}).` : "No cliff yet.",
+    ...held ? ["Held: no cliff until `cliff hold --release`."] : [],
+    ...cut_pending ? ["Its next request will be a cliff."] : [],
+    ...undo_pending ? [`Its next request will take back ${counted(undo_pending, "cliff")}.`] : [],
+  ].join("\n");
+}
+
+function partsTable({ parts }: Contents): string {
+  const total = Object.values(parts).reduce((a, b) => a + b);
+  const rows = (Object.keys(PART_NAMES) as (keyof typeof PART_NAMES)[])
+    .map((part) => [PART_NAMES[part], whole(parts[part]), percent(parts[part], total)]);
+  return table(["", "tokens", "share"], rows);
+}
+
+/** Indented, so that no line of the conversation can pass for one of cliff's. */
+function summaryOf({ summary, notes }: Contents): string[] {
+  const section = (title: string, text: string) =>
+    `${style.bold(title)}\n${printableLines(text).replace(/^/gm, "  ")}`;
+  return [
+    ...summary ? [section("Summary", summary)] : [],
+    ...notes.map(({ role, text }) => section(`Carried as a ${printable(role)} message`, text)),
+  ];
+}
+
+function droppedList({ dropped }: Contents): string {
+  if (dropped.length === 0) return "Nothing has been dropped.";
+  const lines = dropped.map(({ n, kind, label, preview, chars }) => {
+    const what = printable(label === kind ? preview : label, LABEL_CHARS);
+    return `${String(n).padStart(5)}  ${kind.padEnd(10)} ${brief(chars).padStart(5)}  ${what}`;
+  });
+  const title = `Dropped: ${counted(dropped.length, "item")}, with their characters`;
+  return [style.bold(title), ...lines, "`cliff show --dropped N` prints one whole."].join("\n");
+}

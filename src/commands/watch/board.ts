@@ -1,0 +1,130 @@
+import { LRUCache } from "lru-cache";
+import { brief } from "../../base/terminal/format.ts";
+import { printable } from "../../base/terminal/printable.ts";
+import type { SendEvent } from "../../core/monitor/events.ts";
+import { notBeingCompacted } from "../../core/monitor/passthrough_reasons.ts";
+import type { Target } from "../../core/server/run_notes.ts";
+import { shortName } from "../live/conversations.ts";
+import type { Happening } from "./follow.ts";
+
+/** One conversation's row. */
+export interface Conversation {
+  last: SendEvent;
+  /** Each recent request's size as a share of its limit. */
+  fills: number[];
+  cliffs: number;
+  notSent: number;
+  input: number;
+  cacheRead: number;
+  /** Its last request met trouble. */
+  troubled: boolean;
+  /** The reason, while it is not being compacted. */
+  notCompacted: string | null;
+}
+
+/** One line of recent events. */
+export interface Note {
+  text: string;
+  tone: "plain" | "quiet" | "cliff" | "trouble";
+}
+
+type Event = Exclude<Happening, { type: "names" }>;
+
+const MOST_ROWS = 200;
+const MOST_FILLS = 200;
+
+/** What the watcher knows, built from the events that it has seen. */
+export class Board {
+  /** Most recently active first. */
+  readonly conversations = new LRUCache<string, Conversation>({ max: MOST_ROWS });
+  readonly names = new LRUCache<string, string>({ max: 4 * MOST_ROWS });
+  readonly notes: Note[] = [];
+  readonly connected = new Map<string, Target>();
+
+  /** Takes a happening in, and gives its line if it has one. */
+  add(happening: Happening): Note | undefined {
+    if (happening.type === "names") {
+      for (const row of happening.rows) this.names.set(row.id, shortName(row));
+      return undefined;
+    }
+    if (this.#isRepeated(happening)) return undefined;
+    this.#count(happening);
+    const note = noteFor(happening, this.names);
+    if (!note) return undefined;
+    const time = new Date(happening.t * 1000).toTimeString().slice(0, 8);
+    note.text = `${time}  ${printable(note.text)}`;
+    if (this.notes.push(note) > MOST_ROWS) this.notes.shift();
+    return note;
+  }
+
+  #isRepeated(happening: Event): boolean {
+    return happening.type === "compaction" &&
+      happening.not_compacted === this.conversations.peek(happening.sid)?.notCompacted;
+  }
+
+  #count(happening: Event): void {
+    if (happening.type === "link") {
+      const { up, target } = happening;
+      return void (up
+        ? this.connected.set(target.origin, target)
+        : this.connected.delete(target.origin));
+    }
+    const known = this.conversations.get(happening.sid);
+    if (happening.type === "trouble" && known) known.troubled = true;
+    if (happening.type === "compaction" && known) known.notCompacted = happening.not_compacted;
+    if (happening.type === "outcome" && known) {
+      known.cliffs += Number(happening.cliff);
+      known.notSent += happening.not_sent;
+    }
+    if (happening.type === "usage" && known) {
+      known.input += happening.input;
+      known.cacheRead += happening.cache_read;
+    }
+    if (happening.type !== "send" || happening.aux) return;
+    const row = known ??
+      {
+        last: happening,
+        fills: [],
+        cliffs: 0,
+        notSent: 0,
+        input: 0,
+        cacheRead: 0,
+        troubled: false,
+        notCompacted: null,
+      };
+    row.last = happening;
+    row.troubled = happening.reason !== undefined;
+    const fill = happening.limit > 0 ? happening.est_out / happening.limit : 0;
+    if (row.fills.push(fill) > MOST_FILLS) row.fills.shift();
+    this.conversations.set(happening.sid, row);
+  }
+}
+
+function noteFor(happening: Event, names: Board["names"]): Note | undefined {
+  if (happening.type === "usage" || happening.type === "outcome") return undefined;
+  if (happening.type === "link") {
+    const { up, target } = happening;
+    const text = `${up ? "watching" : "lost"} ${target.label} at ${target.origin}`;
+    return { text, tone: up ? "quiet" : "trouble" };
+  }
+  const who = happening.sid.slice(0, 6).padEnd(6);
+  if (happening.type === "trouble") {
+    return { text: `${who}  ! ${happening.message}`, tone: "trouble" };
+  }
+  if (happening.type === "compaction") {
+    const reason = happening.not_compacted;
+    return reason
+      ? { text: `${who}  ! ${notBeingCompacted(reason)}`, tone: "trouble" }
+      : { text: `${who}  the warning that it is not being compacted has ended`, tone: "plain" };
+  }
+  const { kind, aux, model, est_in, est_out, total, out_msgs } = happening;
+  const size = kind === "pass" ? brief(est_in) : `${brief(est_in)} → ${brief(est_out)}`;
+  const why = happening.cliff_reason ? ` (${happening.cliff_reason})` : "";
+  const detail = kind === "compact" ? `${why}, ${total} → ${out_msgs} messages` : "";
+  return {
+    text: `${who}  ${(aux ? "side" : kind).padEnd(7)}  ${size}${detail}  ${model}  ${
+      names.get(happening.sid) ?? ""
+    }`.trimEnd(),
+    tone: aux ? "quiet" : kind === "compact" ? "cliff" : "plain",
+  };
+}

@@ -1,0 +1,85 @@
+// Where the page's facts come from: the running proxies and the ledger.
+
+import { LRUCache } from "lru-cache";
+import { UserError } from "../../base/system/errors.ts";
+import type { Item } from "../../core/engine/contents.ts";
+import type { Order } from "../../core/engine/orders.ts";
+import type { Allowance } from "../../core/monitor/events.ts";
+import { probe } from "../../core/monitor/probe.ts";
+import type { Contents, ConversationDetail } from "../../core/monitor/views.ts";
+import type { Target } from "../../core/server/run_notes.ts";
+import { dayOf, type LedgerRow, readLedger } from "../../core/store/ledger.ts";
+import { askFor, conversationsAt, type Located } from "../live/conversations.ts";
+import { given } from "../show/steer.ts";
+
+const LEDGER_MS = 5000;
+const ALLOWANCES_MS = 5000;
+const CONTENTS_MS = 60_000;
+
+/** A conversation's name in addresses. Two proxies can have the same id. */
+export const keyOf = ({ origin, id }: Located): string => `${new URL(origin).port}-${id}`;
+
+/** The local day, as YYYY-MM-DD, that was `days` ago. */
+export function daysAgo(days: number): string {
+  const date = new Date();
+  date.setDate(date.getDate() - days);
+  return dayOf(date);
+}
+
+/** The page asks every second, so what is dear to work out is kept for a while. */
+export class Sources {
+  #contents = new LRUCache<string, Contents>({ max: 4, ttl: CONTENTS_MS, ttlAutopurge: true });
+  #ledger = new LRUCache<string, Promise<LedgerRow[]>>({ max: 4, ttl: LEDGER_MS });
+  #allowances = new LRUCache<string, Allowance[]>({ max: 64, ttl: ALLOWANCES_MS });
+
+  constructor(private findTargets: () => Promise<Target[]>, private store: string) {}
+
+  /** The most recently active first; undefined if no proxy answers. */
+  async conversations(): Promise<Located[] | undefined> {
+    return await conversationsAt(await this.findTargets(), { withPoints: true });
+  }
+
+  async conversation(key: string): Promise<Located> {
+    const found = (await this.conversations())?.find((it) => keyOf(it) === key);
+    if (found) return found;
+    throw new UserError(
+      "No running proxy has this conversation. If its proxy has restarted, it returns with its next request.",
+    );
+  }
+
+  /** Null while the text has been evicted. It changes only with a request. */
+  async contents(it: Located, query = ""): Promise<Contents | null> {
+    const version = JSON.stringify([keyOf(it), it.last_active, it.requests, it.tokens, query]);
+    const known = this.#contents.get(version);
+    if (known) return known;
+    const path = `/${it.id}?q=${encodeURIComponent(query)}`;
+    const { contents } = await askFor<ConversationDetail>(it.origin, path);
+    if (contents) this.#contents.set(version, contents);
+    return contents;
+  }
+
+  async item(key: string, list: string, n: string): Promise<Item> {
+    const { origin, id } = await this.conversation(key);
+    return await askFor<Item>(origin, `/${id}/${list}/${n}`);
+  }
+
+  /** Gives an order, and says what it will do. */
+  async steer(key: string, order: Order): Promise<string> {
+    return await given(await this.conversation(key), order);
+  }
+
+  /** The allowances that the proxy at `origin` knows of. An older one knows none. */
+  async allowances(origin: string): Promise<Allowance[]> {
+    const known = this.#allowances.get(origin) ?? (await probe(origin))?.allowances ?? [];
+    if (!this.#allowances.has(origin)) this.#allowances.set(origin, known);
+    return known;
+  }
+
+  /** The ledger's last `days` days, today included. */
+  ledger(days: number): Promise<LedgerRow[]> {
+    const since = daysAgo(days - 1);
+    const rows = this.#ledger.get(since) ?? readLedger(this.store, since);
+    if (!this.#ledger.has(since)) this.#ledger.set(since, rows);
+    return rows;
+  }
+}

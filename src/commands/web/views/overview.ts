@@ -1,0 +1,97 @@
+// Every conversation at a glance.
+
+import { html } from "hono/html";
+import { brief, counted, whole } from "../../../base/terminal/format.ts";
+import { byReason } from "../../../base/terminal/reasons.ts";
+import type { Located } from "../../live/conversations.ts";
+import { bar, type Html } from "../../page/parts.ts";
+import { describeAllowance } from "../../status/allowances.ts";
+import { amountSaved } from "../../statusline/line.ts";
+import { keyOf, type Sources } from "../sources.ts";
+import { figuresOf, priced } from "./money.ts";
+import {
+  badges,
+  compactionWarning,
+  describe,
+  hasSizes,
+  howToStart,
+  nameOf,
+  sawTooth,
+  type Tile,
+  tiles,
+} from "./pieces.ts";
+
+const MOST_CHARTS = 12;
+
+export async function overview(sources: Sources): Promise<Html> {
+  const all = await sources.conversations();
+  if (!all?.length) return howToStart(all !== undefined);
+  // The money view says why a ledger cannot be read.
+  const today = figuresOf(await sources.ledger(1).catch(() => []), "live");
+  const charted = all.filter(({ role }) => role !== "side call").slice(0, MOST_CHARTS);
+  const others = all.filter((it) => !charted.includes(it));
+  const sum = (field: "cliffs" | "requests" | "tokens_not_sent") =>
+    all.reduce((total, it) => total + it[field], 0);
+  // Ordered by name, so that busy conversations do not keep changing places.
+  charted.sort((a, b) =>
+    nameOf(a).localeCompare(nameOf(b)) || a.role.localeCompare(b.role) || a.id.localeCompare(b.id)
+  );
+  const allowances = await allowanceTiles(sources, all);
+  // deno-fmt-ignore
+  return html`${tiles(
+    ["Spent today", priced(today, today.withCliff), "at list prices"],
+    [today.saving < 0 ? "Lost today" : "Saved today", priced(today, Math.abs(today.saving)), "estimated"],
+    ["Tokens not sent", brief(sum("tokens_not_sent")), `in ${counted(all.length, "conversation")}`],
+    ["Cliffs", whole(sum("cliffs")), `in ${counted(sum("requests"), "request")}`],
+  )}${allowances.length > 0 && tiles(...allowances)}
+<div class="grid cards">${charted.map(card)}</div>
+${others.length > 0 && html`<details class="card" id="others"><summary>Side calls and older conversations (${others.length})</summary>${others.map(line)}</details>`}`;
+}
+
+/** Several proxies can draw on one plan, so its newest report counts. */
+async function allowanceTiles(sources: Sources, all: readonly Located[]): Promise<Tile[]> {
+  const origins = [...new Set(all.map(({ origin }) => origin))];
+  const reported = (await Promise.all(origins.map((origin) => sources.allowances(origin)))).flat();
+  const newest = new Map(
+    reported.toSorted((a, b) => a.reported_at - b.reported_at)
+      .map((it) => [`${it.plan} ${it.window_s}`, it]),
+  );
+  return [...newest.values()]
+    .sort((a, b) => a.plan.localeCompare(b.plan) || a.window_s - b.window_s)
+    .map((it) => describeAllowance(it, Date.now() / 1000));
+}
+
+function card(it: Located): Html {
+  if (!hasSizes(it)) {
+    // deno-fmt-ignore
+    return html`<article class="card" id="card-${keyOf(it)}"><h2>${link(it)} ${badges(it)}</h2>
+<small>${describe(it)}</small>${compactionWarning(it)}</article>`;
+  }
+  const misses = it.points.flatMap(({ miss }) => miss ?? []);
+  const reasons = it.points.flatMap(({ cliff }) => cliff ?? []);
+  // deno-fmt-ignore
+  return html`<article class="card" id="card-${keyOf(it)}">
+<div class="spread"><h2>${link(it)} ${badges(it)}</h2>
+<span><b>${brief(it.tokens)}</b> <span class="quiet">of ${brief(it.limit)}</span></span></div>
+${bar(it.tokens / it.limit)}${compactionWarning(it)}
+<div class="spread"><small>${describe(it)}</small><small>${it.saving !== null && it.cliffs > 0 &&
+  `${it.shadow ? "would have " : ""}${it.saving < 0 ? "lost" : "saved"} ~${amountSaved(it)}`}</small></div>
+${sawTooth(keyOf(it), it)}
+<small>${counted(it.cliffs, "cliff")}${tallied(reasons)} · ${misses.length} cache ${
+  misses.length === 1 ? "miss" : "misses"}${tallied(misses)}</small></article>`;
+}
+
+function line(it: Located): Html {
+  return html`<p>${link(it)} ${badges(it)} <small>${brief(it.tokens)} tokens · ${
+    describe(it)
+  }</small></p>${compactionWarning(it)}`;
+}
+
+function link(it: Located): Html {
+  return html`<a data-stop href="#/conversations/${keyOf(it)}">${nameOf(it)}</a>`;
+}
+
+function tallied(causes: string[]): string {
+  const groups = [...Map.groupBy(causes, (cause) => cause)];
+  return byReason(Object.fromEntries(groups.map(([cause, { length }]) => [cause, length])));
+}

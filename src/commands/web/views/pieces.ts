@@ -1,0 +1,101 @@
+// What several views are made of.
+
+import { basename } from "node:path";
+import { html } from "hono/html";
+import { duration } from "../../../base/terminal/format.ts";
+import { printable } from "../../../base/terminal/printable.ts";
+import { notBeingCompacted } from "../../../core/monitor/passthrough_reasons.ts";
+import { EVICTED } from "../../../core/monitor/views.ts";
+import type { Located } from "../../live/conversations.ts";
+import { type Html, legend } from "../../page/parts.ts";
+import type { Costs, SawTooth } from "../chart_data.ts";
+
+/** A figure with its label above it and a note below. */
+export type Tile = [label: string, value: string, note?: string];
+
+export function tiles(...all: Tile[]): Html {
+  // deno-fmt-ignore
+  return html`<div class="tiles">${all.map(([label, value, note]) =>
+    html`<div class="card"><small>${label}</small><b>${value}</b><small>${note}</small></div>`)}</div>`;
+}
+
+/** What a view shows when it has nothing else. */
+export function notice(title: string, text: string | Html): Html {
+  return html`
+    <section class="card notice">
+      <h1>${title}</h1>
+      <div class="quiet">${text}</div>
+    </section>
+  `;
+}
+
+export const evicted = (): Html =>
+  notice("Nothing to read just now", `For this conversation, ${EVICTED}.`);
+
+export function howToStart(isProxyRunning: boolean): Html {
+  // deno-fmt-ignore
+  return notice(isProxyRunning ? "Waiting for the first request" : "No proxy is running", html`
+<p>Conversations appear here once an agent goes through cliff.</p>
+<pre>cliff run -- claude   # one session\ncliff enable          # every agent</pre>
+<p>Past spending is under <a href="#/money">Money</a>.</p>`);
+}
+
+/** To the minute, so that a quiet page does not change every second. */
+export function ago(epochSeconds: number): string {
+  const seconds = Date.now() / 1000 - epochSeconds;
+  return seconds < 60 ? "just now" : `${duration(seconds)} ago`;
+}
+
+export const nameOf = ({ folder, agent }: Located): string =>
+  printable(basename(folder) || agent || "A client", 80);
+
+export function describe({ agent, model, id, last_active }: Located): string {
+  return [agent, printable(model, 60), id.slice(0, 6), ago(last_active)].filter(Boolean).join(
+    " · ",
+  );
+}
+
+export function badges({ role, held, cut_pending, undo_pending }: Located): Html {
+  // deno-fmt-ignore
+  return html`${role !== "main" && html`<span class="badge">${role}</span>`}${
+    held && html`<span class="badge warn">held</span>`}${
+    cut_pending && html`<span class="badge warn">cut on next request</span>`}${
+    undo_pending > 0 && html`<span class="badge warn">undo on next request</span>`}`;
+}
+
+/** Why a conversation is not being compacted and what to do, if it is not. */
+export function compactionWarning({ not_compacted }: Located): Html | undefined {
+  // deno-fmt-ignore
+  return not_compacted && html`<p class="warn" role="status">This conversation is ${
+    notBeingCompacted(not_compacted.reason)}.</p>`;
+}
+
+/** Whether cliff has ever had its history, and so has sizes and text to show. */
+export const hasSizes = ({ limit }: Located): boolean => limit > 0;
+
+/** A place for the browser to draw a chart in. `id` must be the same from one update to the next. */
+export function chart(id: string, label: string, data: SawTooth | Costs, key: Html): Html {
+  // deno-fmt-ignore
+  return html`<figure><div class="chart" id="chart-${id}" role="img" aria-label="${label}" data-chart="${
+    JSON.stringify(data)}"></div><figcaption>${key}</figcaption></figure>`;
+}
+
+export function sawTooth(id: string, { points, requests }: Located): Html {
+  const data: SawTooth = {
+    kind: "saw-tooth",
+    first: requests - points.length + 1,
+    sent: points.map(({ sent }) => sent),
+    uncut: points.map(({ uncut }) => uncut),
+    limit: points.map(({ limit }) => limit),
+    cliffs: points.map(({ cliff }) => cliff ?? ""),
+    misses: points.map(({ miss }) => miss ?? ""),
+  };
+  const key = legend({
+    with: "sent",
+    without: "without cliff",
+    limit: "limit",
+    cut: "cliff",
+    miss: "cache miss",
+  });
+  return chart(id, "Input tokens in each request", data, key);
+}

@@ -1,0 +1,103 @@
+import type { Log } from "../../base/system/log.ts";
+import { newSecret } from "../../base/system/secret.ts";
+import type { EngineSettings, Outcome } from "../engine/conversation.ts";
+import { Engine } from "../engine/engine.ts";
+import { ReadingCache } from "../engine/reading_cache.ts";
+import { Accounts } from "../monitor/accounts.ts";
+import { Conversations } from "../monitor/conversations.ts";
+import type { SendEvent } from "../monitor/events.ts";
+import { Monitor } from "../monitor/monitor.ts";
+import { Streaks } from "../monitor/streaks.ts";
+import { Allowances } from "../monitor/subscription.ts";
+import { engineSettingsByModel } from "../settings/resolve.ts";
+import type { Settings } from "../settings/table.ts";
+import { CutStore } from "../store/cuts.ts";
+import { Database, IN_MEMORY, storePath } from "../store/database.ts";
+import { ModelBook } from "../store/model_facts.ts";
+import { OrderStore } from "../store/orders.ts";
+import { StateStore } from "../store/states.ts";
+import { Signing } from "../upstreams/signing.ts";
+import { Sender } from "../upstreams/upstream.ts";
+import { Recall } from "./recall.ts";
+
+/** What a proxy can be given in the place of its usual sources. */
+export interface Sources {
+  /** Epoch milliseconds. */
+  clock?: () => number;
+  /** The settings for a request to a model. Usually they are the same for all. */
+  settingsFor?: (model: string) => EngineSettings;
+  /** The secret, if it had to be published before the proxy was made. */
+  secret?: string;
+  /** Where `cliff run` was started, if the proxy is for one. */
+  runFolder?: string;
+}
+
+/** Everything that requests share. It is served on one port, or on one for each upstream. */
+export class Proxy {
+  readonly mode: Outcome["mode"];
+  readonly clock: () => number;
+  readonly settingsFor: (model: string) => EngineSettings;
+  readonly database: Database;
+  readonly cuts: CutStore;
+  readonly readings: ReadingCache;
+  readonly engine: Engine;
+  readonly monitor: Monitor;
+  readonly accounts: Accounts;
+  readonly sender: Sender;
+  readonly allowances = new Allowances();
+  readonly signing = new Signing();
+  readonly conversations: Conversations;
+  readonly streaks: Streaks;
+  /** What the private routes ask for. */
+  readonly secret: string;
+  /** Only under `--recall`. */
+  readonly recall: Recall | undefined;
+  readonly startedAt = Date.now();
+  /** Some request has come with a subscription login. */
+  hasSubscriber = false;
+  #engineDatabase: Database;
+
+  constructor(readonly settings: Settings, readonly log: Log, sources: Sources = {}) {
+    this.mode = settings.shadow ? "shadow" : "live";
+    this.secret = sources.secret ?? newSecret();
+    this.clock = sources.clock ?? (() => Date.now());
+    this.settingsFor = sources.settingsFor ?? engineSettingsByModel(settings);
+    this.database = new Database(storePath(settings.store), log);
+    // A shadow's cuts were never sent, so no real proxy may find them.
+    const database = this.#engineDatabase = settings.shadow
+      ? new Database(IN_MEMORY, log)
+      : this.database;
+    this.cuts = new CutStore(database, settings.storeMaxEntries);
+    this.readings = new ReadingCache(settings.storeMaxBytes);
+    this.engine = new Engine(
+      { cuts: this.cuts, states: new StateStore(database), orders: new OrderStore(database) },
+      new ModelBook(database),
+    );
+    this.conversations = new Conversations(this.engine, sources.runFolder);
+    this.monitor = new Monitor(log);
+    this.streaks = new Streaks(this.conversations, this.monitor);
+    this.accounts = new Accounts(this.database);
+    this.recall = settings.recall ? new Recall(this.conversations) : undefined;
+    this.sender = new Sender(log.warn);
+  }
+
+  /** Hands a request's one outcome to all that counts. */
+  record(last: SendEvent, outcome: Outcome): void {
+    this.monitor.ended(last, outcome);
+    this.conversations.ended(last, outcome);
+    this.streaks.ended(last, outcome);
+    this.accounts.record(outcome, (balance) => this.conversations.saved(last.sid, balance));
+  }
+
+  /** Notes that a subscription pays for a conversation, so that its saving is given as a share. */
+  noteSubscription(sid: string): void {
+    this.hasSubscriber = true;
+    this.conversations.noteSubscription(sid);
+  }
+
+  async close(): Promise<void> {
+    this.sender.close();
+    await this.accounts.flush();
+    for (const database of new Set([this.database, this.#engineDatabase])) await database.close();
+  }
+}

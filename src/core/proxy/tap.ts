@@ -1,0 +1,91 @@
+import type { EventReader, OnEvent } from "../../base/wire/events.ts";
+import { type JsonObject, object, tryParse } from "../../base/wire/json.ts";
+import { namesTier } from "../dialects/cache_tier.ts";
+import type { Dialect, Usage } from "../dialects/dialect.ts";
+import type { Answer } from "../engine/conversation.ts";
+
+const PROMPT_FIELDS = ["cacheRead", "cacheWrite", "cacheWriteLong"] as const;
+
+/** Reads a successful response on the side: its usage, and whether it turns out to be a refusal. */
+export class Tap {
+  /** Whether something other than the opening has arrived. */
+  opened = false;
+  /** The error, if that came before any output. */
+  refusal: unknown;
+  /** The latest report of the prompt itself, without a server tool's later rounds. */
+  promptUsage: Usage | undefined;
+  /** Called whenever `promptUsage` changes. */
+  onReport?: () => unknown;
+  #fields: JsonObject = {};
+  #usage: Usage | undefined;
+  #hasLaterRounds = false;
+  #reader: EventReader;
+
+  /** `overhear` is given each event's JSON before the client has it. */
+  constructor(private readonly dialect: Dialect, private readonly overhear?: OnEvent) {
+    this.#reader = dialect.stream.reader((data, name) => this.#read(data, name));
+  }
+
+  /** What the response has shown so far. */
+  answer(status: number): Answer {
+    const accepted = status < 300 && this.refusal === undefined;
+    return {
+      accepted,
+      promptUsage: this.promptUsage,
+      usage: this.#usage,
+      namesTier: namesTier(this.#fields),
+    };
+  }
+
+  feed(chunk: Uint8Array): void {
+    this.#reader.feed(chunk);
+  }
+
+  end(): void {
+    this.#reader.end();
+  }
+
+  #read(data: string, name?: string): void {
+    const { stream } = this.dialect;
+    this.overhear?.(data, name);
+    this.#hasLaterRounds ||= stream.startsARound?.test(data) ?? false;
+    if (this.opened && !stream.hasUsage.test(data)) return;
+    const payload = object(tryParse(data));
+    if (!this.opened) this.refusal = stream.errorIn(payload, name);
+    this.opened ||= !stream.isOpening(payload, name);
+
+    this.#merge(object(this.dialect.usageIn(payload)));
+    const usage = this.#usage = this.dialect.usage(this.#fields);
+    if (!usage?.input || !this.#correctsThePrompt(usage)) return;
+    this.promptUsage = usage;
+    this.onReport?.();
+  }
+
+  /** Later reports are cumulative, with null or 0 for what they leave out. */
+  #merge(reported: JsonObject): void {
+    const before = this.#usage;
+    const own = this.dialect.usage(reported);
+    // A gateway that first called the whole prompt uncached may now say that none of it was.
+    const isFirstSplit = own && before && cachedIn(own) > 0 && cachedIn(before) === 0;
+    const replacesZeros = isFirstSplit && own.input >= before.input / 2;
+    for (const [field, value] of Object.entries(reported)) {
+      if (value || !(field in this.#fields) || (replacesZeros && value === 0)) {
+        this.#fields[field] = value;
+      }
+    }
+  }
+
+  /** Some gateways open with a guess, and report the size or the cache only at the end. */
+  #correctsThePrompt(usage: Usage): boolean {
+    const first = this.promptUsage;
+    if (!first) return true;
+    const isSameSize = usage.input === first.input;
+    if (isSameSize) return PROMPT_FIELDS.some((field) => usage[field] !== first[field]);
+    // A report that told of the cache was no guess, so whatever it has grown by is another round.
+    return !this.#hasLaterRounds && cachedIn(first) === 0;
+  }
+}
+
+function cachedIn({ cacheRead, cacheWrite }: Usage): number {
+  return cacheRead + cacheWrite;
+}
