@@ -10,4 +10,6 @@ export interface Agent {
   launcher?: Launcher;
   /** How it records its sessions. */
   log?: LogFormat;
+  /** The npm package that the tests install and run. */
+  tested?: { package: string; version: string };
 }

@@ -3,4 +3,9 @@ import { conventions } from "./conventions.ts";
 import { launcher } from "./launch.ts";
 import { log } from "./log.ts";
 
-export const claudeCode: Agent = { conventions, launcher, log };
+export const claudeCode: Agent = {
+  conventions,
+  launcher,
+  log,
+  tested: { package: "@anthropic-ai/claude-code", version: "2.1.358" },
+};

@@ -3,4 +3,9 @@ import { conventions } from "./conventions.ts";
 import { launcher } from "./launch.ts";
 import { log } from "./log.ts";
 
-export const gemini: Agent = { conventions, launcher, log };
+export const gemini: Agent = {
+  conventions,
+  launcher,
+  log,
+  tested: { package: "@google/gemini-cli", version: "0.72.0" },
+};

@@ -3,4 +3,9 @@ import { conventions } from "./conventions.ts";
 import { launcher } from "./launch.ts";
 import { log } from "./log.ts";
 
-export const opencode: Agent = { conventions, launcher, log };
+export const opencode: Agent = {
+  conventions,
+  launcher,
+  log,
+  tested: { package: "opencode-ai", version: "1.19.5" },
+};

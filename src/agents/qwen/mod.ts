@@ -2,4 +2,8 @@ import type { Agent } from "../agent.ts";
 import { conventions } from "./conventions.ts";
 import { launcher } from "./launch.ts";
 
-export const qwen: Agent = { conventions, launcher };
+export const qwen: Agent = {
+  conventions,
+  launcher,
+  tested: { package: "@qwen-code/qwen-code", version: "0.24.4" },
+};
