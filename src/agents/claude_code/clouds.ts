@@ -2,8 +2,8 @@
 
 import { UserError } from "../../base/system/errors.ts";
 import type { JsonObject } from "../../base/wire/json.ts";
-import type { PlatformName } from "../../core/settings/table.ts";
 import { boolean } from "../../core/settings/values.ts";
+import type { PlatformName } from "../../core/upstreams/providers.ts";
 import type { Launch } from "../shared/launcher.ts";
 import { bedrockVariables } from "./bedrock.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { home } from "../../base/system/paths.ts";
 import { object, string } from "../../base/wire/json.ts";
-import { DEFAULT_UPSTREAMS } from "../../core/settings/table.ts";
+import { PROVIDERS } from "../../core/upstreams/providers.ts";
 import { readConfig } from "../shared/config_files.ts";
 import type { Launcher } from "../shared/launcher.ts";
 
@@ -11,8 +11,8 @@ const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config
 /** What pi adds to a base URL. */
 const ENDPOINTS = { anthropic: ["/v1/messages"], openai: ["/chat/completions", "/responses"] };
 const USUAL_ADDRESS = {
-  anthropic: DEFAULT_UPSTREAMS.anthropic,
-  openai: `${DEFAULT_UPSTREAMS.openai}/v1`,
+  anthropic: PROVIDERS.anthropic.address,
+  openai: `${PROVIDERS.openai.address}/v1`,
 };
 
 /**

@@ -6,8 +6,8 @@ import { parseEnv } from "node:util";
 import { home, readIfExists, statOf, xdg } from "../../base/system/paths.ts";
 import type { Provider } from "../../core/dialects/dialect.ts";
 import { probe } from "../../core/monitor/probe.ts";
-import { DEFAULT_UPSTREAMS } from "../../core/settings/table.ts";
 import { isSameApi } from "../../core/upstreams/addresses.ts";
+import { PROVIDERS } from "../../core/upstreams/providers.ts";
 import type { BaseUrl } from "./launcher.ts";
 
 /** Variables that a tool may take from a file. */
@@ -74,7 +74,7 @@ export async function unlessHiding(
   const cliff = url?.protocol === "http:" ? await probe(url.origin) : undefined;
   // A value that `cliff enable` put in the shell is not the user's choice over the file.
   if (value && !cliff) return own;
-  const address = own || DEFAULT_UPSTREAMS[provider];
+  const address = own || PROVIDERS[provider].address;
   const file = fileThatDiffers(files, name, address, cliff?.upstreams?.[provider] ?? address);
   return file ? { doubt: `${file.path} sets ${name}, which the command may or may not use` } : own;
 }

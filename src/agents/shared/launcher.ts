@@ -1,6 +1,6 @@
 import type { Provider } from "../../core/dialects/dialect.ts";
-import type { PlatformName } from "../../core/settings/table.ts";
 import type { Network } from "../../core/upstreams/network.ts";
+import type { PlatformName } from "../../core/upstreams/providers.ts";
 import type { AwsLogin } from "../../core/upstreams/signer.ts";
 
 /** A client's own address, or the reason why cliff cannot tell it. Only a flag settles a doubt. */

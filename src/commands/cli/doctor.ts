@@ -1,5 +1,7 @@
 import type { Command } from "commander";
 import { Exit } from "../../base/system/errors.ts";
+import { upstreamKey } from "../../core/settings/table.ts";
+import { ROOT_NAMES } from "../../core/upstreams/providers.ts";
 import { examples, flagsOf, withFlags } from "./options.ts";
 
 export function doctor(cliff: Command): void {
@@ -8,7 +10,7 @@ export function doctor(cliff: Command): void {
     .argument("[agent]", "such as claude or codex (default: all that are installed)")
     .option("--online", "also check that each provider answers; no key is sent")
     .option("--json", "print the findings as JSON");
-  withFlags(command, "anthropicUpstream", "openaiUpstream", "chatgptUpstream", "store", "port")
+  withFlags(command, ...ROOT_NAMES.map(upstreamKey), "store", "port")
     .addHelpText("after", examples("cliff doctor", "cliff doctor codex --online"))
     .action(async (agent: string | undefined, options: { online?: true; json?: true }) => {
       const { online = false, json } = options;

@@ -13,13 +13,14 @@ import {
 import { projectChanges, withProjectVetted } from "../../core/settings/project.ts";
 import type { Flags } from "../../core/settings/resolve.ts";
 import {
-  PLATFORM_NAMES,
   type Setting,
   SETTING_LIST,
   type SettingKey,
+  upstreamKey,
 } from "../../core/settings/table.ts";
 import { instanceName, parseValue, type ValueType } from "../../core/settings/values.ts";
 import { doubtsAbout } from "../../core/settings/warnings.ts";
+import { PLATFORM_NAMES } from "../../core/upstreams/providers.ts";
 
 const HEADINGS = { rule: "Compaction:", proxy: "Proxy:", listen: "Proxy:", run: "Agent:" };
 
@@ -40,7 +41,7 @@ const RARE: Record<string, SettingKey[]> = {
     "preset",
     "strict",
   ],
-  "Other providers:": PLATFORM_NAMES.map((name) => `${name}Upstream` as const),
+  "Other providers:": PLATFORM_NAMES.map(upstreamKey),
   "Advanced proxy:": ["store", "maxBody", "allowHosts", "debugDir"],
 };
 

@@ -2,9 +2,8 @@
 
 import { UserError } from "../../base/system/errors.ts";
 import { probe } from "../../core/monitor/probe.ts";
-import type { Upstreams } from "../../core/settings/table.ts";
 import { isSameApi, pointsAt, withoutCredentials } from "../../core/upstreams/addresses.ts";
-import { PLATFORMS, slugOf } from "../../core/upstreams/providers.ts";
+import { slugOf, type Upstreams, usualUpstream } from "../../core/upstreams/providers.ts";
 import { route } from "../../core/upstreams/route.ts";
 import { Instance } from "../service/instance.ts";
 import { howToRoute } from "../service/unrouted.ts";
@@ -54,7 +53,7 @@ function wouldStop(agent: string, { message }: UserError): Finding {
 
 async function checkDestination(agent: string, destination: Destination): Promise<Finding> {
   const { upstream, url } = destination;
-  const followsLocation = url === PLATFORMS.vertex.usualUpstream?.("");
+  const followsLocation = url === usualUpstream("vertex");
   const shown = followsLocation
     ? "Google's host for each model's location"
     : withoutCredentials(url);

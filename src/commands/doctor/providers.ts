@@ -1,7 +1,11 @@
 // What `doctor` knows of each provider. A new one is one row.
 
-import { PLATFORM_NAMES, type Upstreams } from "../../core/settings/table.ts";
-import { mountOf, PLATFORMS } from "../../core/upstreams/providers.ts";
+import {
+  mountOf,
+  PLATFORM_NAMES,
+  PROVIDERS,
+  type Upstreams,
+} from "../../core/upstreams/providers.ts";
 
 /** A provider that cliff has an upstream for. */
 export interface RoutedProvider {
@@ -19,5 +23,5 @@ export const ROUTED_PROVIDERS: readonly RoutedProvider[] = [
   { name: "OpenAI", upstream: "openai", keys: ["OPENAI_API_KEY"], path: "/v1/responses" },
   { name: "ChatGPT", upstream: "chatgpt", keys: [], path: "/backend-api/codex/responses" },
   // A platform's path takes any key.
-  ...PLATFORM_NAMES.map((upstream) => ({ name: PLATFORMS[upstream].title, upstream, keys: [], path: mountOf(upstream) })),
+  ...PLATFORM_NAMES.map((upstream) => ({ name: PROVIDERS[upstream].title, upstream, keys: [], path: mountOf(upstream) })),
 ];

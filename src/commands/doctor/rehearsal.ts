@@ -1,9 +1,13 @@
 // What `cliff run -- AGENT` would do, learnt from the agent's own adapter with nothing started.
 
 import type { Provider } from "../../core/dialects/dialect.ts";
-import { DEFAULT_UPSTREAMS, type UpstreamName, type Upstreams } from "../../core/settings/table.ts";
 import type { Network } from "../../core/upstreams/network.ts";
-import { PLATFORMS } from "../../core/upstreams/providers.ts";
+import {
+  PROVIDERS,
+  type RootName,
+  type Upstreams,
+  usualUpstream,
+} from "../../core/upstreams/providers.ts";
 import { adopt, adoptPlatform } from "../launch/adopt.ts";
 import { routeCommand } from "../launch/command.ts";
 
@@ -42,20 +46,20 @@ export async function rehearse(agent: string, named: Upstreams): Promise<Rehears
       const adopted = given && !named[provider] ? (await adopt(provider, given)).upstreams : {};
       const own = typeof given === "string" ? given : undefined;
       for (const upstream of upstreamsFor(agent, provider, named.openai ?? adopted.openai)) {
-        const url = named[upstream] ?? adopted[upstream] ?? DEFAULT_UPSTREAMS[upstream];
+        const url = named[upstream] ?? adopted[upstream] ?? PROVIDERS[upstream].address;
         record({ upstream, url, own, isOverridden: Boolean(own && named[provider]) });
       }
       return STAND_IN;
     },
     async routeTo(own) {
-      const url = (await adopt("openai", own)).upstreams.openai ?? DEFAULT_UPSTREAMS.openai;
+      const url = (await adopt("openai", own)).upstreams.openai ?? PROVIDERS.openai.address;
       record({ upstream: undefined, url, own, isOverridden: false });
       return STAND_IN;
     },
     async routePlatform(platform, given) {
       const own = typeof given === "string" ? given : undefined;
       const url = named[platform] ?? await adoptPlatform(platform, given) ??
-        PLATFORMS[platform].usualUpstream?.("") ?? "";
+        usualUpstream(platform) ?? "";
       record({ upstream: platform, url, own, isOverridden: Boolean(own && named[platform]) });
       return STAND_IN;
     },
@@ -72,7 +76,7 @@ function upstreamsFor(
   agent: string,
   provider: Provider,
   openai: string | undefined,
-): UpstreamName[] {
+): RootName[] {
   const mayHaveLogin = provider === "openai" && !openai && ["codex", "pi"].includes(agent);
   return mayHaveLogin ? [provider, "chatgpt"] : [provider];
 }

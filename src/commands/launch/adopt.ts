@@ -2,11 +2,16 @@ import type { BaseUrl } from "../../agents/shared/launcher.ts";
 import { UserError } from "../../base/system/errors.ts";
 import type { Provider } from "../../core/dialects/dialect.ts";
 import { probe } from "../../core/monitor/probe.ts";
-import type { PlatformName, Upstreams } from "../../core/settings/table.ts";
-import { DEFAULT_UPSTREAMS, SETTINGS } from "../../core/settings/table.ts";
+import { SETTINGS } from "../../core/settings/table.ts";
 import * as values from "../../core/settings/values.ts";
 import { endsInVersion, isLoopback, withoutCredentials } from "../../core/upstreams/addresses.ts";
-import { platformAt, PLATFORMS, slugOf } from "../../core/upstreams/providers.ts";
+import {
+  platformAt,
+  type PlatformName,
+  PROVIDERS,
+  slugOf,
+  type Upstreams,
+} from "../../core/upstreams/providers.ts";
 
 /** How to stand in for a base URL that the user already has. */
 export interface Adoption {
@@ -42,7 +47,7 @@ export async function adopt(provider: Provider, text: BaseUrl): Promise<Adoption
   }
   const names = provider === "openai" ? ["openai", "chatgpt"] as const : [provider];
   const chosen = names.map((name) => [name, status.upstreams?.[name]] as const)
-    .filter(([name, url]) => url && url !== DEFAULT_UPSTREAMS[name]);
+    .filter(([name, url]) => url && url !== PROVIDERS[name].address);
   return { upstreams: Object.fromEntries(chosen), path: pathname.replace(/\/$/, "") };
 }
 
@@ -56,7 +61,7 @@ export async function adoptPlatform(
   if (typeof text !== "string") {
     throw new UserError(`${text.doubt}; name the provider with --${slug}-upstream`);
   }
-  const own = values.parseValue(values.url, text, `the base URL for ${PLATFORMS[platform].title}`);
+  const own = values.parseValue(values.url, text, `the base URL for ${PROVIDERS[platform].title}`);
   const { origin, pathname } = new URL(own);
   if (platformAt(pathname) !== platform) return own;
   const status = await probe(origin);

@@ -1,6 +1,6 @@
 import { qwenDefault, qwenSources } from "../../agents/qwen/launch.ts";
 import { fileThatDiffers, usualEnvFiles } from "../../agents/shared/env_files.ts";
-import { DEFAULT_UPSTREAMS } from "../../core/settings/table.ts";
+import { PROVIDERS } from "../../core/upstreams/providers.ts";
 import type { Installation, Variable } from "./instance.ts";
 import { BASE_URLS } from "./plan.ts";
 
@@ -23,7 +23,7 @@ export async function harmlessVariables(
   ];
   const notes = [];
   for (const [provider, names] of BASE_URLS) {
-    const upstream = upstreams[provider] ?? DEFAULT_UPSTREAMS[provider];
+    const upstream = upstreams[provider] ?? PROVIDERS[provider].address;
     // One that the user has set hid the file before cliff did.
     const unset = variables.filter(({ name, before }) => names.includes(name) && !before);
     const file = unset.map(({ name }) => fileThatDiffers(files, name, upstream, origin))

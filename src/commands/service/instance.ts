@@ -10,7 +10,7 @@ import {
 } from "../../base/system/paths.ts";
 import { commandLineOf } from "../../base/system/processes.ts";
 import { isObject, tryParse } from "../../base/wire/json.ts";
-import type { Upstreams } from "../../core/settings/table.ts";
+import type { Upstreams } from "../../core/upstreams/providers.ts";
 import { Profile, usualProfiles } from "./profile.ts";
 
 /** A base-URL variable as the profile sets it, and what it was before. */

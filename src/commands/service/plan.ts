@@ -5,16 +5,10 @@ import { readIfExists } from "../../base/system/paths.ts";
 import { ownCommand } from "../../base/system/program.ts";
 import type { Provider } from "../../core/dialects/dialect.ts";
 import { upstreamsIn, withDefaults } from "../../core/settings/resolve.ts";
-import type { Upstreams } from "../../core/settings/table.ts";
-import {
-  flagName,
-  PLATFORM_NAMES,
-  SETTING_LIST,
-  type Settings,
-} from "../../core/settings/table.ts";
+import { flagName, SETTING_LIST, type Settings } from "../../core/settings/table.ts";
 import { hasCredentials, originOf, pointsAt } from "../../core/upstreams/addresses.ts";
 import { CA_VARIABLES, PROXY_VARIABLES } from "../../core/upstreams/network.ts";
-import { platformAt } from "../../core/upstreams/providers.ts";
+import { PLATFORM_NAMES, platformAt, type Upstreams } from "../../core/upstreams/providers.ts";
 import { adopt, type Adoption, overriding, USUAL_PATH } from "../launch/adopt.ts";
 import type { Installation, Instance, Variable } from "./instance.ts";
 import type { Manager } from "./manager.ts";

@@ -1,8 +1,7 @@
 // The platforms' part of what `enable` installs.
 
-import type { Upstreams } from "../../core/settings/table.ts";
 import { pointsAt } from "../../core/upstreams/addresses.ts";
-import { mountOf, PLATFORMS } from "../../core/upstreams/providers.ts";
+import { mountOf, type Upstreams, usualUpstream } from "../../core/upstreams/providers.ts";
 import { adoptPlatform } from "../launch/adopt.ts";
 import type { Installation, Variable } from "./instance.ts";
 import { platformUses } from "./platform_uses.ts";
@@ -23,7 +22,7 @@ export async function planPlatforms(
     const inherited = isOurs ? previous?.upstreams[platform] : undefined;
     const upstream = named[platform] ?? inherited ?? await adoptPlatform(platform, before) ??
       implied;
-    if (!upstream && !PLATFORMS[platform].usualUpstream) continue;
+    if (!upstream && !usualUpstream(platform)) continue;
     // Two agents on Vertex can share only Google's own hosts: a gateway's address suits one.
     if (platform in upstreams && (upstream || upstreams[platform])) continue;
     upstreams[platform] = upstream;

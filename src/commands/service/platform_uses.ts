@@ -8,8 +8,8 @@ import { usualEnvFiles } from "../../agents/shared/env_files.ts";
 import { UserError } from "../../base/system/errors.ts";
 import { home } from "../../base/system/paths.ts";
 import { isObject, type JsonObject, object, string } from "../../base/wire/json.ts";
-import type { PlatformName } from "../../core/settings/table.ts";
 import { boolean } from "../../core/settings/values.ts";
+import type { PlatformName } from "../../core/upstreams/providers.ts";
 import type { Condition } from "./instance.ts";
 
 type Variables = Readonly<Record<string, string>>;

@@ -12,7 +12,7 @@ import { onPath } from "../../base/system/program.ts";
 import { shellWord } from "../../base/system/quote.ts";
 import type { Provider } from "../../core/dialects/dialect.ts";
 import { pointsAt, withoutCredentials } from "../../core/upstreams/addresses.ts";
-import { PLATFORMS } from "../../core/upstreams/providers.ts";
+import { PROVIDERS } from "../../core/upstreams/providers.ts";
 import { type Installation, Instance } from "./instance.ts";
 import { shellWithout } from "./platform_plan.ts";
 import { type PlatformUse, platformUses } from "./platform_uses.ts";
@@ -46,7 +46,7 @@ async function platformNote(
   if (isService(settings[variable] ?? "")) return "";
   const name = agent === "claude" ? "Claude Code" : "Gemini CLI";
   const reason = obstacle ?? "the service has no upstream for it";
-  return `${name} on ${PLATFORMS[platform].title} is not routed: ${reason}. ` +
+  return `${name} on ${PROVIDERS[platform].title} is not routed: ${reason}. ` +
     `Start it with \`cliff run -- ${agent}\`.`;
 }
 

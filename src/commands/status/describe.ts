@@ -9,7 +9,7 @@ import {
 } from "../../core/monitor/passthrough_reasons.ts";
 import type { ProbedStatus } from "../../core/monitor/probe.ts";
 import { pointsAt } from "../../core/upstreams/addresses.ts";
-import { platformAt, PLATFORMS } from "../../core/upstreams/providers.ts";
+import { platformAt, PROVIDERS } from "../../core/upstreams/providers.ts";
 import { describeAllowance } from "./allowances.ts";
 
 const NEARLY_USED_UP = 0.9;
@@ -66,7 +66,7 @@ export function shellRow(origin: string, isUp: boolean): Row {
 function platformsRoutedTo(origin: string): string[] {
   const urls = Object.values(Deno.env.toObject()).filter((value) => pointsAt(value, origin));
   const names = new Set(urls.flatMap((url) => platformAt(new URL(url).pathname) ?? []));
-  return [...names].map((name) => PLATFORMS[name].title);
+  return [...names].map((name) => PROVIDERS[name].title);
 }
 
 function warnings({ not_compacted = [] }: ProbedStatus): Row[] {

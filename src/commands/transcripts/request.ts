@@ -47,7 +47,7 @@ export const debugDump: DocumentFormat = {
 
   read(dump) {
     const messages = objects(dump.incoming_messages);
-    const dialect = DIALECTS.find(({ name }) => name === dump.dialect) ??
+    const dialect = Object.values(DIALECTS).find(({ name }) => name === dump.dialect) ??
       guessDialect(messages, dump);
     const time = count(dump.t) && Number(dump.t) * 1000;
     const recorded = { model: string(dump.model), scale: count(dump.scale), time };

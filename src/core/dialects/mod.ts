@@ -1,16 +1,11 @@
 import { anthropic } from "./anthropic.ts";
 import { bedrock } from "./bedrock.ts";
 import { chat } from "./chat.ts";
-import type { Dialect } from "./dialect.ts";
 import { codeAssist, gemini } from "./gemini.ts";
 import { responses } from "./responses.ts";
+import { vertex } from "./vertex.ts";
 
 /** Every API that cliff compacts. */
-export const DIALECTS: readonly Dialect[] = [
-  anthropic,
-  chat,
-  responses,
-  gemini,
-  codeAssist,
-  bedrock,
-];
+export const DIALECTS = { anthropic, chat, responses, gemini, codeAssist, bedrock, vertex };
+
+export type DialectName = keyof typeof DIALECTS;

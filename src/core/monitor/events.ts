@@ -1,7 +1,7 @@
 // What the control routes report. None of it holds conversation text.
 
 import type { Reason } from "../compaction/cut.ts";
-import type { UpstreamName, Upstreams } from "../settings/table.ts";
+import type { Upstreams } from "../upstreams/providers.ts";
 
 /** One send to a provider. */
 export interface SendEvent {
@@ -143,7 +143,7 @@ export interface Status {
   not_compacted: NotCompacted[];
   recoveries: Record<string, number>;
   learned_windows: { upstream: string; model: string; tokens: number; expires_in_s: number }[];
-  upstreams: Record<UpstreamName, string> & Upstreams;
+  upstreams: Upstreams;
   /** An upstream has a credential or a query that `upstreams` leaves out. */
   upstreams_redacted: boolean;
 }

@@ -3,14 +3,14 @@ import { isStale, VERSION } from "../../base/system/program.ts";
 import { thresholdFor } from "../compaction/limit.ts";
 import type { Status } from "../monitor/events.ts";
 import type { Proxy } from "../proxy/proxy.ts";
-import {
-  DEFAULT_UPSTREAMS,
-  PLATFORM_NAMES,
-  type UpstreamName,
-  type Upstreams,
-} from "../settings/table.ts";
 import { hasCredentials, withoutCredentials } from "../upstreams/addresses.ts";
-import { platformAt } from "../upstreams/providers.ts";
+import {
+  isPlatform,
+  platformAt,
+  PROVIDER_NAMES,
+  PROVIDERS,
+  type Upstreams,
+} from "../upstreams/providers.ts";
 import { privateRoutes, recallRoute } from "./private_routes.ts";
 
 /** A conversation that has been idle for longer has probably ended, and needs no warning. */
@@ -39,11 +39,6 @@ export function controlRoutes(proxy: Proxy, upstreams: Upstreams): Hono {
 
 async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
   const { settings, monitor, engine, database } = proxy;
-  const shown = (name: UpstreamName) =>
-    withoutCredentials(upstreams[name] ?? DEFAULT_UPSTREAMS[name]);
-  const platforms = PLATFORM_NAMES.flatMap((name) =>
-    upstreams[name] ? [[name, withoutCredentials(upstreams[name])]] : []
-  );
   const secondsUntil = (time: number) => Math.round((time - Date.now()) / 1000);
   return {
     name: "cliffcompaction",
@@ -82,12 +77,15 @@ async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
         ? [{ upstream, model, tokens: window.tokens, expires_in_s: secondsUntil(window.expiresAt) }]
         : []
     ),
-    upstreams: {
-      anthropic: shown("anthropic"),
-      openai: shown("openai"),
-      chatgpt: shown("chatgpt"),
-      ...Object.fromEntries(platforms),
-    },
+    upstreams: shown(upstreams),
     upstreams_redacted: Object.values(upstreams).some((url) => hasCredentials(url ?? "")),
   };
+}
+
+/** Every upstream in use, without credentials. A platform has one only if it was chosen. */
+function shown(upstreams: Upstreams): Status["upstreams"] {
+  return Object.fromEntries(PROVIDER_NAMES.flatMap((name) => {
+    const url = upstreams[name] ?? (isPlatform(name) ? undefined : PROVIDERS[name].address);
+    return url ? [[name, withoutCredentials(url)]] : [];
+  }));
 }

@@ -1,7 +1,8 @@
 import type { Log } from "../../base/system/log.ts";
 import { newSecret } from "../../base/system/secret.ts";
 import type { Proxy } from "../proxy/proxy.ts";
-import type { Settings, Upstreams } from "../settings/table.ts";
+import type { Settings } from "../settings/table.ts";
+import type { Upstreams } from "../upstreams/providers.ts";
 import { bind, type Handler, type Listener } from "./listener.ts";
 import type { NetworkOf } from "./server.ts";
 

@@ -1,15 +1,15 @@
 import type { RuleSettings } from "../compaction/settings.ts";
 import { Canonical } from "../dialects/canonical.ts";
 import type { EngineSettings } from "../engine/conversation.ts";
+import { PROVIDER_NAMES, type Upstreams } from "../upstreams/providers.ts";
 import { settingsOfModel } from "./models.ts";
 import {
   flagName,
-  PLATFORM_NAMES,
   PRESETS,
   SETTING_LIST,
   type SettingKey,
   type Settings,
-  type Upstreams,
+  upstreamKey,
 } from "./table.ts";
 import { parseValue } from "./values.ts";
 
@@ -122,12 +122,6 @@ function whenToCut(
 
 /** The upstreams that the settings choose. */
 export function upstreamsIn(settings: Partial<Settings>): Upstreams {
-  const { anthropicUpstream, openaiUpstream, chatgptUpstream } = settings;
-  const platforms = PLATFORM_NAMES.map((name) => [name, settings[`${name}Upstream`]]);
-  return {
-    anthropic: anthropicUpstream,
-    openai: openaiUpstream,
-    chatgpt: chatgptUpstream,
-    ...Object.fromEntries(platforms.filter(([, url]) => url)),
-  };
+  const named = PROVIDER_NAMES.map((name) => [name, settings[upstreamKey(name)]]);
+  return Object.fromEntries(named.filter(([, url]) => url));
 }

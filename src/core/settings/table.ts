@@ -2,6 +2,7 @@
 
 import { DEFAULT_STANDING_CHARS, DEFAULT_WORKING_SET } from "../compaction/settings.ts";
 import { IN_MEMORY } from "../store/database.ts";
+import { PROVIDER_NAMES, type ProviderName, PROVIDERS, slugOf } from "../upstreams/providers.ts";
 import type { ModelSettings, ModelTable } from "./models.ts";
 import * as values from "./values.ts";
 
@@ -35,34 +36,36 @@ function setting<T, D extends T | undefined>(
   return { group, flag, variable, type, default: fallback as T, help, defaultHelp };
 }
 
-/** Where requests go when no flag, variable or adopted base URL says otherwise. */
-export const DEFAULT_UPSTREAMS = {
-  anthropic: "https://api.anthropic.com",
-  openai: "https://api.openai.com",
-  chatgpt: "https://chatgpt.com/backend-api/codex",
-} as const;
-
-/** Providers that are served on a path of their own. */
-export const PLATFORM_NAMES = [
-  "foundry",
-  "vertex",
-  "bedrock",
-  "mantle",
-  "gemini",
-  "codeAssist",
-] as const;
-
-export type PlatformName = typeof PLATFORM_NAMES[number];
-export type UpstreamName = keyof typeof DEFAULT_UPSTREAMS;
-
-/** The upstreams that were chosen; the rest have their defaults. */
-export type Upstreams = Partial<Record<UpstreamName | PlatformName, string>>;
-
 const { boolean, count, host, names, oneOf, path, port, size, url } = values;
 const storePath: values.ValueType<string> = {
   expected: `a file's path or ${IN_MEMORY}`,
   parse: (text) => text === IN_MEMORY ? text : path.parse(text),
 };
+
+/** The key of the setting that names a provider's upstream. */
+export function upstreamKey<Name extends ProviderName>(name: Name): `${Name}Upstream` {
+  return `${name}Upstream`;
+}
+
+function upstreamSetting(name: ProviderName): Setting<string | undefined> {
+  const { title, requests = `${title} requests`, address, locate } = PROVIDERS[name];
+  const flag = `${slugOf(name)}-upstream`;
+  const variable = `CLIFF_${flag.replaceAll("-", "_").toUpperCase()}`;
+  const usual = address ?? locate?.help ?? "the agent's own";
+  return setting(
+    "proxy",
+    `--${flag} <url>`,
+    variable,
+    url,
+    undefined,
+    `where ${requests} go`,
+    usual,
+  );
+}
+
+const UPSTREAM_SETTINGS = Object.fromEntries(
+  PROVIDER_NAMES.map((name) => [upstreamKey(name), upstreamSetting(name)]),
+) as Record<`${ProviderName}Upstream`, Setting<string | undefined>>;
 
 // deno-fmt-ignore
 export const SETTINGS = {
@@ -103,24 +106,7 @@ export const SETTINGS = {
     "refuse a request that cannot be brought under the threshold"),
   shadow: setting("proxy", "--shadow", "CLIFF_SHADOW", boolean, false,
     "report what would be cut, but send every request as it came"),
-  anthropicUpstream: setting("proxy", "--anthropic-upstream <url>", "CLIFF_ANTHROPIC_UPSTREAM", url, undefined,
-    "where Anthropic requests go", DEFAULT_UPSTREAMS.anthropic),
-  openaiUpstream: setting("proxy", "--openai-upstream <url>", "CLIFF_OPENAI_UPSTREAM", url, undefined,
-    "where OpenAI requests go", DEFAULT_UPSTREAMS.openai),
-  chatgptUpstream: setting("proxy", "--chatgpt-upstream <url>", "CLIFF_CHATGPT_UPSTREAM", url, undefined,
-    "where requests with a ChatGPT login go", DEFAULT_UPSTREAMS.chatgpt),
-  foundryUpstream: setting("proxy", "--foundry-upstream <url>", "CLIFF_FOUNDRY_UPSTREAM", url, undefined,
-    "where Foundry requests go", "the agent's own"),
-  vertexUpstream: setting("proxy", "--vertex-upstream <url>", "CLIFF_VERTEX_UPSTREAM", url, undefined,
-    "where Vertex requests go", "Google's host for the request's location"),
-  bedrockUpstream: setting("proxy", "--bedrock-upstream <url>", "CLIFF_BEDROCK_UPSTREAM", url, undefined,
-    "where Bedrock requests go", "the agent's own"),
-  mantleUpstream: setting("proxy", "--mantle-upstream <url>", "CLIFF_MANTLE_UPSTREAM", url, undefined,
-    "where Bedrock Mantle requests go", "the agent's own"),
-  geminiUpstream: setting("proxy", "--gemini-upstream <url>", "CLIFF_GEMINI_UPSTREAM", url, undefined,
-    "where Gemini API requests go", "https://generativelanguage.googleapis.com"),
-  codeAssistUpstream: setting("proxy", "--code-assist-upstream <url>", "CLIFF_CODE_ASSIST_UPSTREAM", url, undefined,
-    "where requests with a Google login go", "https://cloudcode-pa.googleapis.com"),
+  ...UPSTREAM_SETTINGS,
   store: setting("proxy", "--store <file>", "CLIFF_STORE", storePath, undefined,
     `where cuts are kept, or ${IN_MEMORY}`, "~/.local/state/cliff/store.db"),
   storeMaxEntries: setting("proxy", undefined, "CLIFF_STORE_MAX_ENTRIES", count(1), 4096,

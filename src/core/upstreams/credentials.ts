@@ -1,16 +1,13 @@
 // Whose key a request carries, as far as its shape shows.
 
 import type { Provider } from "../dialects/dialect.ts";
+import { PROVIDERS } from "./providers.ts";
 
 /** Who issued a key. "another" is any provider that cliff has no default address for. */
 export type Issuer = Provider | "another";
 
-const KEY_PREFIXES: [RegExp, Issuer][] = [
-  [/^sk-ant-/, "anthropic"],
-  [/^sk-(?:proj|svcacct|admin)-/, "openai"],
-  // Google, Bedrock, OpenRouter, Groq, xAI, Hugging Face, NVIDIA, GitHub.
-  [/^(?:AIza|ya29\.|ABSK|bedrock-api-key-|sk-or-|gsk_|xai-|hf_|nvapi-|gh[opu]_)/, "another"],
-];
+/** Google, Bedrock, OpenRouter, Groq, xAI, Hugging Face, NVIDIA, GitHub. */
+const OTHERS_KEYS = /^(?:AIza|ya29\.|ABSK|bedrock-api-key-|sk-or-|gsk_|xai-|hf_|nvapi-|gh[opu]_)/;
 const CLOUD_HEADERS = [
   "x-goog-api-key",
   "x-goog-user-project",
@@ -35,9 +32,11 @@ export function bearerToken(headers: Headers): string | undefined {
 export function issuersOf({ headers, url }: Request): Set<Issuer> {
   const keys = [bearerToken(headers), headers.get("x-api-key")];
   const issuers = new Set<Issuer>();
-  for (const [prefix, issuer] of KEY_PREFIXES) {
-    if (keys.some((key) => prefix.test(key ?? ""))) issuers.add(issuer);
+  const hasKey = (prefix?: RegExp) => keys.some((key) => prefix?.test(key ?? ""));
+  for (const { root } of Object.values(PROVIDERS)) {
+    if (root && hasKey(root.keyPrefix)) issuers.add(root.issuer);
   }
+  if (hasKey(OTHERS_KEYS)) issuers.add("another");
   if (headers.has("chatgpt-account-id")) issuers.add("openai");
 
   // Some clients repeat their key in Azure's header, whoever the provider is.

@@ -1,14 +1,19 @@
-import { anthropic } from "../dialects/anthropic.ts";
-import { bedrock } from "../dialects/bedrock.ts";
-import { chat } from "../dialects/chat.ts";
 import type { Dialect, Provider } from "../dialects/dialect.ts";
-import { codeAssist, gemini } from "../dialects/gemini.ts";
-import { responses } from "../dialects/responses.ts";
-import { vertex } from "../dialects/vertex.ts";
-import { DEFAULT_UPSTREAMS, type PlatformName, type Upstreams } from "../settings/table.ts";
+import { DIALECTS } from "../dialects/mod.ts";
 import { endsInVersion, withoutCredentials } from "./addresses.ts";
 import { bearerToken, type Issuer, issuersOf } from "./credentials.ts";
-import { mountOf, platformAt, PLATFORMS, slugOf } from "./providers.ts";
+import {
+  mountOf,
+  ownerOf,
+  platformAt,
+  type PlatformName,
+  type ProviderName,
+  PROVIDERS,
+  ROOT_NAMES,
+  slugOf,
+  type Upstreams,
+  usualUpstream,
+} from "./providers.ts";
 
 /** Where one request goes. */
 export interface Route {
@@ -43,22 +48,7 @@ const OPENAI_HEADERS = ["openai-organization", "openai-project", "openai-beta"];
 const OPENAI_MESSAGES = /\/(?:threads|conversations|chat\/completions)\/[^/]+\/messages/;
 const ANTHROPIC_MESSAGES = /(?:^|\/v\d+|\/anthropic)\/messages(?:\/|$)/;
 
-/** The providers' own hosts, which take nobody else's key. */
-const HOST_OWNERS = new Map<string, Provider>([
-  [new URL(DEFAULT_UPSTREAMS.anthropic).host, "anthropic"],
-  [new URL(DEFAULT_UPSTREAMS.openai).host, "openai"],
-  [new URL(DEFAULT_UPSTREAMS.chatgpt).host, "openai"],
-]);
-
-/** The APIs that each platform speaks. cliff's own errors take the shape of the first. */
-const PLATFORM_DIALECTS: Record<PlatformName, readonly [Dialect, ...Dialect[]]> = {
-  foundry: [anthropic],
-  vertex: [gemini, vertex],
-  bedrock: [bedrock],
-  mantle: [anthropic],
-  gemini: [gemini],
-  codeAssist: [codeAssist],
-};
+const ROOT_DIALECTS = ROOT_NAMES.flatMap(dialectsOf);
 
 /** The routing table. A request picks among the upstreams, but nothing in it can name a host. */
 export function route(request: Request, upstreams: Upstreams): Route {
@@ -73,14 +63,14 @@ export function route(request: Request, upstreams: Upstreams): Route {
   const isChatgpt = isBackendApi || request.headers.has("chatgpt-account-id");
   const toChatgpt = provider === "openai" && isChatgpt && !upstreams.openai;
   const name = toChatgpt ? "chatgpt" : provider;
-  const base = upstreams[name] ?? DEFAULT_UPSTREAMS[name];
+  const base = upstreams[name] ?? PROVIDERS[name].address;
 
   let path = api?.upstreamPath?.(pathname) ?? pathname;
   if (toChatgpt || endsInVersion(base)) path = path.replace(/^\/v1(?=\/|$)/, "");
   const target = targetAt(base, path, search);
   if (toChatgpt && isBackendApi) target.pathname = path;
   return {
-    speaks: provider === "anthropic" ? anthropic : chat,
+    speaks: errorDialectOf(name),
     dialect: isEndpointOf(api, request, pathname) ? api : undefined,
     target,
     upstream: withoutCredentials(base),
@@ -90,15 +80,14 @@ export function route(request: Request, upstreams: Upstreams): Route {
 
 /** The client chose the platform by its base URL, so its headers have no say. */
 function routeToPlatform(request: Request, platform: PlatformName, chosen?: string): Route {
-  const { title, usualUpstream } = PLATFORMS[platform];
-  const dialects = PLATFORM_DIALECTS[platform];
+  const { title } = PROVIDERS[platform];
   const { origin, pathname, search } = new URL(request.url);
   const path = pathname.slice(mountOf(platform).length);
-  const api = dialects.find(({ paths }) => paths.test(path));
-  const base = chosen ?? usualUpstream?.(path);
+  const api = dialectsOf(platform).find(({ paths }) => paths.test(path));
+  const base = chosen ?? usualUpstream(platform, path);
   return {
     platform,
-    speaks: api ?? dialects[0],
+    speaks: api ?? errorDialectOf(platform),
     dialect: isEndpointOf(api, request, path) ? api : undefined,
     target: targetAt(base ?? origin, path, search),
     upstream: withoutCredentials(base ?? origin),
@@ -106,6 +95,14 @@ function routeToPlatform(request: Request, platform: PlatformName, chosen?: stri
       ? undefined
       : `${title} has no one address; name yours with --${slugOf(platform)}-upstream`,
   };
+}
+
+function dialectsOf(name: ProviderName): Dialect[] {
+  return PROVIDERS[name].speaks.map((api) => DIALECTS[api]);
+}
+
+function errorDialectOf(name: ProviderName): Dialect {
+  return DIALECTS[PROVIDERS[name].speaks[0]];
 }
 
 function targetAt(base: string, path: string, search: string): URL {
@@ -121,7 +118,7 @@ function isEndpointOf(api: Dialect | undefined, { method }: Request, path: strin
 }
 
 function providerOf(api: Dialect | undefined): Provider | undefined {
-  return api && (api === anthropic ? "anthropic" : "openai");
+  return api && (api === DIALECTS.anthropic ? "anthropic" : "openai");
 }
 
 function signsOf(request: Request, pathname: string): Signs {
@@ -136,7 +133,7 @@ function signsOf(request: Request, pathname: string): Signs {
     pathname,
     api: OPENAI_MESSAGES.test(pathname)
       ? undefined
-      : [anthropic, chat, responses].find(({ paths }) => paths.test(pathname)),
+      : ROOT_DIALECTS.find(({ paths }) => paths.test(pathname)),
     client: isAnthropics ? "anthropic" : isOpenais ? "openai" : undefined,
     issuers,
     hasToken: bearerToken(headers) !== undefined,
@@ -155,10 +152,10 @@ function onlyUpstream({ anthropic, openai }: Upstreams): Provider | undefined {
 
 /** Why the request's credential does not belong at the target, if it plainly does not. */
 function strayKey(signs: Signs, provider: Provider, { host }: URL): string | undefined {
-  const owner = HOST_OWNERS.get(host);
+  const owner = ownerOf(host);
   // Any other host was the user's choice, and a gateway may take any key.
   if (!owner) return undefined;
-  const isForeign = [...signs.issuers].some((issuer) => issuer !== owner);
+  const isForeign = [...signs.issuers].some((issuer) => issuer !== PROVIDERS[owner].root.issuer);
   if (!isForeign && (signs.api || !signs.hasOnlyCookie)) return undefined;
   return `this request's credentials are not for ${host}, so it was not sent; ` +
     `name their provider with --${provider}-upstream`;
@@ -166,7 +163,7 @@ function strayKey(signs: Signs, provider: Provider, { host }: URL): string | und
 
 /** Why the choice between the upstreams would be a guess with a key at stake, if it would. */
 function ambiguity(signs: Signs, upstreams: Upstreams): string | undefined {
-  const { anthropic = DEFAULT_UPSTREAMS.anthropic, openai = DEFAULT_UPSTREAMS.openai } = upstreams;
+  const { anthropic = PROVIDERS.anthropic.address, openai = PROVIDERS.openai.address } = upstreams;
   if (new URL(anthropic).origin === new URL(openai).origin) return undefined;
   if (!isUnclear(signs, onlyUpstream(upstreams))) return undefined;
   return "cannot tell which provider this request's key is for, so it was not sent; use a proxy " +

@@ -1,8 +1,8 @@
 import type { Bytes } from "../../base/wire/bytes.ts";
-import { DEFAULT_UPSTREAMS } from "../settings/table.ts";
 import { endToEnd } from "./headers.ts";
 import { HttpClients } from "./http_client.ts";
 import type { Network } from "./network.ts";
+import { ownerOf } from "./providers.ts";
 import type { Fetch, Signer } from "./signer.ts";
 
 /** Where a request goes, and by which network if not by that of cliff's own environment. */
@@ -22,8 +22,6 @@ export class UnreachableError extends Error {
     return /connection (?:reset|closed|aborted)|broken pipe|peer closed/i.test(this.message);
   }
 }
-
-const PROVIDER_HOSTS = Object.values(DEFAULT_UPSTREAMS).map((url) => new URL(url).host);
 
 /** Sends requests on. It follows no redirect, keeps no cookie and sets no time limit. */
 export class Sender {
@@ -49,7 +47,7 @@ export class Sender {
     const headers = endToEnd(request.headers, "host", "content-length", "expect", ...stale);
     // Otherwise fetch decodes some encodings and keeps their headers.
     headers.set("accept-encoding", "identity");
-    if (!PROVIDER_HOSTS.includes(target.host)) headers.append("via", this.#via);
+    if (!ownerOf(target.host)) headers.append("via", this.#via);
     const { method, signal } = request;
     const init = {
       method,
