@@ -1,14 +1,14 @@
-import type { Client } from "../core/conventions/client.ts";
+import type { Conventions } from "../core/conventions/contract.ts";
 import type { Launcher } from "./shared/launcher.ts";
 import type { LogFormat } from "./shared/transcript.ts";
 
 /** All that cliff knows of one agent. */
 export interface Agent {
   /** Who it is, what it injects, and what its tools mean. */
-  conventions: Client;
+  conventions: Conventions;
   /** Where its requests go, and how to start it so that they come to the proxy. */
   launcher?: Launcher;
-  /** How it records its sessions. */
+  /** Where it saves its sessions, and how to read them. */
   log?: LogFormat;
   /** The npm package that the tests install and run. */
   tested?: { package: string; version: string };

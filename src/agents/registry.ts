@@ -1,3 +1,4 @@
+import type { Conventions } from "../core/conventions/contract.ts";
 import type { Agent } from "./agent.ts";
 import { claudeCode } from "./claude_code/mod.ts";
 import { cline } from "./cline/mod.ts";
@@ -9,3 +10,6 @@ import { qwen } from "./qwen/mod.ts";
 
 /** Every agent that cliff knows. */
 export const AGENTS: readonly Agent[] = [claudeCode, codex, opencode, pi, gemini, qwen, cline];
+
+/** What a proxy is given of them. */
+export const CONVENTIONS: readonly Conventions[] = AGENTS.map(({ conventions }) => conventions);

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { assertGolden, hashOf } from "../golden/golden.ts";
 import { Conversation, mentions } from "../support/conversation.ts";
 import { forwarder, untilCliff } from "../support/engine.ts";
+import { SIGNS } from "../support/signs.ts";
 
 /** Too long for an excerpt, so that only a row can keep its end. */
 export const long = (end) => `${"One more sentence of this kind. ".repeat(25)}${end}`;
@@ -24,7 +25,8 @@ export const call = (name, input, result, error) => (conversation) =>
   conversation.step({ calls: [{ name, input, result, error }] });
 
 /**
- * One test a row. A row's `given` is delivered in order, and three cliffs later:
+ * One test a row, from a client that is not identified and then from the agent itself.
+ * A row's `given` is delivered in order, and three cliffs later:
  * - `keeps` are in the request and `drops` are not;
  * - `words` are carried as the user's, and no other of `keeps` is;
  * - `lists` gives the whole of a list, by its label;
@@ -39,6 +41,9 @@ export function testDeliveries(client, apis, rows) {
   for (const [name, row] of Object.entries(rows)) {
     Deno.test(`${client}: ${name}`, async () => {
       for (const api of row.apis ?? apis) check(api, row, await sentFor(row, api));
+      if (!SIGNS[client]) return;
+      const [api] = row.apis ?? apis;
+      check(`${api}, identified`, row, await deliver(api, row, SIGNS[client]));
     });
   }
   Deno.test(`${client}: in ${apis}, what it delivers is forwarded as recorded`, async () => {
@@ -53,9 +58,10 @@ export function testDeliveries(client, apis, rows) {
   });
 }
 
-async function deliver(api, { given }) {
+async function deliver(api, { given }, { headers, system } = {}) {
   const forward = forwarder({ threshold: 12_000, workingSet: 0 });
-  const conversation = new Conversation(api).step();
+  const conversation = new Conversation(api, { system }).step();
+  conversation.headers = new Headers(headers);
   for (const step of given) step(conversation);
   const first = await untilCliff(forward, conversation);
   return { first, last: await untilCliff(forward, conversation, 2) };

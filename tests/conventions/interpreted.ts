@@ -1,19 +1,24 @@
-// What the client files make of a call or a message, without the engine.
+// What the rows make of a call or a message, without the engine.
 
 import assert from "node:assert/strict";
+import { CONVENTIONS } from "../../src/agents/registry.ts";
 import { interpret } from "../../src/core/conventions/interpret.ts";
+import { KnownAgents } from "../../src/core/conventions/known_agents.ts";
 import { engineSettings, withDefaults } from "../../src/core/settings/resolve.ts";
 
 const NOTHING_EARLIER = { isInHead: true, call: () => undefined, original: () => undefined };
 
+const KNOWN = new KnownAgents(CONVENTIONS);
+
 export const PAPER = { plain: true };
 
 /** The parts of a message. A string among `blocks` is a block of text. */
-export function partsOf(blocks, settings = {}, author = "user") {
+export function partsOf(blocks, { agent, ...settings } = {}, author = "user") {
+  const rows = agent ? KNOWN.rowsOf(agent) : KNOWN.allRows;
   const kind = author === "system" ? "note" : "human";
   const parts = blocks.map((it) => typeof it === "string" ? { kind, text: it } : it);
   const { rule } = engineSettings(withDefaults({}));
-  return interpret({ author, parts }, NOTHING_EARLIER, { ...rule, ...settings }).parts;
+  return interpret({ author, parts }, NOTHING_EARLIER, { ...rule, ...settings }, rows).parts;
 }
 
 /** The actions among some parts, with what they find in `output` in place of their functions. */
@@ -25,7 +30,7 @@ export function actionsIn(parts, output = "") {
   });
 }
 
-/** One call and its result, as the client files read them. */
+/** One call and its result, as the rows read them. */
 export function answered(name, input, text, { error, ...settings } = {}) {
   const parts = partsOf([
     { kind: "call", id: "1", name, input },
@@ -42,6 +47,8 @@ export function testActions(client, rows) {
     Deno.test(`${client}: ${title}`, () => {
       const { actions, listed } = answered(name, input, text);
       assert.deepEqual(actions, expected);
+      const agent = CONVENTIONS.find(({ identity }) => identity.name === client);
+      if (agent) assert.deepEqual(answered(name, input, text, { agent }).actions, expected);
       if (expected.length === 0) assert.deepEqual(listed, []);
       assert.deepEqual(answered(name, input, text, PAPER).actions, []);
     });

@@ -1,7 +1,7 @@
 // Texts made of the words that cliff looks for, taken from the code so that a new row is fuzzed too.
 
 import * as fc from "fast-check";
-import { CLIENTS } from "../../src/core/conventions/mod.ts";
+import { CONVENTIONS } from "../../src/agents/registry.ts";
 import { oddText } from "./random.ts";
 
 /** At this length a quadratic search takes minutes, and a linear one milliseconds. */
@@ -30,7 +30,7 @@ function sourcesIn(url) {
 }
 
 /** Texts that a row's pattern matches. */
-async function examplesOf(pattern) {
+export async function examplesOf(pattern) {
   if (!(pattern instanceof RegExp)) return pattern ? [pattern] : [];
   // fast-check knows no word boundaries or lookarounds.
   const source = pattern.source.replace(/\\b|\(\?<?[=!].*\)/g, "").replaceAll("[^]", ".");
@@ -39,11 +39,13 @@ async function examplesOf(pattern) {
   return [...new Set(texts)].map((text) => text.toWellFormed());
 }
 
-const WRAPPERS = CLIENTS.flatMap(({ wrappers }) => wrappers);
+const WRAPPERS = CONVENTIONS.flatMap(({ wrappers }) => wrappers);
 const TAGS = WRAPPERS.flatMap((tag) => [`<${tag}>`, `</${tag}>`, `<${tag}>x</${tag}>`]);
 const PHRASES = [...phrasesIn("core/conventions"), ...phrasesIn("agents")];
 const ROWS = await Promise.all(
-  CLIENTS.flatMap(({ notes, rejection }) => rejection ? [...notes, { opens: rejection }] : notes)
+  CONVENTIONS.flatMap(({ notes, rejection }) =>
+    rejection ? [...notes, { opens: rejection }] : notes
+  )
     .map(async ({ opens, closes }) => ({
       openings: await examplesOf(opens),
       closings: await examplesOf(closes),
@@ -52,7 +54,7 @@ const ROWS = await Promise.all(
 
 /** Each tool's names, and the arguments that its row reads by name. */
 export const TOOLS = await Promise.all(
-  CLIENTS.flatMap(({ tools }) => tools).map(async (tool) => ({
+  CONVENTIONS.flatMap(({ tools }) => tools).map(async (tool) => ({
     names: await examplesOf(tool.name),
     takes: tool.takes,
     fields: Object.values(tool).join(" ").match(/(?<=input\.)\w+|\bcommand\b/g) ?? [],

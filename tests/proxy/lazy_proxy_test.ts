@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
+import { CONVENTIONS } from "../../src/agents/registry.ts";
 import { SILENT } from "../../src/base/system/log.ts";
 import { LazyProxy } from "../../src/core/server/lazy_proxy.ts";
 import { withDefaults } from "../../src/core/settings/resolve.ts";
 import { NOWHERE } from "../support/cliff.ts";
 
 function start() {
-  const proxy = new LazyProxy(withDefaults({ store: ":memory:" }), SILENT);
+  const proxy = new LazyProxy(withDefaults({ store: ":memory:" }), SILENT, CONVENTIONS);
   const upstreams = { anthropic: NOWHERE, openai: NOWHERE, chatgpt: NOWHERE };
   return { proxy, listener: proxy.listen(upstreams, () => undefined) };
 }

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { createParser } from "eventsource-parser";
+import { CONVENTIONS } from "../../src/agents/registry.ts";
 import { createLog } from "../../src/base/system/log.ts";
 import { Proxy } from "../../src/core/proxy/proxy.ts";
 import { listen } from "../../src/core/server/server.ts";
@@ -64,7 +65,12 @@ export function startProxy(upstream, chosen = {}, sources = {}) {
     ...chosen,
   });
   const log = [];
-  const proxy = new Proxy(settings, createLog((line) => log.push(line), true), sources);
+  const proxy = new Proxy(
+    settings,
+    createLog((line) => log.push(line), true),
+    CONVENTIONS,
+    sources,
+  );
   const listener = listen(proxy, upstreamsIn(settings), "127.0.0.1", 0);
   return {
     ...clientOf(listener.origin),

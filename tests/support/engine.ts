@@ -1,5 +1,7 @@
 // The engine without a socket, for tests that run thousands of requests.
 
+import { CONVENTIONS } from "../../src/agents/registry.ts";
+import { KnownAgents } from "../../src/core/conventions/known_agents.ts";
 import { anthropic } from "../../src/core/dialects/anthropic.ts";
 import { chat } from "../../src/core/dialects/chat.ts";
 import { gemini } from "../../src/core/dialects/gemini.ts";
@@ -16,15 +18,21 @@ import { LIST_FIELD, violation } from "./rules.ts";
 export const DIALECTS = { anthropic, chat, responses };
 
 /** A function that gives what would be forwarded for a conversation. It throws on an invalid one. */
-export function forwarder(chosen, dialects = { ...DIALECTS, gemini }) {
+export function forwarder(chosen, dialects = { ...DIALECTS, gemini }, conventions = CONVENTIONS) {
+  const knownAgents = new KnownAgents(conventions);
   const settings = withDefaults(chosen);
   const forEveryModel = engineSettings(settings);
   const engine = new Engine();
   const cache = new ReadingCache(settings.storeMaxBytes);
   return async (conversation, incoming = JSON.stringify(conversation.body())) => {
-    const { api } = conversation;
-    const posted = { dialect: dialects[api], path: "", body: new TextEncoder().encode(incoming) };
-    const reading = await read(posted, () => forEveryModel, cache);
+    const { api, headers } = conversation;
+    const posted = {
+      dialect: dialects[api],
+      path: "",
+      headers,
+      body: new TextEncoder().encode(incoming),
+    };
+    const reading = await read(posted, () => forEveryModel, cache, knownAgents);
     const open = await engine.begin(reading, "http://provider", 0);
     const { send, fault } = open.exchange;
     if (fault) throw fault;

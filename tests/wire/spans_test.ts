@@ -1,13 +1,16 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { CONVENTIONS } from "../../src/agents/registry.ts";
+import { KnownAgents } from "../../src/core/conventions/known_agents.ts";
 import { anthropic } from "../../src/core/dialects/anthropic.ts";
 import { read } from "../../src/core/engine/reading.ts";
 import { ReadingCache } from "../../src/core/engine/reading_cache.ts";
 import { engineSettings, withDefaults } from "../../src/core/settings/resolve.ts";
 
 const settings = engineSettings(withDefaults({}));
+const knownAgents = new KnownAgents(CONVENTIONS);
 const readBody = (body, cache) =>
-  read({ dialect: anthropic, path: "", body }, () => settings, cache);
+  read({ dialect: anthropic, path: "", body }, () => settings, cache, knownAgents);
 const value = fc.oneof(
   fc.jsonValue({ maxDepth: 3, stringUnit: "grapheme" }),
   fc.string({ unit: fc.constantFrom(...'"\\[]{},: a') }),

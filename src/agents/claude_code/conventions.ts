@@ -4,9 +4,11 @@
 // in a <system-reminder>, at the end of a tool result if there is one. The wording is the same.
 
 import { count, type JsonObject, string } from "../../base/wire/json.ts";
+import type { Conventions, NoteKind, Tool } from "../../core/conventions/contract.ts";
+import { delegatesUnless, instructs, looksUp } from "../../core/conventions/file_calls.ts";
+import { ranByUser } from "../../core/conventions/shell_calls.ts";
 import {
   argument,
-  type Client,
   directive,
   finished,
   herald,
@@ -14,7 +16,6 @@ import {
   item,
   type Meaning,
   type Meanings,
-  type NoteKind,
   original,
   output,
   PASSING,
@@ -26,11 +27,8 @@ import {
   setsPlan,
   shown,
   started,
-  type Tool,
   words,
-} from "../../core/conventions/client.ts";
-import { delegatesUnless, instructs, looksUp } from "../../core/conventions/file_calls.ts";
-import { ranByUser } from "../../core/conventions/shell_calls.ts";
+} from "../../core/conventions/vocabulary.ts";
 import * as files from "./files.ts";
 
 /** For a note that may still matter but sets no state: it is carried while there is room. */
@@ -435,11 +433,12 @@ const TOOLS: Tool[] = [
 const HOUSEKEEPING =
   /agents|bashes|bug|clear|color|config|context|copy|cost|doctor|effort|exit|export|extra-usage|fast|feedback|help|hooks|ide|keybindings|login|logout|mcp|memory|model|permissions|plugins?|privacy-settings|quit|release-notes|reload-plugins|rename|resume|skills|stats|status|tasks|terminal-setup|theme|todos|upgrade|usage|vim|voice/;
 
-export const conventions: Client = {
+export const conventions: Conventions = {
   identity: {
     name: "Claude Code",
     userAgent: /^claude-cli\//,
-    introduction: /You are Claude Code/,
+    introduction: /^You are Claude Code/,
+    proof: "x-claude-code-session-id",
     folder: pathAfter("[Ww]orking directory: "),
     sessionHeaders: ["x-claude-code-session-id"],
     threadHeaders: ["x-claude-code-agent-id"],
@@ -472,6 +471,7 @@ export const conventions: Client = {
     /^(?:CRITICAL: Respond with TEXT ONLY|Your task is to create a detailed summary of the conversation)/,
   ],
   tools: TOOLS,
+  mcp: { name: /^mcp__(.+?)(?:__(.*))?$/, turnOff: (server) => `/mcp disable ${server}` },
   notRun:
     /^(?:<tool_use_error>|The user doesn't want to|Permission (?:for|to) [^\n]{0,2000} denied|Claude requested permissions|PreToolUse:\S{1,200} hook|Hook PreToolUse:)/,
   housekeeping: {

@@ -2,13 +2,7 @@
 
 import { count, type JsonObject, objects, string } from "../../base/wire/json.ts";
 import type { Edit, Read, Seen } from "../../core/compaction/files/action.ts";
-import {
-  entered,
-  file,
-  type FileCall,
-  type Meaning,
-  noticed,
-} from "../../core/conventions/client.ts";
+import type { FileCall } from "../../core/conventions/contract.ts";
 import {
   delegates,
   edited,
@@ -29,6 +23,7 @@ import {
   withoutBlankEnd,
 } from "../../core/conventions/file_text.ts";
 import { runsCommand, type ShellOutput } from "../../core/conventions/shell_calls.ts";
+import { entered, file, type Meaning, noticed } from "../../core/conventions/vocabulary.ts";
 
 /** Older versions cut a line, and a read with no limit, at this length without saying so. */
 const SILENT_CUT = 2000;

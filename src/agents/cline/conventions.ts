@@ -2,27 +2,7 @@
 // text. In the second case a result is a user's text block, after a heading that names the call.
 
 import { type JsonObject, object, objects, parseEmbedded, string } from "../../base/wire/json.ts";
-import {
-  argument,
-  changed,
-  type Client,
-  directive,
-  file,
-  herald,
-  inside,
-  item,
-  type Meaning,
-  type NoteKind,
-  output,
-  PASSING,
-  pathAfter,
-  plan,
-  reference,
-  report,
-  shown,
-  type Tool,
-  words,
-} from "../../core/conventions/client.ts";
+import type { Conventions, NoteKind, Tool } from "../../core/conventions/contract.ts";
 import {
   delegates,
   hasChanged,
@@ -31,8 +11,27 @@ import {
   named,
   stringsIn,
 } from "../../core/conventions/file_calls.ts";
+import { patchTool } from "../../core/conventions/patch.ts";
 import { pathsIn } from "../../core/conventions/shell/mod.ts";
 import { ranUnseen } from "../../core/conventions/shell_calls.ts";
+import {
+  argument,
+  changed,
+  directive,
+  file,
+  herald,
+  inside,
+  item,
+  type Meaning,
+  output,
+  PASSING,
+  pathAfter,
+  plan,
+  reference,
+  report,
+  shown,
+  words,
+} from "../../core/conventions/vocabulary.ts";
 import * as files from "./files.ts";
 import { HEADING, NOT_DONE, READ_AGAIN, withoutHeading } from "./files.ts";
 import { readSeveral } from "./reads.ts";
@@ -81,6 +80,7 @@ const TOOLS: readonly Tool[] = [
     answered: editAnswered,
   },
   { name: "editor", takes: "new_text", subject: argument("path"), files: files.editor },
+  patchTool("apply_patch", "input"),
   { name: "execute_command", subject: argument("command"), files: files.shell },
   {
     name: "run_commands",
@@ -104,7 +104,13 @@ const TOOLS: readonly Tool[] = [
   },
   { name: ASKS, asks: true, framed: true, answered: relayed },
   { name: "use_skill", subject: argument("skill_name"), answered: skillAnswered },
-  { name: "skill", takes: "skill", subject: argument("skill"), answered: skillAnswered },
+  {
+    name: "skill",
+    takes: "skill",
+    claims: isSkill,
+    subject: argument("skill"),
+    answered: skillAnswered,
+  },
   {
     name: "run_slash_command",
     subject: argument("command"),
@@ -119,10 +125,10 @@ const TOOLS: readonly Tool[] = [
   { name: /update_todo_list|focus_chain|act_mode_respond/ },
 ];
 
-export const conventions: Client = {
+export const conventions: Conventions = {
   identity: {
     name: "Cline",
-    introduction: /You are (?:Cline|Roo|Kilo Code)\b/,
+    introduction: /^You are (?:Cline|Roo|Kilo Code)\b/,
     folder: pathAfter(String.raw`# Current Work(?:ing|space) Directory \(`, String.raw`\) Files`),
   },
   wrappers: ["environment_details"],
@@ -136,6 +142,12 @@ export const conventions: Client = {
     ...BLOCKS.map((kind): NoteKind => ({ ...kind, also: "block" })),
   ],
   tools: TOOLS.map((tool) => ({ called: checklist, ...tool })),
+  mcp: {
+    // The command line's form. The extensions name the server in an argument of `use_mcp_tool`.
+    name: /^(.+?)__(.+)$/,
+    isLoose: true,
+    turnOff: (server) => `"disabled": true for "${server}" in cline_mcp_settings.json`,
+  },
   said: callsInText,
   notRun: /^(?:The user denied|\{"status":"denied")/,
   rejection:
@@ -247,7 +259,10 @@ function editAnswered(text: string): Meaning[] {
   return end < 0 ? [] : [shown(body.slice(0, end).trim())];
 }
 
-/** What a call to load a skill means, by its answer. */
-export function skillAnswered(text: string, name: string): Meaning[] {
-  return /^(?:# Skill "|Skill: )/.test(withoutHeading(text)) ? [reference(`skill ${name}`)] : [];
+function isSkill(text: string): boolean {
+  return /^(?:# Skill "|Skill: )/.test(withoutHeading(text));
+}
+
+function skillAnswered(text: string, name: string): Meaning[] {
+  return isSkill(text) ? [reference(`skill ${name}`)] : [];
 }

@@ -3,7 +3,7 @@
 
 import { type JsonObject, string } from "../../base/wire/json.ts";
 import type { Read, Seen } from "../../core/compaction/files/action.ts";
-import { argument, type FileCall, type Meaning, noticed } from "../../core/conventions/client.ts";
+import type { FileCall } from "../../core/conventions/contract.ts";
 import {
   edited,
   type EditResults,
@@ -25,6 +25,7 @@ import {
   withoutBlankEnd,
 } from "../../core/conventions/file_text.ts";
 import { runsCommand, type ShellOutput } from "../../core/conventions/shell_calls.ts";
+import { argument, type Meaning, noticed } from "../../core/conventions/vocabulary.ts";
 
 export const HEADING =
   /^\[([a-z]+(?:_[a-z]+){1,4}|skill)(?: (?:for|to|in) ([^]{1,900}?))?\] Result:(?:\n|$)/;

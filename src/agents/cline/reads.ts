@@ -2,7 +2,7 @@
 
 import { type JsonObject, objects, parseEmbedded, string } from "../../base/wire/json.ts";
 import type { Read } from "../../core/compaction/files/action.ts";
-import { file, type FileCall } from "../../core/conventions/client.ts";
+import type { FileCall } from "../../core/conventions/contract.ts";
 import { lineNumber, looksUp, rangeOf } from "../../core/conventions/file_calls.ts";
 import {
   linesOf,
@@ -10,6 +10,7 @@ import {
   type Numbering,
   seenFrom,
 } from "../../core/conventions/file_text.ts";
+import { file } from "../../core/conventions/vocabulary.ts";
 
 const NUMBERING: Numbering = {
   prefix: /^ {0,9}(\d{1,10}) \|(?: |$)/,

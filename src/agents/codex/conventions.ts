@@ -2,16 +2,17 @@
 // models call most tools from a script, and its older ones call them directly.
 
 import { type JsonObject, object, parseEmbedded, string } from "../../base/wire/json.ts";
+import type { Conventions, NoteKind, Tool } from "../../core/conventions/contract.ts";
+import { delegates, instructs, looksUp, mayWrite } from "../../core/conventions/file_calls.ts";
+import { patchedFiles, patchTool } from "../../core/conventions/patch.ts";
 import {
   allFinished,
   argument,
-  type Client,
   directive,
   finished,
   inside,
   item,
   type Meaning,
-  type NoteKind,
   output,
   PASSING,
   pathAfter,
@@ -19,13 +20,11 @@ import {
   reference,
   report,
   setsPlan,
+  skillAt,
+  skillIfRead,
   started,
-  type Tool,
   words,
-} from "../../core/conventions/client.ts";
-import { delegates, instructs, looksUp, mayWrite } from "../../core/conventions/file_calls.ts";
-import { patchedFiles, patchTool } from "../../core/conventions/patch.ts";
-import { skillAt, skillIfRead } from "../../core/conventions/skill_file.ts";
+} from "../../core/conventions/vocabulary.ts";
 import * as files from "./files.ts";
 
 const GOAL_STEERING = "how to pursue the goal";
@@ -262,11 +261,12 @@ const TOOLS: readonly Tool[] = [
   },
 ];
 
-export const conventions: Client = {
+export const conventions: Conventions = {
   identity: {
     name: "Codex",
     userAgent: /^codex[_ -]/i,
-    introduction: /You are Codex/,
+    introduction: /^You are Codex/,
+    proof: "thread-id",
     folder: pathAfter("<cwd>", "</cwd>"),
     sessionHeaders: ["session-id"],
     threadHeaders: ["thread-id"],
@@ -280,6 +280,11 @@ export const conventions: Client = {
     AGENT_MESSAGE,
   ],
   tools: TOOLS,
+  mcp: {
+    // The server is a namespace. Older versions put it in the tool's name, in the same form.
+    name: /^mcp__(.+?)(?:__(.*))?$/,
+    turnOff: (server) => `enabled = false under [mcp_servers.${server}] in config.toml`,
+  },
   attaching: {
     captionAbove: /^<(?:image|audio)(?: name=\[[^\]\n]{1,100}\](?: path="?([^"\n]{1,900})"?)?)?>$/,
     captionBelow: /^<\/(?:image|audio)>$/,

@@ -2,13 +2,7 @@
 
 import { gathered, type JsonObject, object, parseEmbedded, string } from "../../base/wire/json.ts";
 import { isCredentialFile } from "../../core/compaction/files/credentials.ts";
-import {
-  entered,
-  file,
-  type FileCall,
-  inside,
-  type Meaning,
-} from "../../core/conventions/client.ts";
+import type { FileCall } from "../../core/conventions/contract.ts";
 import {
   afterEdit,
   hasChanged,
@@ -30,6 +24,7 @@ import {
   type ShellFormat,
   type ShellOutput,
 } from "../../core/conventions/shell_calls.ts";
+import { entered, file, inside, type Meaning } from "../../core/conventions/vocabulary.ts";
 import { readScript, type Script, type ScriptCall } from "./script.ts";
 
 const NOT_RUN =

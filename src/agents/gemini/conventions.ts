@@ -2,9 +2,10 @@
 // a result. Qwen Code began as a fork of it, and shares some of its tools.
 
 import { string } from "../../base/wire/json.ts";
+import type { Conventions } from "../../core/conventions/contract.ts";
+import { delegatesUnless, looksUp } from "../../core/conventions/file_calls.ts";
 import {
   argument,
-  type Client,
   directive,
   entered,
   herald,
@@ -19,22 +20,27 @@ import {
   shown,
   started,
   words,
-} from "../../core/conventions/client.ts";
-import { delegatesUnless, looksUp } from "../../core/conventions/file_calls.ts";
+} from "../../core/conventions/vocabulary.ts";
 import * as files from "./files.ts";
 
 const IN_BACKGROUND =
   /^(?:Command is running in background\. PID: |Command moved to background \(PID: )(\d{1,10})/;
 const QWEN_IN_BACKGROUND = /^Background shell started\.\nid: (\S{1,100})/;
 
-export const conventions: Client = {
+export const conventions: Conventions = {
   identity: {
     name: "Gemini CLI",
     userAgent: /^GeminiCLI[/-]|proxy_client=geminicli/,
-    introduction: /You are Gemini CLI|This is the Gemini CLI\./,
+    introduction: /^You are Gemini CLI/,
     folder: pathAfter(String.raw`\*\*Workspace Directories:\*\*\\n  - `),
   },
   wrappers: [],
+  sideRequests: [
+    /^Analyze \*only\* the content and structure of your immediately preceding response/,
+    /^(?:Generate a new <state_snapshot> based on|A previous <state_snapshot> exists in the history)/,
+    /^Critically evaluate the <state_snapshot> you just generated/,
+  ],
+  mcp: { name: /^mcp_([^_]+)_(.+)$/, turnOff: (server) => `gemini mcp disable ${server}` },
   notes: [
     {
       opens: /^<session_context>\nThis is the Gemini CLI\./,
@@ -85,6 +91,14 @@ export const conventions: Client = {
       files: files.read,
       answered: folderRules,
     },
+    // Older versions name these two arguments otherwise.
+    {
+      name: "read_file",
+      takes: "absolute_path",
+      subject: argument("absolute_path"),
+      files: looksUp,
+    },
+    { name: "list_directory", takes: "path", subject: argument("path"), files: looksUp },
     {
       name: "read_many_files",
       takes: "include",
@@ -116,6 +130,7 @@ export const conventions: Client = {
       },
     },
     { name: /grep_search|search_file_content/, subject: argument("pattern"), files: looksUp },
+    { name: "glob", subject: argument("pattern", "path"), files: looksUp },
     { name: "web_fetch", takes: "prompt", subject: argument("url", "prompt") },
     {
       name: "activate_skill",

@@ -2,7 +2,7 @@
 
 import { count, type JsonObject, string } from "../../base/wire/json.ts";
 import type { Read, Seen } from "../../core/compaction/files/action.ts";
-import type { FileCall, Meaning } from "../../core/conventions/client.ts";
+import type { FileCall } from "../../core/conventions/contract.ts";
 import {
   edited,
   type EditResults,
@@ -21,6 +21,7 @@ import {
   withoutBlankEnd,
 } from "../../core/conventions/file_text.ts";
 import { ranByUser, runsCommand, type ShellOutput } from "../../core/conventions/shell_calls.ts";
+import type { Meaning } from "../../core/conventions/vocabulary.ts";
 
 const RULES_START = "\n\n--- Newly Discovered Project Context ---\n";
 const RULES_END = "\n--- End Project Context ---";

@@ -1,9 +1,11 @@
 // opencode adds its notes to the user's message as blocks of their own, and to the result of a read.
 // Kilo Code's newer versions are built on it.
 
+import type { Conventions } from "../../core/conventions/contract.ts";
+import { delegatesUnless, looksUp } from "../../core/conventions/file_calls.ts";
+import { patchTool } from "../../core/conventions/patch.ts";
 import {
   argument,
-  type Client,
   directive,
   entered,
   finished,
@@ -19,9 +21,7 @@ import {
   shown,
   started,
   words,
-} from "../../core/conventions/client.ts";
-import { delegatesUnless, looksUp } from "../../core/conventions/file_calls.ts";
-import { patchTool } from "../../core/conventions/patch.ts";
+} from "../../core/conventions/vocabulary.ts";
 import * as files from "./files.ts";
 
 const RULES = "Instructions from: ";
@@ -39,11 +39,11 @@ const UPDATES = Object.entries({
 const ANY_UPDATE = UPDATES.map(([opening]) => opening).join("|");
 const BETWEEN_UPDATES = new RegExp(`\\n\\n(?=${ANY_UPDATE})`);
 
-export const conventions: Client = {
+export const conventions: Conventions = {
   identity: {
     name: "opencode",
     userAgent: /^opencode\//,
-    introduction: /You are opencode/i,
+    introduction: /^You are opencode/i,
     folder: pathAfter("Working directory: "),
     sessionHeaders: ["x-session-id"],
     subagentHeaders: ["x-parent-session-id"],
@@ -52,9 +52,9 @@ export const conventions: Client = {
   startsIn: /^<env>\n {2}Working directory: (.{1,1000})/m,
   notes: [
     { opens: /^Instructions from: /, means: (_match, text) => ruleFiles(text) },
-    // Its experimental plan mode opens with Claude Code's words, and so shares that topic.
     {
-      opens: /^# Plan Mode - System Reminder/,
+      // The second is its experimental plan mode.
+      opens: /^(?:# Plan Mode - System Reminder|Plan mode is active\.)/,
       means: directive("plan mode", { isPlanning: true }),
     },
     { opens: /^Your operational mode has changed from plan/, means: directive("plan mode") },
@@ -163,6 +163,12 @@ export const conventions: Client = {
       answered: taskState,
     },
   ],
+  mcp: {
+    // Nothing marks where a server's name ends, so one with `_` in it is known by its first word.
+    name: /^(?!plan_(?:enter|exit)$|(?:list|read)_mcp_)([^_]+)_(.+)$/,
+    isLoose: true,
+    turnOff: (server) => `"enabled": false for "${server}" under "mcp" in opencode.json`,
+  },
   notRun: /^(?:Error: )?The user (?:rejected permission|has specified a rule)/,
   attaching: { toolMedia: /^Attached (?:media|image\(s\)) from tool result:$/ },
   rejection:

@@ -1,9 +1,8 @@
-// What opencode's tools do to files. Its `bash` and `grep` take the same arguments as pi's, so
-// those two read both clients' results.
+// What opencode's tools do to files.
 
 import { type JsonObject, objects, string } from "../../base/wire/json.ts";
 import type { Read, Seen } from "../../core/compaction/files/action.ts";
-import type { FileCall } from "../../core/conventions/client.ts";
+import type { FileCall } from "../../core/conventions/contract.ts";
 import {
   edited,
   type EditResults,
@@ -61,11 +60,9 @@ export function edit(input: JsonObject): FileCall {
   return editsFile(path, action, EDIT_RESULTS);
 }
 
-const NOT_RUN = /^(?:Tool execution was blocked|Validation failed for tool)/;
 const STOPPED =
-  /(?:<\/(?:shell|bash)_metadata>|(?:^|\n)Command (?:exited with code -?\d+|aborted|timed out after \d+ seconds)|Tool execution (?:aborted|was interrupted\])|<exited with exit code [1-9]\d*>)\s{0,4}$/;
-const CUT =
-  /^\.\.\.output truncated\.\.\.|\n\n\[Showing (?:lines|last) [^\n]{1,200}Full output: |\nThe tool call succeeded but the output was truncated/;
+  /(?:<\/(?:shell|bash)_metadata>|Tool execution (?:aborted|was interrupted\])|<exited with exit code [1-9]\d*>)\s{0,4}$/;
+const CUT = /^\.\.\.output truncated\.\.\.|\nThe tool call succeeded but the output was truncated/;
 /** Copilot CLI's tool has this name too. */
 const COPILOT_STATUS = /\n?<(?:exited|shellId|command with id)[^\n]{1,200}>$/;
 
@@ -76,20 +73,15 @@ export function bash(input: JsonObject): FileCall {
 
 /** opencode does not tell the model a command's exit code, so no result proves success. */
 function shellOutput(text: string): ShellOutput {
-  if (NOT_RUN.test(text)) return { status: "refused" };
   const ending = text.slice(-300);
   if (STOPPED.test(ending)) return { status: "failed" };
   if (CUT.test(text) || COPILOT_STATUS.test(ending)) return { status: "unknown" };
   return { status: "unknown", printed: text === "(no output)" ? "" : text };
 }
 
-const OPENCODE_MATCH: Numbering = {
+const MATCH: Numbering = {
   prefix: /^ {2}Line (\d{1,10}): /,
   isCut: (text) => text.length > 2000,
-};
-const PI_MATCH: Numbering = {
-  prefix: /^[^\s:]{1,300}?[:-](\d{1,10})[:-] /,
-  isCut: (text) => text.endsWith("... [truncated]"),
 };
 
 export function grep(input: JsonObject): FileCall {
@@ -98,18 +90,14 @@ export function grep(input: JsonObject): FileCall {
 }
 
 function hasMatches(text: string): boolean {
-  return /^Found \d+ match/.test(text) || PI_MATCH.prefix.test(text);
+  return /^Found \d+ match/.test(text);
 }
 
 /** Some versions search the folder of the file that they are given. */
 function matchesIn(name: string): Read["seenIn"] {
   return (output) => {
-    if (!/^Found \d+ match/.test(output)) {
-      const own = linesOf(output).filter((line) => line.startsWith(name));
-      return seenFrom(numberedLines(own.join("\n"), PI_MATCH));
-    }
     const headings = linesOf(output).filter((line) => /^\S/.test(line) && line.endsWith(":"));
     const isAlone = headings.length === 1 && headings[0]?.split(/[/\\]/).at(-1) === `${name}:`;
-    return isAlone ? seenFrom(numberedLines(output, OPENCODE_MATCH)) : undefined;
+    return isAlone ? seenFrom(numberedLines(output, MATCH)) : undefined;
   };
 }

@@ -1,34 +1,37 @@
 // pi turns a skill, its own summaries and the user's shell commands into user messages.
 
+import type { Conventions } from "../../core/conventions/contract.ts";
+import { looksUp } from "../../core/conventions/file_calls.ts";
+import { ranByUser } from "../../core/conventions/shell_calls.ts";
 import {
   argument,
-  type Client,
   directive,
   type Meaning,
   output,
   pathAfter,
   report,
+  skillAt,
+  skillIfRead,
   words,
-} from "../../core/conventions/client.ts";
-import { looksUp } from "../../core/conventions/file_calls.ts";
-import { ranByUser } from "../../core/conventions/shell_calls.ts";
-import { skillAt, skillIfRead } from "../../core/conventions/skill_file.ts";
+} from "../../core/conventions/vocabulary.ts";
 import * as files from "./files.ts";
-
-/** How the system prompt opens, in the versions that use message threads. */
-export const PREAMBLE = "You are a coding assistant running inside pi,";
 
 /** One system message can change several sections, and a section can hold any text. */
 const NEXT_SECTION = /\n\n(?=(?:Updated|Removed) system prompt section ")/;
 
-export const conventions: Client = {
+export const conventions: Conventions = {
   identity: {
     name: "pi",
     userAgent: /^pi(?:\/|$)/,
-    introduction: /(?:operating|running) inside pi\b/,
+    introduction: /^You are an? [\w ]{1,40} (?:operating|running) inside pi\b/,
     folder: pathAfter(String.raw`(?:Current working directory: |<cwd>\\n)`),
   },
   wrappers: [],
+  mcp: {
+    name: /^mcp__(.+?)__(.+)$/,
+    turnOff: (server) => `"enabled": false for "${server}" in mcp.json`,
+  },
+  leavesThreadOn: "thread_unsupported_request",
   startsIn:
     /(?:^|\n)(?:Current working directory: (?=.{1,1000}\n?$)|<cwd>\n(?=.{1,1000}\n<\/cwd>))(.+)/,
   attaching: {
@@ -91,7 +94,13 @@ export const conventions: Client = {
       files: files.edit,
     },
     { name: /find|ls/, subject: argument("pattern", "path"), files: looksUp },
-    // Its `bash` and `grep` take the same arguments as opencode's, whose rows serve for both.
+    { name: "bash", claims: files.hasShellNotice, subject: argument("command"), files: files.bash },
+    {
+      name: "grep",
+      claims: files.hasMatches,
+      subject: argument("pattern", "path"),
+      files: files.grep,
+    },
   ],
 };
 

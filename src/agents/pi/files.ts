@@ -2,7 +2,7 @@
 
 import { type JsonObject, objects, string } from "../../base/wire/json.ts";
 import type { Edit, Read } from "../../core/compaction/files/action.ts";
-import type { FileCall } from "../../core/conventions/client.ts";
+import type { FileCall } from "../../core/conventions/contract.ts";
 import {
   edited,
   type EditResults,
@@ -12,14 +12,18 @@ import {
   rangeOf,
   readsFile,
   replacement,
+  searchesFile,
   wrote,
 } from "../../core/conventions/file_calls.ts";
 import {
   countedFrom,
   linesOf,
   looksLikeFailure,
+  numberedLines,
+  type Numbering,
   seenFrom,
 } from "../../core/conventions/file_text.ts";
+import { runsCommand, type ShellOutput } from "../../core/conventions/shell_calls.ts";
 
 const NO_TEXT = /^(?:Read image file \[|\[Line \d+ is [^\n]{1,30}, exceeds )/;
 const FOOTER =
@@ -75,4 +79,47 @@ export function edit(input: JsonObject): FileCall {
 function applyInOrder(edits: readonly (Edit | undefined)[]): boolean {
   return edits.length <= MOST_EDITS &&
     edits.every((edit, at) => !edits.slice(0, at).some((it) => it?.new.includes(edit?.old ?? "")));
+}
+
+const NOT_RUN = /^(?:Tool execution was blocked|Validation failed for tool)/;
+const STOPPED =
+  /(?:^|\n)Command (?:exited with code -?\d+|aborted|timed out after \d+ seconds)\s{0,4}$/;
+const CUT = /\n\n\[Showing (?:lines|last) [^\n]{1,200}Full output: /;
+
+export function bash(input: JsonObject): FileCall {
+  return runsCommand(string(input.command), shellOutput, {});
+}
+
+/** Whether pi has said something of its own in a command's result. */
+export function hasShellNotice(text: string): boolean {
+  return shellOutput(text).printed === undefined;
+}
+
+/** An extension may have replaced the tool, so no result proves success. */
+function shellOutput(text: string): ShellOutput {
+  if (NOT_RUN.test(text)) return { status: "refused" };
+  if (STOPPED.test(text.slice(-300))) return { status: "failed" };
+  if (CUT.test(text)) return { status: "unknown" };
+  return { status: "unknown", printed: text === "(no output)" ? "" : text };
+}
+
+const MATCH: Numbering = {
+  prefix: /^[^\s:]{1,300}?[:-](\d{1,10})[:-] /,
+  isCut: (text) => text.endsWith("... [truncated]"),
+};
+
+export function grep(input: JsonObject): FileCall {
+  const name = string(input.path).split(/[/\\]/).at(-1) ?? "";
+  return searchesFile(input, matchesIn(name), hasMatches);
+}
+
+export function hasMatches(text: string): boolean {
+  return MATCH.prefix.test(text);
+}
+
+function matchesIn(name: string): Read["seenIn"] {
+  return (output) => {
+    const own = linesOf(output).filter((line) => line.startsWith(name));
+    return seenFrom(numberedLines(own.join("\n"), MATCH));
+  };
 }

@@ -1,9 +1,11 @@
 // Qwen Code began as a fork of Gemini CLI, and has since taken on many of Claude Code's notes. The
-// rows of those two serve for what it shares with them, such as the start of plan mode.
+// rows of those two serve for what it shares with them, such as the start of plan mode, its
+// suggestions and its check of who speaks next.
 
+import type { Conventions } from "../../core/conventions/contract.ts";
+import { delegatesUnless } from "../../core/conventions/file_calls.ts";
 import {
   argument,
-  type Client,
   directive,
   entered,
   type Meaning,
@@ -16,9 +18,9 @@ import {
   shown,
   started,
   words,
-} from "../../core/conventions/client.ts";
-import { delegatesUnless, looksUp } from "../../core/conventions/file_calls.ts";
-import { skillAnswered as clineSkillAnswered } from "../cline/conventions.ts";
+} from "../../core/conventions/vocabulary.ts";
+import { conventions as claudeCode } from "../claude_code/conventions.ts";
+import { conventions as gemini } from "../gemini/conventions.ts";
 import { qwenEdit } from "../gemini/files.ts";
 
 const DATE = /The current date is: [^\n]{1,100}\. Note: This is the authoritative current date/;
@@ -32,12 +34,18 @@ const PRELUDE = [
 ];
 const RULE = /^--- Rule from: ([^\n]{1,500}) ---$/m;
 
-export const conventions: Client = {
+export const conventions: Conventions = {
   identity: {
     name: "Qwen Code",
     userAgent: /^QwenCode\//,
-    introduction: /You are Qwen Code/,
+    introduction: /^You are Qwen Code/,
     folder: pathAfter("I'm currently working in the directory: "),
+  },
+  extends: [claudeCode, gemini],
+  sideRequests: [/^First, reason in your <analysis> block\. Then, produce the <state_snapshot>/],
+  mcp: {
+    name: /^mcp__(.+?)__(.+)$/,
+    turnOff: (server) => `"${server}" in mcp.excluded in settings.json`,
   },
   wrappers: ["system-reminder", "task-notification"],
   // On resume it writes the prelude anew, with the folder as it is then, and leaves out the dates.
@@ -87,14 +95,12 @@ export const conventions: Client = {
       subject: argument("file_path"),
       files: qwenEdit,
     },
-    { name: "list_directory", takes: "path", subject: argument("path"), files: looksUp },
     {
       name: "todo_write",
       takes: "todos",
       failed: /^(?!Todos have been modified|Todo list (?:has been cleared|is already up to date))/,
       called: setsPlan,
     },
-    // Cline's has the same name and argument, so only the answer tells them apart.
     { name: "skill", takes: "skill", subject: argument("skill"), answered: skillAnswered },
     {
       name: "agent",
@@ -137,8 +143,7 @@ function ruleFiles(note: string): Meaning[] {
 function skillAnswered(text: string, name: string): Meaning[] {
   const path = /^Base directory for this skill: ([^\n]{1,500})/.exec(text)?.[1];
   if (path) return [reference(`skill ${name}`, { path })];
-  if (text.startsWith(`Skill "${name}" is already loaded`)) return [pointer(`skill ${name}`)];
-  return clineSkillAnswered(text, name);
+  return text.startsWith(`Skill "${name}" is already loaded`) ? [pointer(`skill ${name}`)] : [];
 }
 
 /** A subagent in the background reports later, in a notification like Claude Code's. */

@@ -1,3 +1,4 @@
+import { home } from "../../base/system/paths.ts";
 import type { JsonObject } from "../../base/wire/json.ts";
 import type { Dialect, Usage } from "../../core/dialects/dialect.ts";
 import type { Mark } from "./marks.ts";
@@ -33,6 +34,8 @@ export class Transcript {
   thread: string | undefined;
   /** What each message told the agent, in a format that says so. Otherwise only roles do. */
   marks: Map<JsonObject, Mark[]> | undefined;
+  /** How each block of the system prompt opens, in a recorded request. */
+  prompt: readonly string[] = [];
   #sent = 0;
 
   /** `part` tells it from the others in its file. */
@@ -78,11 +81,29 @@ export class Transcript {
   }
 }
 
+/** A folder to search, and the names of the transcripts in it. */
+export interface SessionFolder {
+  path: string;
+  names: RegExp;
+}
+
+/** The names of files of JSON lines, packed or not. */
+export const JSON_LINES = /\.jsonl(?:\.gz|\.zst)?$/;
+
+/** The folder that a variable names, if it is set. */
+export function folderIn(variable: string): string | undefined {
+  return Deno.env.get(variable)?.replace(/^~(?=\/|$)/, () => home()) || undefined;
+}
+
 /** One way of recording conversations. */
 export interface Format {
   name: string;
-  /** Whether a record, which is a line of JSON or a whole JSON file, is in this format. */
+  /** Whether a record, which is a line of JSON or a whole JSON file, is in this format and no other. */
   recognises(record: JsonObject): boolean;
+  /** Where its sessions are saved, whether or not the folders exist. */
+  folders?(): SessionFolder[];
+  /** The file that would hold all of this one and more, so that the two count once. */
+  successorOf?(path: string): string | undefined;
 }
 
 /** A format in which each record is a conversation. */

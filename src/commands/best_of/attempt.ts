@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { CONVENTIONS } from "../../agents/registry.ts";
 import { causeOf } from "../../base/system/errors.ts";
 import { createLog } from "../../base/system/log.ts";
 import { makePrivateFolder, readIfExists } from "../../base/system/paths.ts";
@@ -58,6 +59,7 @@ export class Attempt {
     this.proxy = new Proxy(
       task.settings,
       createLog((line) => this.#note(line), task.settings.verbose),
+      CONVENTIONS,
     );
   }
 

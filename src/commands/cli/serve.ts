@@ -24,6 +24,7 @@ export function serve(cliff: Command): void {
       }
       const settings = await readSettings();
       const { serveUntilStopped } = await import("../../core/server/daemon.ts");
-      await serveUntilStopped(settings, createLog(console.error, settings.verbose));
+      const { CONVENTIONS } = await import("../../agents/registry.ts");
+      await serveUntilStopped(settings, createLog(console.error, settings.verbose), CONVENTIONS);
     });
 }

@@ -1,3 +1,4 @@
+import { CONVENTIONS } from "../../agents/registry.ts";
 import { SILENT } from "../../base/system/log.ts";
 import { sawTooth } from "../../base/terminal/chart.ts";
 import { brief, counted, percent, whole } from "../../base/terminal/format.ts";
@@ -48,7 +49,7 @@ export async function runDemo(): Promise<string> {
   const [direct, behindProxy] = [startProvider(clock), startProvider(clock)];
   // The stand-in is local and has no price, so the usual timing has to be asked for.
   const settings = withDefaults({ store: IN_MEMORY, timing: "auto" });
-  const proxy = new ObservedProxy(settings, SILENT, { clock });
+  const proxy = new ObservedProxy(settings, SILENT, CONVENTIONS, { clock });
   const listener = listen(proxy, { anthropic: behindProxy.origin }, "127.0.0.1", 0);
   await converse(direct.origin, wait);
   await converse(listener.origin, wait);

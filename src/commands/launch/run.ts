@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { CONVENTIONS } from "../../agents/registry.ts";
 import { runInForeground } from "../../base/system/foreground.ts";
 import { appendingTo, createLog, surviveStrayErrors } from "../../base/system/log.ts";
 import { statePath } from "../../base/system/paths.ts";
@@ -16,7 +17,7 @@ export async function runThroughProxy(words: string[], settings: Settings): Prom
   const lackLog = (error: unknown) => omissions.add("its log", statePath(), error);
   const log = createLog(appendingTo(logPath), settings.verbose, lackLog);
   surviveStrayErrors(log);
-  const proxy = new LazyProxy(settings, log);
+  const proxy = new LazyProxy(settings, log, CONVENTIONS);
   const session = new Session(proxy, `cliff run ${basename(words[0] ?? "")}`, omissions);
   let exitCode;
   try {

@@ -76,13 +76,14 @@ export function cliffPlayer(script: Script, settings: EngineSettings, describe?:
 }
 
 function requestOf(
-  { dialect, sourceOf, cacheMs }: Script,
+  { dialect, rows, sourceOf, cacheMs }: Script,
   settings: EngineSettings,
   history: History,
   model: string,
 ): ModelRequest {
   return {
     dialect,
+    rows,
     model,
     settings,
     history,

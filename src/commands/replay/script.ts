@@ -1,5 +1,6 @@
 // A transcript made ready to play: each message read by the engine, each request given its scale.
 
+import { CONVENTIONS } from "../../agents/registry.ts";
 import { marksByRole } from "../../agents/shared/marks.ts";
 import type { Step, Transcript } from "../../agents/shared/transcript.ts";
 import { encode, sha256 } from "../../base/wire/bytes.ts";
@@ -11,6 +12,8 @@ import { Lookback } from "../../core/compaction/lookback.ts";
 import type { Part } from "../../core/compaction/message.ts";
 import type { RuleSettings } from "../../core/compaction/settings.ts";
 import { CHARS_PER_TOKEN } from "../../core/compaction/text.ts";
+import { KnownAgents } from "../../core/conventions/known_agents.ts";
+import type { Rows } from "../../core/conventions/rows.ts";
 import type { Dialect } from "../../core/dialects/dialect.ts";
 import { scaleFrom } from "../../core/engine/calibration.ts";
 import { readMessage } from "../../core/engine/reading.ts";
@@ -47,6 +50,7 @@ export interface ScriptStep extends Omit<Step, "added" | "scale" | "model" | "ti
 export interface Script {
   dialect: Dialect;
   settings: RuleSettings;
+  rows: Rows;
   steps: ScriptStep[];
   sourceOf(entry: Entry | undefined): Source;
   /** Estimated tokens before the messages, including what the transcript leaves out. */
@@ -61,6 +65,7 @@ export interface Script {
   fileEventsIn(entry: Entry): readonly FileEvent[];
 }
 
+const KNOWN_AGENTS = new KnownAgents(CONVENTIONS);
 const NO_SOURCE: Source = {
   message: {},
   marks: [],
@@ -73,13 +78,14 @@ const NO_SOURCE: Source = {
 export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: boolean): Script {
   const { dialect } = transcript;
   const settings = { ...rule, userResults: rule.userResults || transcript.userResults };
+  const rows = KNOWN_AGENTS.rowsUnder(settings, ownRows(transcript));
   const shares = noShares();
   const sources = new Map<Entry | undefined, Source>();
   const sourceOf = (entry: Entry | undefined) => sources.get(entry) ?? NO_SOURCE;
   let history = new History(transcript.fixedTokens);
   let earlier = new Lookback(history);
   const add = (message: JsonObject): Entry => {
-    const read = readAfter(earlier, message, { dialect, settings });
+    const read = readAfter(earlier, message, { dialect, settings, rows });
     const hash = sha256(sourceOf(history.entryAt(history.length - 1)).hash + read.identity);
     history.append(read.entry);
     const inHead = history.length === 0;
@@ -128,6 +134,7 @@ export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: 
   return {
     dialect,
     settings,
+    rows,
     steps,
     sourceOf,
     fixedTokens,
@@ -135,6 +142,11 @@ export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: 
     needs: () => needsOf(transcript),
     fileEventsIn: (entry) => fileEventsOf(transcript).get(sourceOf(entry).message) ?? [],
   };
+}
+
+function ownRows({ agent, prompt }: Transcript): Rows {
+  const writer = CONVENTIONS.find(({ identity }) => identity.name === agent);
+  return writer ? KNOWN_AGENTS.rowsOf(writer) : KNOWN_AGENTS.identify({ prompt }).rows;
 }
 
 /** The script with every request made to `model`, if one is given. */
@@ -146,10 +158,10 @@ export function asModel(script: Script, model: string | undefined): Script {
 export function readAfter(
   earlier: Lookback,
   message: JsonObject,
-  { dialect, settings }: Pick<Script, "dialect" | "settings">,
+  { dialect, settings, rows }: Pick<Script, "dialect" | "settings" | "rows">,
 ): ReturnType<typeof readMessage> {
   const bytes = encode(JSON.stringify(message));
-  return readMessage(dialect, bytes, scanValue(bytes, 0), earlier, settings);
+  return readMessage(dialect, bytes, scanValue(bytes, 0), earlier, settings, rows);
 }
 
 /** How much of a message is tool output. */

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { claudeNetworkOf } from "../../agents/claude_code/launch.ts";
+import { CONVENTIONS } from "../../agents/registry.ts";
 import { causeOf } from "../../base/system/errors.ts";
 import { appendingTo, createLog } from "../../base/system/log.ts";
 import { remove, writeWhole } from "../../base/system/paths.ts";
@@ -19,7 +20,7 @@ export async function serveAsService(
     // Nobody sees a service's standard error, so a broken settings file must reach the log.
     const settings = await readSettings();
     const log = createLog(write, settings.verbose);
-    await serveUntilStopped(settings, log, (accepting) => {
+    await serveUntilStopped(settings, log, CONVENTIONS, (accepting) => {
       hasStarted = true;
       try {
         if (accepting) writeWhole(pidFile, `${Deno.pid}\n`);

@@ -10,6 +10,8 @@ import type { Dialect } from "../../core/dialects/dialect.ts";
 import { codeAssist, gemini } from "../../core/dialects/gemini.ts";
 import { DIALECTS } from "../../core/dialects/mod.ts";
 import { responses } from "../../core/dialects/responses.ts";
+import { promptOpenings } from "../../core/dialects/system_prompt.ts";
+import { miniSweAgent } from "./scaffolds.ts";
 
 const ANTHROPIC_BLOCKS = ["tool_use", "tool_result", "thinking", "image", "document"];
 
@@ -17,7 +19,8 @@ const ANTHROPIC_BLOCKS = ["tool_use", "tool_result", "thinking", "image", "docum
 export const requestBody: DocumentFormat = {
   name: "a request body",
   recognises: (body) =>
-    objects(body.messages ?? body.input).some((message) => "role" in message) ||
+    (objects(body.messages ?? body.input).some((it) => "role" in it) &&
+      !miniSweAgent.recognises(body)) ||
     Boolean(body.model && string(body.input)) || googlesDialectOf(body) !== undefined,
 
   read(body) {
@@ -30,7 +33,8 @@ export const requestBody: DocumentFormat = {
     const transcript = unfolded(dialect, list, { model: string(body.model) }, false);
     const history = string(body.input) ? body.input : list;
     const rest = JSON.stringify(body, (_, value) => value === history ? [] : value);
-    return Object.assign(transcript, { fixedTokens: length(rest) / CHARS_PER_TOKEN });
+    const prompt = promptOpenings(dialect, body, () => transcript.messages[0] ?? {});
+    return Object.assign(transcript, { fixedTokens: length(rest) / CHARS_PER_TOKEN, prompt });
   },
 };
 
@@ -54,6 +58,7 @@ export const debugDump: DocumentFormat = {
     const task = new Canonical(messages.find(({ role }) => role === "user")).text;
     return Object.assign(unfolded(dialect, messages, recorded, true), {
       fixedTokens: count(dump.fixed_tokens) ?? 0,
+      prompt: promptOpenings(dialect, {}, () => messages[0] ?? {}),
       thread: string(dump.sid) || task,
     });
   },

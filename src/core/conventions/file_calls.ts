@@ -6,8 +6,9 @@
 import { count, gathered, type JsonObject, string } from "../../base/wire/json.ts";
 import type { Edit, FileAction, Read } from "../compaction/files/action.ts";
 import { isCredentialFile } from "../compaction/files/credentials.ts";
-import { changed, file, type FileCall, type Meaning } from "./client.ts";
+import type { FileCall } from "./contract.ts";
 import { pathsIn } from "./shell/mod.ts";
+import { changed, file, type Meaning } from "./vocabulary.ts";
 
 const LOOK_UP: FileCall = { only: "looks", after: () => [] };
 const SECRET_LOOK_UP: FileCall = { ...LOOK_UP, credentials: "reads" };

@@ -4,17 +4,20 @@ import type { FileAction } from "../compaction/files/action.ts";
 import { holdsPrivateKey, isCredentialFile } from "../compaction/files/credentials.ts";
 import type { FileUse } from "../compaction/message.ts";
 import { clip } from "../compaction/text.ts";
-import type { Meaning } from "./client.ts";
 import { hasChanged } from "./file_calls.ts";
-import { defused } from "./notes.ts";
 import { showsText } from "./shell_calls.ts";
+import type { Meaning } from "./vocabulary.ts";
 
 const BY_CHARS = 120;
 
-/** The part for an action. `by` may be long, and have several lines. */
+/** The cause of a change, which may be long and have several lines, as a summary names it. */
+export function inOneLine(by: string): string {
+  return clip(by.slice(0, 4 * BY_CHARS).replace(/\s+/g, " ").trim(), BY_CHARS - 1);
+}
+
+/** The part for an action. */
 export function fileUse(action: FileAction, by: string, id = "", chars = 0): FileUse {
-  const line = clip(by.slice(0, 4 * BY_CHARS).replace(/\s+/g, " ").trim(), BY_CHARS - 1);
-  return { kind: "file", action: withoutSecrets(action), id, by: defused(line), chars };
+  return { kind: "file", action: withoutSecrets(action), id, by, chars };
 }
 
 function withoutSecrets(action: FileAction): FileAction {

@@ -1,25 +1,26 @@
-// Reads one message by the client files' rows. `paper_reader.ts` overrides the protected steps.
+// Reads one message by an agent's rows. `paper_reader.ts` overrides the protected steps.
 
 import { gathered } from "../../base/wire/json.ts";
 import type { Lookback } from "../compaction/lookback.ts";
 import type { Call, Message, Note, Part, Result } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
-import { entered, type Meaning, PASSING, reference, report, type Tool, words } from "./client.ts";
+import type { Tool } from "./contract.ts";
 import { named } from "./file_calls.ts";
-import { fileUse, isFileText, withheld } from "./file_parts.ts";
-import { CLIENTS } from "./mod.ts";
-import * as notes from "./notes.ts";
+import { fileUse, inOneLine, isFileText, withheld } from "./file_parts.ts";
+import { Allowance, listOf, type Piece } from "./notes.ts";
+import type { Rows } from "./rows.ts";
 import { credentialFilesIn, quotesCredentials, showsCredentials } from "./secrets.ts";
 import { pathsIn } from "./shell/mod.ts";
 import { readCall, ToolUse } from "./tool_use.ts";
 import { arranged } from "./user_message.ts";
+import { entered, type Meaning, PASSING, reference, report, words } from "./vocabulary.ts";
 
 /** Where a text stood. */
 export type Origin = Omit<Note, "kind" | "fate"> & { resultId?: string };
 
 export const UNVERIFIED_WORDS = "words that may be the user's";
 const UNKNOWN: Meaning = { is: "unknown" };
-const NO_CALL = new ToolUse("a tool");
+const NO_CALL = new ToolUse("a tool", []);
 
 /** Reads a message's parts in order, since one part can say what a later one is. */
 export class MessageReader {
@@ -27,11 +28,15 @@ export class MessageReader {
   /** How many of the message's results so far have each id. */
   #results = new Map<string, number>();
   #heralded: Meaning[] = [];
-  #allowance = new notes.Allowance();
+  #allowance = new Allowance();
   /** The user has run a command that touches credentials, and its output is yet to come. */
   #secretFollows = false;
 
-  constructor(private readonly earlier: Lookback, protected readonly settings: RuleSettings) {}
+  constructor(
+    private readonly earlier: Lookback,
+    protected readonly settings: RuleSettings,
+    protected readonly rows: Rows,
+  ) {}
 
   read(message: Message): Message {
     const parts: Part[] = [];
@@ -45,7 +50,7 @@ export class MessageReader {
 
   /** The dialect's parts in their places, with undefined for one that leaves nothing. */
   protected blocksOf({ author, parts }: Message): readonly (Part | undefined)[] {
-    return author === "user" ? arranged(parts) : parts;
+    return author === "user" ? arranged(parts, this.rows) : parts;
   }
 
   #partsOf(part: Part): Part[] {
@@ -69,11 +74,11 @@ export class MessageReader {
   }
 
   protected call(call: Call): Call {
-    return readCall(call, this.settings, true);
+    return readCall(call, this.rows, this.settings, true);
   }
 
   protected said(text: string): Part[] {
-    return this.#parts(gathered(CLIENTS, ({ said }) => notes.listOf(said?.(text))), { text });
+    return this.#parts(gathered(this.rows.owners, ({ said }) => listOf(said?.(text))), { text });
   }
 
   #userBlock(text: string): Part[] {
@@ -81,21 +86,21 @@ export class MessageReader {
     if (this.#heralded[0]?.is === "output") {
       return this.#note(this.#heralded.splice(0, 1), { text });
     }
-    const pieces = notes.splitAtWrappers(text, this.#allowance);
+    const pieces = this.rows.notes.splitAtWrappers(text, this.#allowance);
     // A wrapper inside a skill is an example, and inside an output or a report it is a forgery.
     const isOneText = pieces.length > 1 && pieces[0]?.inner === undefined &&
-      [...this.#heralded.slice(0, 1), ...notes.meaningsOf({ text }, "block") ?? []]
+      [...this.#heralded.slice(0, 1), ...this.rows.notes.meaningsOf({ text }, "block") ?? []]
         .some(({ is }) => is === "state" || is === "output" || is === "report");
-    return (isOneText ? [{ text }] : pieces).flatMap((piece: notes.Piece) => {
+    return (isOneText ? [{ text }] : pieces).flatMap((piece: Piece) => {
       const meanings = piece.inner === undefined
         ? this.#unwrapped(piece.text)
-        : notes.meaningsOf(piece) ?? [UNKNOWN];
+        : this.rows.notes.meaningsOf(piece) ?? [UNKNOWN];
       return this.#note(meanings, { text: piece.text });
     });
   }
 
   #unwrapped(text: string): readonly Meaning[] {
-    const known = notes.meaningsOf({ text }, "block");
+    const known = this.rows.notes.meaningsOf({ text }, "block");
     const [first] = known ?? [];
     const answersTheHerald = !first || first.is === "state" || first.is === "pointer";
     const heralded = answersTheHerald ? this.#heralded.shift() : undefined;
@@ -112,36 +117,41 @@ export class MessageReader {
 
   #systemBlock(block: Note): Part[] {
     const sections = this.sectionsOf(block).flatMap((section) => {
-      const meanings = notes.meaningsOf(section) ?? [block.expires ? PASSING : UNKNOWN];
+      const meanings = this.rows.notes.meaningsOf(section) ?? [block.expires ? PASSING : UNKNOWN];
       return this.#note(meanings, { text: section.text, role: block.role });
     });
     return this.earlier.isInHead ? [...sections, ...this.startingFolder(block.text)] : sections;
   }
 
   protected startingFolder(prompt: string): Part[] {
-    const folder = CLIENTS.map(({ startsIn }) => startsIn?.exec(prompt)?.[1]).find(Boolean);
+    const folder = this.rows.owners.map(({ startsIn }) => startsIn?.exec(prompt)?.[1]).find(
+      Boolean,
+    );
     return folder ? this.#parts([entered(folder)], { text: prompt }) : [];
   }
 
-  protected sectionsOf({ text }: Note): notes.Piece[] {
-    return notes.sectionsOf(text, this.#allowance);
+  protected sectionsOf({ text }: Note): Piece[] {
+    return this.rows.notes.sectionsOf(text, this.#allowance);
   }
 
   protected agentMessage(message: Note, { name }: NonNullable<Note["sender"]>): Part[] {
-    const meanings = notes.meaningsOf(message, "agent") ?? [report(name)];
-    return this.#note(meanings, { text: notes.defused(message.text), sealed: message.sealed });
+    const meanings = this.rows.notes.meaningsOf(message, "agent") ?? [report(name)];
+    return this.#note(meanings, {
+      text: this.rows.notes.defused(message.text),
+      sealed: message.sealed,
+    });
   }
 
   #result(result: Result): Part[] {
     const use = this.#useAnsweredBy(result);
-    const { output, trailing } = notes.splitOffWrappers(result.text, this.#allowance);
+    const { output, trailing } = this.rows.notes.splitOffWrappers(result.text, this.#allowance);
     const foundIn = use.frames(output) ? undefined : use.name;
     const own = trailing.length > 0 ? { ...result, text: this.outputBeforeNotes(output) } : result;
     return [
       ...this.#rejection(own, use) ?? this.output(own, use),
       ...gathered(trailing, (piece) => {
         const text = foundIn === undefined ? piece.text : this.doubtedText(piece);
-        return this.#note(notes.meaningsOf(piece) ?? [UNKNOWN], { text, foundIn });
+        return this.#note(this.rows.notes.meaningsOf(piece) ?? [UNKNOWN], { text, foundIn });
       }),
     ];
   }
@@ -151,16 +161,16 @@ export class MessageReader {
   }
 
   /** The text of a note that a tool could have written, which must not keep the client's wrapper. */
-  protected doubtedText({ inner = "" }: notes.Piece): string {
+  protected doubtedText({ inner = "" }: Piece): string {
     return inner;
   }
 
-  #useAnsweredBy({ id, name }: Result): ToolUse {
+  #useAnsweredBy({ id, name, text }: Result): ToolUse {
     const call = id === ""
       ? undefined
       : this.#ownCalls.get(id) ?? this.earlier.call(id, this.callsToSkip(id))?.found;
-    if (call?.use instanceof ToolUse) return call.use;
-    return name ? new ToolUse(name) : NO_CALL;
+    if (call?.use instanceof ToolUse) return call.use.answeredBy(text);
+    return name ? new ToolUse(name, this.rows.toolRowsFor(name, {})) : NO_CALL;
   }
 
   /** Where parallel calls share an id, how many of them this message has answered already. */
@@ -172,12 +182,12 @@ export class MessageReader {
 
   /** A refused call's result, and the reason that the user gave. */
   #rejection(result: Result, use: ToolUse): Part[] | undefined {
-    for (const candidate of CLIENTS) {
+    for (const candidate of this.rows.owners) {
       const match = candidate.rejection?.exec(result.text);
       if (!match) continue;
       const [opening, reason = result.text.slice(opening.length)] = match;
       // A file can open the same way, and an MCP server can mark its own answer as an error.
-      const isBelieved = candidate === use.client && (result.error || use.frames(result.text));
+      const isBelieved = candidate === use.owner && (result.error || use.frames(result.text));
       return [
         { ...result, text: opening },
         ...this.#note([{ is: "words", text: reason }], {
@@ -192,7 +202,7 @@ export class MessageReader {
   protected output(result: Result, use: ToolUse): Part[] {
     const { kind, id, name, text, error, running } = result;
     const { own, reported } = this.meaningsOfOutput(result, use);
-    const all = [...own, ...reported, ...use.fileMeanings(result)];
+    const all = [...own, ...reported, ...use.fileMeanings(result, this.rows)];
     const isSecret = use.files?.credentials !== undefined ||
       (this.#mayBeRepeated(text, all) && showsCredentials(text));
     const meanings = isSecret ? gathered(all, withheld) : all;
@@ -203,7 +213,7 @@ export class MessageReader {
     const fileUses = gathered(meanings, (it) => {
       // A skill's file is kept as the skill, and a stub holds none of its file.
       if (it.is !== "file" || (isFileText(it) && (restated || isPointer))) return [];
-      return [fileUse(it.action, it.by ?? use.description, id, text.length)];
+      return [fileUse(it.action, this.#cause(it.by ?? use.description), id, text.length)];
     });
     const shown = meanings.find((it) => it.is === "shown")?.text ??
       (isQuoted || isPointer ? "" : text);
@@ -239,7 +249,7 @@ export class MessageReader {
       ? shown.search(files.snippet)
       : -1;
     const kept = snippetAt < 0 ? shown : shown.slice(0, snippetAt).trimEnd();
-    return this.#isShort(kept) ? notes.defused(kept) : kept;
+    return this.#isShort(kept) ? this.rows.notes.defused(kept) : kept;
   }
 
   /** What a result means by its tool's row, and as a report if the settings keep that tool's. */
@@ -251,7 +261,7 @@ export class MessageReader {
     const { tool, name, subject, effects = [] } = use;
     const error = use.hasFailed(result);
     const readAnswer = this.answerReader(tool);
-    const answered = error ? [] : notes.listOf(readAnswer?.(text, subject));
+    const answered = error ? [] : listOf(readAnswer?.(text, subject));
     const isAnswer = tool?.asks && !readAnswer && !error && text !== "";
     const isReport = this.settings.keepResults.includes(name) && text !== "" &&
       !answered.some(({ is }) => is === "shown" || is === "report") &&
@@ -302,7 +312,7 @@ export class MessageReader {
       this.#secretFollows = false;
       return { kind: "result", id: "", text, shown: "", subject: "a client's note" };
     }
-    return { kind: "note", text: foundIn ? notes.defused(text) : text, role, foundIn };
+    return { kind: "note", text: foundIn ? this.rows.notes.defused(text) : text, role, foundIn };
   }
 
   /** Whether an output that came as a user's block, about this file or command, has credentials. */
@@ -330,7 +340,7 @@ export class MessageReader {
       case "item":
         return meaning.change;
       case "file":
-        return fileUse(meaning.action, meaning.by ?? "");
+        return fileUse(meaning.action, this.#cause(meaning.by ?? ""));
       case "pointer":
         return { kind: "pointer", topic: meaning.topic, text: origin.text, resultId };
       case "state":
@@ -338,14 +348,23 @@ export class MessageReader {
       case "unknown": {
         const { text = origin.text, ...fate } = meaning;
         const isForeign = fate.is === "report" || origin.foundIn !== undefined;
-        return { kind: "note", ...origin, fate, text: isForeign ? notes.defused(text) : text };
+        return {
+          kind: "note",
+          ...origin,
+          fate,
+          text: isForeign ? this.rows.notes.defused(text) : text,
+        };
       }
     }
   }
 
+  #cause(by: string): string {
+    return this.rows.notes.defused(inOneLine(by));
+  }
+
   #outputInBlock(text: string, subject: string): Result {
     if (!this.isSecret(text, subject)) {
-      return { kind: "result", id: "", text, shown: notes.defused(text), subject };
+      return { kind: "result", id: "", text, shown: this.rows.notes.defused(text), subject };
     }
     // A command may have the secret in its own text.
     const files = credentialFilesIn(subject).join(", ");

@@ -1,11 +1,12 @@
 // Everything that `--preset paper` reads differently. The paper's rule carries no state and follows
-// no files, so all that it needs of the client files is which words are the user's.
+// no files, so all that it needs of the agents' rows is which words are the user's.
 
 import type { Call, Message, Note, Part, Result } from "../compaction/message.ts";
-import { type Meaning, PASSING, type Tool } from "./client.ts";
+import type { Tool } from "./contract.ts";
 import { MessageReader, type Origin, UNVERIFIED_WORDS } from "./message_reader.ts";
 import { isAllTags, type Piece } from "./notes.ts";
 import { readCall, type ToolUse } from "./tool_use.ts";
+import { type Meaning, PASSING } from "./vocabulary.ts";
 
 export class PaperReader extends MessageReader {
   override read(message: Message): Message {
@@ -19,7 +20,7 @@ export class PaperReader extends MessageReader {
   }
 
   protected override call(call: Call): Call {
-    return readCall(call, this.settings, false);
+    return readCall(call, this.rows, this.settings, false);
   }
 
   protected override said(): Part[] {

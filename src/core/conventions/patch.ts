@@ -1,9 +1,9 @@
-// The patch format that Codex introduced, and that opencode and Cline's forks also give to GPT models.
+// The patch format of OpenAI's models, which several agents give to them.
 
 import { gathered, string } from "../../base/wire/json.ts";
 import type { Edit, FileAction } from "../compaction/files/action.ts";
 import { isCredentialFile } from "../compaction/files/credentials.ts";
-import type { FileCall, Tool } from "./client.ts";
+import type { FileCall, Tool } from "./contract.ts";
 import { afterEdit, hasChanged, type Verdict } from "./file_calls.ts";
 import { linesOf } from "./file_text.ts";
 

@@ -3,8 +3,9 @@
 
 import type { FileAction, Printed, Read } from "../compaction/files/action.ts";
 import { isCredentialFile } from "../compaction/files/credentials.ts";
-import { file, type FileCall, type Meaning, SECRET } from "./client.ts";
+import type { FileCall } from "./contract.ts";
 import { readShell, type ShellCall, type ShellOptions } from "./shell/mod.ts";
+import { file, type Meaning, SECRET } from "./vocabulary.ts";
 
 /** What a result says of its command. */
 export interface ShellOutput {

@@ -5,34 +5,50 @@ import { holdsPrivateKey } from "../compaction/files/credentials.ts";
 import type { Call, Result } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { clip } from "../compaction/text.ts";
-import type { Client, FileCall, Meaning, Tool } from "./client.ts";
+import type { Conventions, FileCall, Tool } from "./contract.ts";
 import { afterNothing, mayWrite, stringsIn } from "./file_calls.ts";
-import { CLIENTS } from "./mod.ts";
 import { listOf } from "./notes.ts";
+import type { Rows, ToolRow } from "./rows.ts";
 import { credentialFilesIn } from "./secrets.ts";
 import { locatingArguments, signature, signatureWithoutText } from "./signature.ts";
+import type { Meaning } from "./vocabulary.ts";
 
-const ROWS = CLIENTS.flatMap((client) => client.tools.map((tool) => ({ client, tool })));
 const SUBJECT_CHARS = 4000;
 
 /** What must be known of a call to read its result. Of long arguments it keeps only an edit's text. */
 export class ToolUse {
-  readonly client?: Client;
+  readonly owner?: Conventions;
   readonly tool?: Tool;
   readonly subject: string;
   readonly effects?: readonly Meaning[];
   readonly files?: FileCall;
+  /** The same call as later rows read it, which may yet claim its result. */
+  readonly #rivals?: readonly ToolUse[];
 
-  /** `followsFiles` says whether to work out what the call does to files. */
-  constructor(readonly name: string, input: JsonObject = {}, followsFiles = false) {
-    const { client, tool } = ROWS.find(({ tool }) => isRowFor(tool, name, input)) ?? {};
-    this.client = client;
+  /** `matching` are its rows. `followsFiles` says whether to work out what it does to files. */
+  constructor(
+    readonly name: string,
+    matching: readonly ToolRow[],
+    input: JsonObject = {},
+    followsFiles = false,
+  ) {
+    const { owner, tool } = matching[0] ?? {};
+    const rivals = matching.slice(1).filter((row) => row.tool.claims);
+    if (rivals.length > 0) {
+      this.#rivals = rivals.map((row) => new ToolUse(name, [row], input, followsFiles));
+    }
+    this.owner = owner;
     this.tool = tool;
     if (followsFiles) this.files = fileCall(tool, input);
     const subject = tool?.subject?.(input) ??
       string(locatingArguments(Object.entries(input))[0]?.[1]);
     this.subject = clip(this.#withoutSecrets(subject, input), SUBJECT_CHARS);
     if (tool?.called) this.effects = listOf(tool.called(input, this.subject));
+  }
+
+  /** The reading of the call that fits its result. */
+  answeredBy(text: string): ToolUse {
+    return this.#rivals?.find(({ tool }) => tool?.claims?.(text)) ?? this;
   }
 
   /** A command that writes a credential file has the secret in its own text. */
@@ -54,11 +70,11 @@ export class ToolUse {
   }
 
   /** What the call did to files, given its result. One that the client never ran did nothing. */
-  fileMeanings(result: Result): Meaning[] {
-    const clients = this.client ? [this.client] : CLIENTS;
+  fileMeanings(result: Result, rows: Rows): Meaning[] {
+    const owners = this.owner ? [this.owner] : rows.owners;
     const { files } = this;
     if (!files) return [];
-    const wasRun = !clients.some(({ notRun }) => notRun?.test(result.text));
+    const wasRun = !owners.some(({ notRun }) => notRun?.test(result.text));
     const hasFailed = this.hasFailed(result) || result.running === true;
     const meanings = wasRun ? files.after(result.text, hasFailed) : [];
     return meanings.length > 0 ? meanings : afterNothing(files, result.text);
@@ -71,11 +87,16 @@ export class ToolUse {
   }
 }
 
-/** The call, with what the client files know of it. */
-export function readCall(call: Call, settings: RuleSettings, followsFiles: boolean): Call {
+/** The call, with what the rows know of it. */
+export function readCall(
+  call: Call,
+  rows: Rows,
+  settings: RuleSettings,
+  followsFiles: boolean,
+): Call {
   const { kind, id, name, input } = call;
   const named = typeof input === "string" ? { text: input } : object(input);
-  const use = new ToolUse(name, named, followsFiles);
+  const use = new ToolUse(name, rows.toolRowsFor(name, named), named, followsFiles);
   const question = use.tool?.asks ? signature(call, 0) : undefined;
   const isChore = use.files?.only && true;
   return { kind, id, name, input, use, question, isChore, signature: lineFor(call, use, settings) };
@@ -97,11 +118,4 @@ function fileCall(tool: Tool | undefined, input: JsonObject): FileCall | undefin
   return mayHoldKey && stringsIn(input).some(holdsPrivateKey)
     ? { ...call, credentials: "writes" }
     : call;
-}
-
-function isRowFor(tool: Tool, name: string, input: JsonObject): boolean {
-  const isNamed = typeof tool.name === "string"
-    ? tool.name === name
-    : tool.name.exec(name)?.[0] === name;
-  return isNamed && (tool.takes === undefined || tool.takes in input);
 }

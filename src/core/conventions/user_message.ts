@@ -3,41 +3,38 @@
 
 import { isCredentialFile } from "../compaction/files/credentials.ts";
 import type { Attachment, Part } from "../compaction/message.ts";
-import { CLIENTS } from "./mod.ts";
-
-const HOUSEKEEPING = CLIENTS.flatMap(({ housekeeping }) => housekeeping ?? []);
-const ATTACHING = CLIENTS.flatMap(({ attaching }) => attaching ?? []);
-const TOOL_MEDIA = ATTACHING.flatMap(({ toolMedia }) => toolMedia ?? []);
-const CAPTION_ABOVE = ATTACHING.flatMap(({ captionAbove }) => captionAbove ?? []);
-const CAPTION_BELOW = ATTACHING.flatMap(({ captionBelow }) => captionBelow ?? []);
-const CAPTION_IN_LIST = ATTACHING.flatMap(({ captionInList }) => captionInList ?? []);
-const FILE_HEADING = ATTACHING.flatMap(({ fileHeading }) => fileHeading ?? []);
-const FILE_ELEMENT = ATTACHING.flatMap(({ fileElement }) => fileElement ?? []);
+import type { Attaching, Conventions } from "./contract.ts";
+import type { Rows } from "./rows.ts";
 
 /** A message's parts in their places, with undefined for one that is left out. */
 type Blocks = (Part | undefined)[];
+type Owners = readonly Conventions[];
 
 /** The parts of a user's message, as they are to be read one by one. */
-export function arranged(parts: readonly Part[]): Blocks {
+export function arranged(parts: readonly Part[], { owners }: Rows): Blocks {
   const blocks: Blocks = [...parts];
-  if (parts.some(({ kind }) => kind === "attachment")) nameAttachments(blocks);
+  if (parts.some(({ kind }) => kind === "attachment")) nameAttachments(blocks, owners);
   if (parts.some(({ kind }) => kind === "human")) {
-    leaveOutHousekeeping(blocks);
-    leaveOutCredentials(blocks);
+    leaveOutHousekeeping(blocks, owners);
+    leaveOutCredentials(blocks, owners);
   }
   return blocks;
 }
 
-function matchIn(block: Part | undefined, patterns: readonly RegExp[]) {
+function patterns(owners: Owners, kind: Exclude<keyof Attaching, "fileElement">): RegExp[] {
+  return owners.flatMap(({ attaching }) => attaching?.[kind] ?? []);
+}
+
+function matchIn(block: Part | undefined, candidates: readonly RegExp[]) {
   if (block?.kind !== "human") return undefined;
-  for (const pattern of patterns) {
+  for (const pattern of candidates) {
     const match = pattern.exec(block.text);
     if (match) return match;
   }
 }
 
-function leaveOutHousekeeping(blocks: Blocks): void {
-  for (const { command, before, after } of HOUSEKEEPING) {
+function leaveOutHousekeeping(blocks: Blocks, owners: Owners): void {
+  for (const { command, before, after } of owners.flatMap((it) => it.housekeeping ?? [])) {
     for (const [at, block] of blocks.entries()) {
       if (!matchIn(block, [command])) continue;
       blocks[at] = undefined;
@@ -47,31 +44,36 @@ function leaveOutHousekeeping(blocks: Blocks): void {
   }
 }
 
-function nameAttachments(blocks: Blocks): void {
-  const own = usersAttachments(blocks);
-  const listed = [...blocks.keys()].filter((at) => matchIn(blocks[at], CAPTION_IN_LIST));
-  const take = (at: number, patterns: readonly RegExp[]) => {
-    const match = matchIn(blocks[at], patterns);
+function nameAttachments(blocks: Blocks, owners: Owners): void {
+  const own = usersAttachments(blocks, owners);
+  const captionsInList = patterns(owners, "captionInList");
+  const listed = [...blocks.keys()].filter((at) => matchIn(blocks[at], captionsInList));
+  const take = (at: number, candidates: readonly RegExp[]) => {
+    const match = matchIn(blocks[at], candidates);
     if (match) blocks[at] = undefined;
     return match;
   };
   for (const [nth, { at, attachment }] of own.entries()) {
-    const above = take(at - 1, CAPTION_ABOVE);
-    if (above) take(at + 1, CAPTION_BELOW);
+    const above = take(at - 1, patterns(owners, "captionAbove"));
+    if (above) take(at + 1, patterns(owners, "captionBelow"));
     // An image from the clipboard has no caption, and then the others' cannot be told apart.
-    const inList = listed.length === own.length && take(listed[nth] ?? -1, CAPTION_IN_LIST);
+    const inList = listed.length === own.length && take(listed[nth] ?? -1, captionsInList);
     blocks[at] = { ...attachment, isUsers: true, path: (above || inList || [])[1] };
   }
 }
 
 /** Some clients put a tool's media beside its result, or in a message of their own after it. */
-function usersAttachments(blocks: Blocks): { at: number; attachment: Attachment }[] {
+function usersAttachments(
+  blocks: Blocks,
+  owners: Owners,
+): { at: number; attachment: Attachment }[] {
   const own = [];
   const lastWordsAt = blocks.findLastIndex((block) => block?.kind === "human");
+  const toolMedia = patterns(owners, "toolMedia");
   let areTools = false;
   for (const [at, block] of blocks.entries()) {
     if (block?.kind === "result") areTools = at > lastWordsAt;
-    else if (block?.kind === "human") areTools = matchIn(block, TOOL_MEDIA) !== undefined;
+    else if (block?.kind === "human") areTools = matchIn(block, toolMedia) !== undefined;
     else if (block?.kind === "attachment" && block.tokens > 0 && !block.inResult && !areTools) {
       own.push({ at, attachment: block });
     }
@@ -80,13 +82,15 @@ function usersAttachments(blocks: Blocks): { at: number; attachment: Attachment 
 }
 
 /** Some clients give an attached file as if the user had typed it. */
-function leaveOutCredentials(blocks: Blocks): void {
+function leaveOutCredentials(blocks: Blocks, owners: Owners): void {
+  const headings = patterns(owners, "fileHeading");
+  const elements = owners.flatMap(({ attaching }) => attaching?.fileElement ?? []);
   for (const [at, block] of blocks.entries()) {
     if (block?.kind !== "human") continue;
-    const path = matchIn(blocks[at - 1], FILE_HEADING)?.[1];
+    const path = matchIn(blocks[at - 1], headings)?.[1];
     blocks[at] = path !== undefined && isCredentialFile(path)
       ? { kind: "human", text: LEFT_OUT }
-      : { kind: "human", text: FILE_ELEMENT.reduce(withoutSecretElements, block.text) };
+      : { kind: "human", text: elements.reduce(withoutSecretElements, block.text) };
   }
 }
 

@@ -119,7 +119,7 @@ export function toolsOf(request: ModelRequest, fields: JsonObject): Offered[] {
     const name = string(tool.name ?? object(tool.function).name ?? tool.type);
     const members = objects(tool.tools ?? tool.functionDeclarations);
     if (members.length > 0) return members.flatMap((member) => offered(member, isInHead, name));
-    const server = /^mcp__(.+?)(?:__|$)/.exec(namespace || name)?.[1] ?? string(tool.server_label);
+    const server = request.rows.mcpTool(name, namespace)?.server ?? string(tool.server_label);
     return [{ name, server, tokens: JSON.stringify(tool).length / CHARS_PER_TOKEN, isInHead }];
   };
   return [

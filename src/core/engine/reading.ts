@@ -2,7 +2,14 @@
 
 import { TimeSlice } from "../../base/system/time_slice.ts";
 import { type Bytes, concat, decode, sameBytes, sha256 } from "../../base/wire/bytes.ts";
-import { isObject, object, parseWithinLimits, valueAt, without } from "../../base/wire/json.ts";
+import {
+  isObject,
+  type JsonObject,
+  object,
+  parseWithinLimits,
+  valueAt,
+  without,
+} from "../../base/wire/json.ts";
 import {
   MOST_BLOCKS,
   MOST_MESSAGES,
@@ -23,17 +30,29 @@ import type { Message } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
 import { scriptTokens } from "../compaction/weight.ts";
+import type { Conventions } from "../conventions/contract.ts";
 import { interpret } from "../conventions/interpret.ts";
-import { isRebuilt } from "../conventions/rebuilt.ts";
+import type { KnownAgents } from "../conventions/known_agents.ts";
+import type { Rows } from "../conventions/rows.ts";
 import { askedCacheMs } from "../dialects/cache_tier.ts";
 import { Canonical, lastMarker } from "../dialects/canonical.ts";
 import { withoutTexts } from "../dialects/content.ts";
 import type { Dialect, Marker } from "../dialects/dialect.ts";
+import { promptOpenings } from "../dialects/system_prompt.ts";
 import type { EngineSettings, ModelRequest } from "./conversation.ts";
-import type { Cached, Envelope, Match, ReadingCache, Slot } from "./reading_cache.ts";
+import {
+  type Cached,
+  type Envelope,
+  type Match,
+  type ReadingCache,
+  type Slot,
+  wasReadUnder,
+} from "./reading_cache.ts";
 
 /** A request that came as a body. */
 export interface Reading extends ModelRequest {
+  /** Every agent of which it shows a sign, the likeliest first. */
+  agents: readonly Conventions[];
   body: Bytes;
   /** The inside of the history's brackets. */
   list: Span;
@@ -67,19 +86,26 @@ export async function read(
   posted: Posted,
   settingsFor: (model: string) => EngineSettings,
   cache: ReadingCache,
+  knownAgents: KnownAgents,
 ): Promise<Reading> {
-  const { dialect, body } = posted;
+  const { dialect, body, headers } = posted;
   const start = findList(body, dialect.listPath);
-  if (start === undefined) return withoutHistory(posted, settingsFor);
+  if (start === undefined) return withoutHistory(posted, settingsFor, knownAgents);
 
   const slice = new TimeSlice();
   let match = cache.longestMatch(dialect, body.subarray(start));
   let { elements, list } = await elementsAfter(match, body, start, slice);
   const envelope = envelopeAround(list, posted, match?.cached.envelope);
   const settings = settingsFor(modelOf(posted, envelope));
-  if (match && match.cached.settingsKey !== settings.key) {
-    // Entries hold excerpts, which other settings would have made otherwise.
-    match = cache.longestMatch(dialect, body.subarray(start), settings.key);
+  const prompt = match?.cached.envelope === envelope
+    ? match.cached.prompt
+    : promptOpenings(dialect, envelope.fields, () => firstMessage(body, start));
+  const { agents, rows: ownRows } = knownAgents.identify({ headers, prompt });
+  const rows = knownAgents.rowsUnder(settings.rule, ownRows);
+  const under = { settingsKey: settings.key, rows };
+  if (match && !wasReadUnder(match.cached, under)) {
+    // Entries hold excerpts, which other settings or rows would have made otherwise.
+    match = cache.longestMatch(dialect, body.subarray(start), under);
     ({ elements } = await elementsAfter(match, body, start, slice));
   }
 
@@ -95,6 +121,7 @@ export async function read(
       element,
       earlier,
       settings.rule,
+      rows,
     );
     const previous = slots.at(-1) ?? NO_SLOT;
     const hash = sha256(previous.hash + identity);
@@ -113,10 +140,15 @@ export async function read(
     if (slice.isUsedUp) await slice.rest();
   }
 
-  const known = { dialect, settingsKey: settings.key, slots, history, envelope };
+  const known = { ...under, dialect, prompt, slots, history, envelope };
   cache.add(known, body.subarray(list.start, list.end), match);
   if (slice.isUsedUp) await slice.rest();
-  return readingOf(posted, { settings, list, slots, history, envelope });
+  return readingOf(posted, { settings, agents, rows, list, slots, history, envelope });
+}
+
+function firstMessage(body: Bytes, listStart: number): JsonObject {
+  const element = nextElement(body, listStart, listStart);
+  return object(element && JSON.parse(decode(body.subarray(element.start, element.end))));
 }
 
 /** The entry that the matched history has for its message `index`, if that is the same message. */
@@ -177,6 +209,7 @@ export function readMessage(
   element: Element,
   earlier: Lookback,
   settings: RuleSettings,
+  rows: Rows,
 ): { message: Message; entry: Entry; identity: string; marker: Marker | undefined } {
   const source = decode(body.subarray(element.start, element.end));
   const json: unknown = JSON.parse(source);
@@ -185,9 +218,9 @@ export function readMessage(
   if (plain.parts.length > MOST_BLOCKS) {
     throw new TooComplexError(MOST_BLOCKS, "blocks in a message");
   }
-  const message = interpret(plain, earlier, settings);
+  const message = interpret(plain, earlier, settings, rows);
   const { stable, extraChars } = dialect.identify(json);
-  const { rest, chars: rebuiltChars } = withoutTexts(stable, isRebuilt);
+  const { rest, chars: rebuiltChars } = withoutTexts(stable, (text) => rows.isRebuilt(text));
   const { text, chars } = new Canonical(rest);
   const jsonChars = chars + element.lengthening + extraChars + rebuiltChars + ",".length;
   const entry = entryOf(
@@ -200,15 +233,21 @@ export function readMessage(
 }
 
 /** A Responses request may hold one string, or leave its history to the server. */
-function withoutHistory(posted: Posted, settingsFor: (model: string) => EngineSettings): Reading {
-  const { dialect, body } = posted;
+function withoutHistory(
+  posted: Posted,
+  settingsFor: (model: string) => EngineSettings,
+  knownAgents: KnownAgents,
+): Reading {
+  const { dialect, body, headers } = posted;
   const text = decode(body);
   const fields = object(parseWithinLimits(text));
   if (typeof valueAt(fields, dialect.listPath) !== "string" && !dialect.heldByServer(fields)) {
     throw new TypeError("the body has no history");
   }
   const envelope = { before: concat([]), after: concat([]), fields, ...sizeOf(text, fields) };
+  const prompt = promptOpenings(dialect, fields, () => ({}));
   return readingOf(posted, {
+    ...knownAgents.identify({ headers, prompt }),
     settings: settingsFor(modelOf(posted, envelope)),
     list: { start: 0, end: 0 },
     slots: [],
@@ -221,12 +260,15 @@ function withoutHistory(posted: Posted, settingsFor: (model: string) => EngineSe
 export function recalled(cached: Cached, model: string, settings: EngineSettings): ModelRequest {
   const { dialect, bytes: body } = cached;
   const list = { start: 0, end: body.length };
-  return { ...readingOf({ dialect, path: "", body }, { ...cached, settings, list }), model };
+  return {
+    ...readingOf({ dialect, path: "", body }, { ...cached, agents: [], settings, list }),
+    model,
+  };
 }
 
 function readingOf(
   posted: Posted,
-  parts: Pick<Reading, "settings" | "list" | "slots" | "history" | "envelope">,
+  parts: Pick<Reading, "settings" | "agents" | "rows" | "list" | "slots" | "history" | "envelope">,
 ): Reading {
   const { dialect, body } = posted;
   const { list, slots, history, envelope } = parts;

@@ -4,6 +4,7 @@ import type { Span } from "../../base/wire/spans.ts";
 import type { Entry } from "../compaction/entry.ts";
 import type { History } from "../compaction/history.ts";
 import type { FileUse } from "../compaction/message.ts";
+import type { Rows } from "../conventions/rows.ts";
 import type { Dialect, Marker } from "../dialects/dialect.ts";
 
 /** Where one message is in a body, counting from the start of the list, and how it is known again. */
@@ -26,10 +27,17 @@ export interface Envelope {
   weighedTokens: number;
 }
 
-/** What reading a body has shown. */
-export interface Known {
-  dialect: Dialect;
+/** What entries depend on, beside their messages. */
+export interface ReadUnder {
   settingsKey: string;
+  rows: Rows;
+}
+
+/** What reading a body has shown. */
+export interface Known extends ReadUnder {
+  dialect: Dialect;
+  /** How each block of its system prompt opens. */
+  prompt: readonly string[];
   slots: readonly Slot[];
   history: History;
   envelope: Envelope;
@@ -71,13 +79,11 @@ export class ReadingCache {
 
   constructor(private readonly maxBytes: number) {}
 
-  /** The history that shares most messages with `list`; with a `settingsKey`, of those read under it. */
-  longestMatch(dialect: Dialect, list: Uint8Array, settingsKey?: string): Match | undefined {
+  /** The history that shares most messages with `list`; with `under`, of those that were read so. */
+  longestMatch(dialect: Dialect, list: Uint8Array, under?: ReadUnder): Match | undefined {
     let best: Match | undefined;
     for (const cached of [...this.#histories].reverse()) {
-      if (
-        cached.dialect !== dialect || cached.settingsKey !== (settingsKey ?? cached.settingsKey)
-      ) continue;
+      if (cached.dialect !== dialect || (under && !wasReadUnder(cached, under))) continue;
       // One message says whether it can beat the best, so a shared opening is compared only once.
       const toBeat = best?.count ?? 0;
       const count = agree(cached, list, toBeat, toBeat + 1) ? sharedMessages(cached, list) : 0;
@@ -152,6 +158,10 @@ export class ReadingCache {
     this.#histories.delete(cached);
     this.bytes -= cached.bytes.length + cached.entryBytes + envelopeBytes(cached.envelope);
   }
+}
+
+export function wasReadUnder(known: Known, { settingsKey, rows }: ReadUnder): boolean {
+  return known.settingsKey === settingsKey && known.rows === rows;
 }
 
 /** Where the first `count` messages end. */

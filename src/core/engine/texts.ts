@@ -4,12 +4,14 @@ import { decode } from "../../base/wire/bytes.ts";
 import { type JsonObject, object } from "../../base/wire/json.ts";
 import type { Texts } from "../compaction/allocation.ts";
 import type { Part } from "../compaction/message.ts";
-import { defused } from "../conventions/notes.ts";
+import type { Rows } from "../conventions/rows.ts";
 import type { Dialect } from "../dialects/dialect.ts";
 
 /** A request's messages, as they came. */
 export interface Messages {
   dialect: Dialect;
+  /** The rows by which they were read. */
+  rows: Rows;
   /** The JSON of the message at a position. */
   bytesAt(at: number): Uint8Array;
 }
@@ -32,6 +34,6 @@ export function textsOf(request: Messages): Texts {
     textAt,
     // The notes that the client put at a result's end were for that moment.
     outputOf: ({ at, use }) => textAt(at, use.source).slice(0, use.chars),
-    defused,
+    defused: (text) => request.rows.notes.defused(text),
   };
 }

@@ -1,7 +1,6 @@
 import { concat, decode } from "../../base/wire/bytes.ts";
 import { string, tryParse } from "../../base/wire/json.ts";
-import type { Identity } from "../conventions/client.ts";
-import { CLIENTS } from "../conventions/mod.ts";
+import type { Conventions } from "../conventions/contract.ts";
 import type { Reading } from "../engine/reading.ts";
 import type { ConversationName } from "./views.ts";
 
@@ -12,12 +11,10 @@ const MOST_SEARCHED_BYTES = 1024 * 1024;
 /** What to call the conversation that a request opens or continues. */
 export function nameOf(headers: Headers, reading: Reading, isSideCall: boolean): ConversationName {
   const opening = openingOf(reading);
-  const all = CLIENTS.map(({ identity }) => identity);
-  const identity = identityIn(headers) ?? all.find((it) => it.introduction?.test(opening));
-  const folder = (identity ? [identity] : all).map((it) => it.folder.exec(opening)?.[1]).find(
-    Boolean,
-  );
-  const name = nameInHeaders(headers, identity);
+  const { agents, rows } = reading;
+  const folder = (agents.length > 0 ? agents : rows.owners)
+    .map(({ identity }) => identity.folder.exec(opening)?.[1]).find(Boolean);
+  const name = nameInHeaders(headers, agents);
   return {
     ...name,
     // It was found inside a JSON string.
@@ -27,8 +24,9 @@ export function nameOf(headers: Headers, reading: Reading, isSideCall: boolean):
   };
 }
 
-/** As much of a name as the headers give. */
-export function nameInHeaders(headers: Headers, identity = identityIn(headers)): ConversationName {
+/** As much of a name as the headers give. The likeliest of `agents` comes first. */
+export function nameInHeaders(headers: Headers, agents: readonly Conventions[]): ConversationName {
+  const identity = agents[0]?.identity;
   const header = (names: readonly string[] = []) =>
     names.map((name) => headers.get(name)).find(Boolean)?.slice(0, MOST_ID_CHARS) ?? "";
   return {
@@ -39,11 +37,6 @@ export function nameInHeaders(headers: Headers, identity = identityIn(headers)):
     session: header(identity?.sessionHeaders),
     thread: header(identity?.threadHeaders),
   };
-}
-
-function identityIn(headers: Headers): Identity | undefined {
-  const userAgent = headers.get("user-agent") ?? "";
-  return CLIENTS.find(({ identity }) => identity.userAgent?.test(userAgent))?.identity;
 }
 
 function taskOf({ history }: Reading): string {

@@ -1,5 +1,6 @@
 // Notices a conversation whose requests keep passing through, and when that ends.
 
+import type { KnownAgents } from "../conventions/known_agents.ts";
 import type { Outcome } from "../engine/conversation.ts";
 import type { Reading } from "../engine/reading.ts";
 import { callerOf, idOf, isSameCaller } from "./caller.ts";
@@ -11,7 +12,11 @@ import { nameInHeaders } from "./naming.ts";
 
 /** Keeps each listed conversation's `streak`, and tells the monitor of it. */
 export class Streaks {
-  constructor(private readonly conversations: Conversations, private readonly monitor: Monitor) {}
+  constructor(
+    private readonly conversations: Conversations,
+    private readonly monitor: Monitor,
+    private readonly knownAgents: KnownAgents,
+  ) {}
 
   /**
    * Gives a request that is about to pass through the id of its conversation. The usual id comes
@@ -25,7 +30,8 @@ export class Streaks {
       .filter((it) => it.row.role !== "side call" && isSameCaller(it.caller, caller));
     const known = candidates.find(({ streak }) => streak) ?? candidates[0];
     const sid = known?.row.id ?? idOf(caller);
-    this.conversations.arrivingUnread(sid, nameInHeaders(headers), caller);
+    const { agents } = reading ?? this.knownAgents.identify({ headers });
+    this.conversations.arrivingUnread(sid, nameInHeaders(headers, agents), caller);
     // One turn without tools looks like a side call, but here it is the end of a longer history.
     return { ...request, sid, aux: false };
   }

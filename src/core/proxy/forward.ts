@@ -102,12 +102,12 @@ async function compact(incoming: Incoming): Promise<Response> {
     const decoded = await decodeBody(body, codingsOf(request.headers), proxy.settings.maxBody);
     if (decoded !== body) buffers.use(owned(decoded));
     const posted = { dialect, path: way.target.pathname, headers: request.headers, body: decoded };
-    reading = await read(posted, proxy.settingsFor, proxy.readings);
+    reading = await read(posted, proxy.settingsFor, proxy.readings, proxy.knownAgents);
   } catch (error) {
     if (error instanceof TooLargeError && proxy.mode === "live") throw error;
     return await passThrough(incoming, whyUnread(error));
   }
-  const noThread = despiteFaults(proxy, () => threadRefusal(request.headers, reading, proxy.log));
+  const noThread = despiteFaults(proxy, () => threadRefusal(reading, proxy.log));
   if (noThread) return noThread;
   if (reading.heldByServer) {
     return await passThrough(incoming, { reason: "server_history" }, reading);

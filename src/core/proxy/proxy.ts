@@ -1,5 +1,7 @@
 import type { Log } from "../../base/system/log.ts";
 import { newSecret } from "../../base/system/secret.ts";
+import type { Conventions } from "../conventions/contract.ts";
+import { KnownAgents } from "../conventions/known_agents.ts";
 import type { EngineSettings, Outcome } from "../engine/conversation.ts";
 import { Engine } from "../engine/engine.ts";
 import { ReadingCache } from "../engine/reading_cache.ts";
@@ -39,6 +41,7 @@ export class Proxy {
   readonly settingsFor: (model: string) => EngineSettings;
   readonly database: Database;
   readonly cuts: CutStore;
+  readonly knownAgents: KnownAgents;
   readonly readings: ReadingCache;
   readonly engine: Engine;
   readonly monitor: Monitor;
@@ -57,7 +60,13 @@ export class Proxy {
   hasSubscriber = false;
   #engineDatabase: Database;
 
-  constructor(readonly settings: Settings, readonly log: Log, sources: Sources = {}) {
+  constructor(
+    readonly settings: Settings,
+    readonly log: Log,
+    conventions: readonly Conventions[],
+    sources: Sources = {},
+  ) {
+    this.knownAgents = new KnownAgents(conventions);
     this.mode = settings.shadow ? "shadow" : "live";
     this.secret = sources.secret ?? newSecret();
     this.clock = sources.clock ?? (() => Date.now());
@@ -75,7 +84,7 @@ export class Proxy {
     );
     this.conversations = new Conversations(this.engine, sources.runFolder);
     this.monitor = new Monitor(log);
-    this.streaks = new Streaks(this.conversations, this.monitor);
+    this.streaks = new Streaks(this.conversations, this.monitor, this.knownAgents);
     this.accounts = new Accounts(this.database);
     this.recall = settings.recall ? new Recall(this.conversations) : undefined;
     this.sender = new Sender(log.warn);

@@ -4,6 +4,7 @@ import { type Log, surviveStrayErrors } from "../../base/system/log.ts";
 import { statePath } from "../../base/system/paths.ts";
 import { VERSION } from "../../base/system/program.ts";
 import { publishSecret } from "../../base/system/secret.ts";
+import type { Conventions } from "../conventions/contract.ts";
 import { Proxy } from "../proxy/proxy.ts";
 import { upstreamsIn } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
@@ -14,6 +15,7 @@ import { listen, type NetworkOf } from "./server.ts";
 export async function serveUntilStopped(
   settings: Settings,
   log: Log,
+  conventions: readonly Conventions[],
   onAccepting: (accepting: boolean) => void = () => {},
   networkOf?: NetworkOf,
 ): Promise<void> {
@@ -22,7 +24,7 @@ export async function serveUntilStopped(
   for (const signal of ["SIGTERM", "SIGINT"] as const) {
     Deno.addSignalListener(signal, () => signalled.resolve());
   }
-  const proxy = new Proxy(settings, log);
+  const proxy = new Proxy(settings, log, conventions);
   const listener = listen(proxy, upstreamsIn(settings), settings.host, settings.port, networkOf);
   const withdrawSecret = publishSecret(listener.origin, proxy.secret, (error) => {
     const cause = `cliff cannot write in ${statePath()}: ${causeOf(error)}`;

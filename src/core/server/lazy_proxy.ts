@@ -1,5 +1,6 @@
 import type { Log } from "../../base/system/log.ts";
 import { newSecret } from "../../base/system/secret.ts";
+import type { Conventions } from "../conventions/contract.ts";
 import type { Proxy } from "../proxy/proxy.ts";
 import type { Settings } from "../settings/table.ts";
 import type { Upstreams } from "../upstreams/providers.ts";
@@ -18,14 +19,19 @@ export class LazyProxy {
   #loading: Promise<Proxy> | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(readonly settings: Settings, private readonly log: Log, proxy?: Proxy) {
+  constructor(
+    readonly settings: Settings,
+    private readonly log: Log,
+    private readonly conventions: readonly Conventions[],
+    proxy?: Proxy,
+  ) {
     this.#proxy = proxy;
     this.secret = proxy?.secret ?? newSecret();
   }
 
   /** One that has nothing left to load. */
   static of(proxy: Proxy): LazyProxy {
-    return new LazyProxy(proxy.settings, proxy.log, proxy);
+    return new LazyProxy(proxy.settings, proxy.log, proxy.knownAgents.all, proxy);
   }
 
   /** The proxy, if it is there yet. It is once any request has been answered. */
@@ -36,7 +42,7 @@ export class LazyProxy {
   load(): Promise<Proxy> {
     return this.#loading ??= Promise.all([import("../proxy/proxy.ts"), import("./server.ts")])
       .then(([{ Proxy }]) =>
-        this.#proxy ??= new Proxy(this.settings, this.log, {
+        this.#proxy ??= new Proxy(this.settings, this.log, this.conventions, {
           secret: this.secret,
           runFolder: this.#folder,
         })

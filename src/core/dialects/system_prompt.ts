@@ -1,0 +1,26 @@
+import { type JsonObject, object, objects, string } from "../../base/wire/json.ts";
+import type { Dialect } from "./dialect.ts";
+
+const OPENING_CHARS = 200;
+const MOST_BLOCKS = 8;
+
+/** How each block of a request's system prompt opens. It is a field, or else the first message. */
+export function promptOpenings(
+  dialect: Dialect,
+  fields: JsonObject,
+  firstMessage: () => JsonObject,
+): string[] {
+  const instruction = fields.systemInstruction ?? object(fields.request).systemInstruction;
+  const prompt = fields.system ?? fields.instructions ?? object(instruction).parts;
+  const texts = prompt ? textsIn(prompt) : systemTexts(dialect, firstMessage());
+  return texts.slice(0, MOST_BLOCKS).map((text) => text.slice(0, OPENING_CHARS).trimStart());
+}
+
+function textsIn(prompt: unknown): string[] {
+  return typeof prompt === "string" ? [prompt] : objects(prompt).map(({ text }) => string(text));
+}
+
+function systemTexts(dialect: Dialect, message: JsonObject): string[] {
+  const { author, parts } = dialect.read(message);
+  return author === "system" ? parts.flatMap((it) => it.kind === "note" ? [it.text] : []) : [];
+}
