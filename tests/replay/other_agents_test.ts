@@ -314,7 +314,8 @@ Deno.test("with no file it looks in each agent's folder, and counts a resumed se
   box.write(`moved/${chats}/session-new.jsonl`, geminiLog(times(4, logged)));
   box.write("moved/pi/sessions/project/a.jsonl", TRANSCRIPTS.pi(5));
   box.write("moved/mini/last_mini_run.traj.json", TRANSCRIPTS["mini-swe-agent"](6));
-  const stepsFound = async (env) => (await replayed(box, [], { env })).map(({ steps }) => steps);
+  const stepsFound = async (env) =>
+    (await replayed(box, [], { env })).map(({ steps }) => steps).sort();
   assert.deepEqual(await stepsFound({}), [1, 2, 3]);
   const moved = {
     GEMINI_CLI_HOME: `${box.home}/moved`,

@@ -16,7 +16,7 @@ Deno.test("every format replays within its threshold, from a folder, packed or n
   box.write("logs/deeper/packed.jsonl.gz", zlib.gzipSync(TRANSCRIPTS.Codex(30)));
   box.write("logs/README.md", "not a transcript");
   const conversations = await replayed(box, "--threshold", "10k", "logs");
-  assert.equal(conversations.length, 7);
+  assert.equal(conversations.length, Object.keys(TRANSCRIPTS).length + 1);
   for (
     const { format, steps, cliffs, peak_before, peak_after, invalid_requests, after }
       of conversations

@@ -127,7 +127,7 @@ Deno.test("select ranks transcripts in any format, with the shipped model or ano
   );
   const select = async (...flags) =>
     JSON.parse((await box.cliff(["select", "--json", ...flags, ...files])).stdout);
-  assert.deepEqual((await select()).map(({ steps }) => steps), [4, 5, 6, 7, 8, 9]);
+  assert.deepEqual((await select()).map(({ steps }) => steps), [3, 4, 5, 6, 7, 8, 9]);
   assert.ok((await select("--selector", "sgv")).every(({ score }) => score > 0 && score < 1));
   const likesLong = box.write(
     "model",

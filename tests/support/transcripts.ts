@@ -64,13 +64,30 @@ export const codexCount = (input_tokens) => ({
 });
 export const piSaid = (role, content, more) => ({
   type: "message",
-  message: { role, content, ...more },
+  message: { role, content, timestamp: 0, ...more },
 });
 
 const chatSteps = (steps, step) => [
   { role: "system", content: "system" },
   { role: "user", content: "task" },
   ...each(steps, step),
+];
+
+export const qwenSaid = (type, parts, more) => ({
+  type,
+  message: { role: type === "assistant" ? "model" : "user", parts },
+  ...more,
+});
+export const qwenStep = (n) => [
+  qwenSaid("assistant", [{
+    functionCall: { id: `c${n}`, name: "read_file", args: { file_path: `f${n}` } },
+  }], {
+    model: "qwen3-coder-plus",
+    usageMetadata: { promptTokenCount: 3000 + 1500 * n, candidatesTokenCount: 9 },
+  }),
+  qwenSaid("tool_result", [{
+    functionResponse: { id: `c${n}`, name: "read_file", response: { output: output(n) } },
+  }]),
 ];
 
 export const TRANSCRIPTS = {
@@ -83,6 +100,11 @@ export const TRANSCRIPTS = {
         readResult(`c${n}`, output(n)),
         n === 1 && typed(INSTRUCTION),
       ]),
+    ])),
+  "Qwen Code": (steps) =>
+    jsonl(chained([
+      qwenSaid("user", [{ text: "task" }]),
+      ...each(steps, (n) => [...qwenStep(n), n === 1 && qwenSaid("user", [{ text: INSTRUCTION }])]),
     ])),
   "Codex": (steps) =>
     jsonl([

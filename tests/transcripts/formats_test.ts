@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { parseRecording } from "../../src/commands/transcripts/mod.ts";
+import { AGENTS } from "../../src/agents/registry.ts";
+import { FORMATS, parseRecording } from "../../src/commands/transcripts/mod.ts";
+import { parseRecords } from "../../src/commands/transcripts/records.ts";
 import { APIS, Conversation } from "../support/conversation.ts";
 import * as make from "../support/transcripts.ts";
 
@@ -20,8 +22,53 @@ for (const [name, write] of Object.entries(make.TRANSCRIPTS)) {
   });
 }
 
+Deno.test("each sample is recognised by one format alone, and tells which agent recorded it", () => {
+  const samples = {
+    "Gemini CLI": jsonl([{ sessionId: "s", projectHash: "p" }, {
+      id: "u",
+      type: "user",
+      content: "task",
+    }, { id: "g", type: "gemini", content: "done" }]),
+    "opencode": JSON.stringify({
+      info: { id: "ses_1" },
+      messages: [{ info: { role: "user" }, parts: [] }],
+    }),
+    "a request body": JSON.stringify(new Conversation("chat").steps(2).body()),
+    "a --debug-dir dump": JSON.stringify({
+      incoming_messages: [{ role: "user", content: "task" }],
+    }),
+    ...Object.fromEntries(
+      Object.entries(make.TRANSCRIPTS).map(([name, write]) => [name, write(4)]),
+    ),
+  };
+  const agents = AGENTS.map(({ conventions }) => conventions.identity.name);
+  for (const { name } of FORMATS) {
+    assert.ok(samples[name], `${name} has no sample`);
+    const { records } = parseRecords(new TextEncoder().encode(samples[name]));
+    const claimants = FORMATS.filter((format) => records.some(format.recognises));
+    assert.deepEqual(claimants.map((format) => format.name), [name]);
+    for (const { agent } of parse(samples[name]).transcripts) {
+      assert.equal(agent?.identity.name, agents.find((it) => it === name));
+    }
+  }
+});
+
+Deno.test("an unknown agent's log is not taken for that of one whose line types it shares", () => {
+  for (
+    const line of [
+      { type: "user", uuid: "u", sessionId: "s", message: { role: "user", blocks: [] } },
+      { type: "assistant", uuid: "u", sessionId: "s", text: "done" },
+      { type: "system", uuid: "u", sessionId: "s" },
+      { type: "summary", sessionId: "s" },
+      { type: "message", id: "m", message: { role: "assistant", content: "done" } },
+    ]
+  ) {
+    assert.equal(parse(jsonl([line, line])), undefined, JSON.stringify(line));
+  }
+});
+
 Deno.test("broken, unknown and truncated lines change nothing but a count", () => {
-  for (const name of ["Claude Code", "Codex", "pi"]) {
+  for (const name of ["Claude Code", "Codex", "pi", "Qwen Code"]) {
     const text = make.TRANSCRIPTS[name](4);
     const damaged = parse(
       `{"oops\n${text.replace("\n", '\n{"type":"novelty"}\nnull\n')}{"type":"us`,

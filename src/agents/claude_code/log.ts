@@ -1,20 +1,47 @@
+import { join } from "node:path";
+import { home } from "../../base/system/paths.ts";
 import { type JsonObject, object, string } from "../../base/wire/json.ts";
 import { anthropic } from "../../core/dialects/anthropic.ts";
 import { blocksOf } from "../../core/dialects/content.ts";
 import { BlockLog, type OpenMessage } from "../shared/block_log.ts";
-import { type LogFormat, type Reader, type Step, timeOf } from "../shared/transcript.ts";
+import {
+  folderIn,
+  JSON_LINES,
+  type LogFormat,
+  type Reader,
+  type Step,
+  timeOf,
+} from "../shared/transcript.ts";
 import { remindersFor } from "./log_attachments.ts";
 import { ClaudeCodeMarks } from "./log_marks.ts";
 
 const TYPES =
   /^(?:user|assistant|system|attachment|progress|summary|file-history-\w+|queue-operation|(?:ai|custom)-title|last-prompt|permission-mode|mode|agent-name|pr-link|bridge-session)$/;
 const ID_FIELDS = ["uuid", "leafUuid", "messageId", "sessionId"];
+/** Lines that may come before the first message and that no other agent writes: a type and a field. */
+const OWN_LINES = [
+  ["attachment", "attachment"],
+  ["summary", "leafUuid"],
+  ["file-history-snapshot", "messageId"],
+  ["queue-operation", "operation"],
+] as const;
+
+/** Other agents have copied its types and ids, so only a message in Anthropic's form tells. */
+function isMessage({ type, message }: JsonObject): boolean {
+  const { role, content } = object(message);
+  const hasContent = typeof content === "string" || Array.isArray(content);
+  return (type === "user" || type === "assistant") && (role ?? type) === type && hasContent;
+}
 
 /** Claude Code's session files. */
 export const log: LogFormat = {
   name: "Claude Code",
+  folders() {
+    const root = folderIn("CLAUDE_CONFIG_DIR") ?? home(".claude");
+    return [{ path: join(root, "projects"), names: JSON_LINES }];
+  },
   recognises: (line) =>
-    TYPES.test(string(line.type)) && [...ID_FIELDS, "message"].some((field) => field in line),
+    isMessage(line) || OWN_LINES.some(([type, field]) => line.type === type && field in line),
   isOwn: (line) =>
     TYPES.test(string(line.type)) ||
     ("type" in line && [...ID_FIELDS, "agentId", "timestamp"].some((field) => field in line)),

@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { home } from "../../base/system/paths.ts";
 import { count, type JsonObject, object, objects, string } from "../../base/wire/json.ts";
 import { textTokens } from "../../core/compaction/text.ts";
 import { textOf } from "../../core/dialects/content.ts";
@@ -6,6 +8,8 @@ import { inclusiveUsage } from "../../core/dialects/openai.ts";
 import { responses } from "../../core/dialects/responses.ts";
 import { instruction } from "../shared/marks.ts";
 import {
+  folderIn,
+  JSON_LINES,
   type LogFormat,
   type Reader,
   type Step,
@@ -21,6 +25,10 @@ const ANNOUNCEMENT_REACH = 16;
 /** Codex's rollout files. */
 export const log: LogFormat = {
   name: "Codex",
+  folders() {
+    const root = folderIn("CODEX_HOME") ?? home(".codex");
+    return [{ path: join(root, "sessions"), names: JSON_LINES }];
+  },
   recognises: (line) => TYPES.includes(string(line.type)) && "payload" in line,
   isOwn: (line) => "type" in line && "payload" in line,
   open: () => new Rollout(),

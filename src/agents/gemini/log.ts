@@ -1,9 +1,11 @@
 // Gemini CLI's session files. Each line adds, repeats, removes or reorders a message; an older file is
 // one document with them all. This follows the list of messages, to learn what each request held.
 
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { home, namesIn } from "../../base/system/paths.ts";
 import { isObject, type JsonObject, object, objects, string } from "../../base/wire/json.ts";
-import type { LogFormat, Reader, Transcript } from "../shared/transcript.ts";
+import { folderIn, type LogFormat, type Reader, type Transcript } from "../shared/transcript.ts";
 import { holdsResults, isSummary, partsOf, type SavedRequest, transcriptOf } from "./log_turns.ts";
 
 const TYPES = /^(?:user|gemini|info|warning|error)$/;
@@ -15,6 +17,16 @@ const isMessage = (line: JsonObject) => string(line.id) !== "" && TYPES.test(str
 /** Gemini CLI's sessions, in either form. */
 export const log: LogFormat = {
   name: "Gemini CLI",
+  folders() {
+    const projects = join(folderIn("GEMINI_CLI_HOME") ?? home(), ".gemini", "tmp");
+    // Beside `chats` are checkpoints and logs, which would count a session twice.
+    return namesIn(projects).map((project) => ({
+      path: join(projects, project, "chats"),
+      names: /\.jsonl?(?:\.gz|\.zst)?$/,
+    }));
+  },
+  // To resume an older session, it copies the document to a log and leaves the original.
+  logBeside: (path) => /\bsession-[\w-]+\.json$/.test(path) ? `${path}l` : undefined,
   recognises: (line) => isHeader(line) || (isMessage(line) && "content" in line),
   isOwn: (line) => isHeader(line) || isMessage(line) || EDITS.some((edit) => edit in line),
   open: () => new Session(),

@@ -1,9 +1,18 @@
+import { join } from "node:path";
+import { home } from "../../base/system/paths.ts";
 import { count, type JsonObject, object, string } from "../../base/wire/json.ts";
 import { anthropic } from "../../core/dialects/anthropic.ts";
 import { blocksOf } from "../../core/dialects/content.ts";
 import { BlockLog, type OpenMessage } from "../shared/block_log.ts";
 import { instruction, textsOf } from "../shared/marks.ts";
-import { type LogFormat, type Reader, scalar, timeOf } from "../shared/transcript.ts";
+import {
+  folderIn,
+  JSON_LINES,
+  type LogFormat,
+  type Reader,
+  scalar,
+  timeOf,
+} from "../shared/transcript.ts";
 
 const TYPES =
   /^(?:session|session_info|message|compaction|\w+_change|branch_summary|custom|custom_message|label)$/;
@@ -17,9 +26,14 @@ const MOST_TIMES_KEPT = 8;
 /** pi's session files. */
 export const log: LogFormat = {
   name: "pi",
+  folders() {
+    const root = folderIn("PI_CODING_AGENT_DIR") ?? home(".pi", "agent");
+    const path = folderIn("PI_CODING_AGENT_SESSION_DIR") ?? join(root, "sessions");
+    return [{ path, names: JSON_LINES }];
+  },
   recognises: (line) =>
     (line.type === "session" && "id" in line) ||
-    (line.type === "message" && "role" in object(line.message)),
+    (line.type === "message" && ["role", "timestamp"].every((it) => it in object(line.message))),
   isOwn: (line) => TYPES.test(string(line.type)) || ("type" in line && "parentId" in line),
   open: () => new Session(),
 };

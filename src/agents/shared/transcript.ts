@@ -102,8 +102,8 @@ export interface Format {
   recognises(record: JsonObject): boolean;
   /** Where its sessions are saved, whether or not the folders exist. */
   folders?(): SessionFolder[];
-  /** The file that would hold all of this one and more, so that the two count once. */
-  successorOf?(path: string): string | undefined;
+  /** The log that this file is a note on, or was copied to. A folder with both gives only the log. */
+  logBeside?(path: string): string | undefined;
 }
 
 /** A format in which each record is a conversation. */

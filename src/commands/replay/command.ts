@@ -3,7 +3,7 @@ import { statOf } from "../../base/system/paths.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import { StatusLines } from "../../base/terminal/status_lines.ts";
 import { conversationsIn, type Input, inputsFor } from "../transcripts/files.ts";
-import { AGENTS_WITH_FOLDERS } from "../transcripts/folders.ts";
+import { FORMATS_WITH_FOLDERS } from "../transcripts/mod.ts";
 import { asJson } from "./json.ts";
 import { asPage } from "./page.ts";
 import { replay, type ReplayOptions } from "./replay.ts";
@@ -46,7 +46,7 @@ export async function replayFiles(
   if (replayed.length === 0) {
     const where = paths.length > 0
       ? paths.join(", ")
-      : `the folders of ${AGENTS_WITH_FOLDERS}; name a file, such as one from \`opencode export\``;
+      : `the folders of ${FORMATS_WITH_FOLDERS}; name a file, such as one from \`opencode export\``;
     if (allRead) throw new UserError(`found no conversation in ${where}`);
     return false;
   }

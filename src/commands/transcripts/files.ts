@@ -3,8 +3,7 @@ import type { Transcript } from "../../agents/shared/transcript.ts";
 import { causeOf } from "../../base/system/errors.ts";
 import { namesIn, statOf } from "../../base/system/paths.ts";
 import { counted } from "../../base/terminal/format.ts";
-import { agentFolders } from "./folders.ts";
-import { KNOWN_FORMATS, RecordingReader } from "./mod.ts";
+import { FORMATS, KNOWN_FORMATS, RecordingReader } from "./mod.ts";
 import { continueThread } from "./request.ts";
 import { unpacked } from "./unpack.ts";
 
@@ -26,12 +25,11 @@ export interface Found {
 }
 
 const TRANSCRIPT_NAME = /\.(?:jsonl?|traj)(?:\.gz|\.zst)?$/i;
-const GEMINI_DOCUMENT = /\bsession-[\w-]+\.json$/;
 
 /** The files named, and those in the folders named. With none, those in the agents' own folders. */
 export function inputsFor(paths: readonly string[]): Input[] {
   if (paths.length === 0) {
-    return agentFolders()
+    return FORMATS.flatMap((format) => format.folders?.() ?? [])
       .flatMap(({ path, names }) => sessionsIn(path).filter((file) => names.test(file)))
       .map((path) => ({ path, expected: false }));
   }
@@ -42,10 +40,12 @@ export function inputsFor(paths: readonly string[]): Input[] {
   );
 }
 
-/** To resume an older session, Gemini CLI copies it to a `.jsonl` file and leaves the original. */
+/** The files in a folder, less those that only stand beside a log. */
 function sessionsIn(folder: string): string[] {
   const files = new Set(filesIn(folder));
-  return [...files].filter((path) => !(GEMINI_DOCUMENT.test(path) && files.has(`${path}l`)));
+  const isBesideALog = (path: string) =>
+    FORMATS.some((it) => files.has(it.logBeside?.(path) ?? ""));
+  return [...files].filter((path) => !isBesideALog(path));
 }
 
 /** Where news of the reading goes. */

@@ -13,10 +13,23 @@ import { debugDump, requestBody } from "./request.ts";
 import { miniSweAgent, sweAgent } from "./scaffolds.ts";
 
 const LOGS = AGENTS.flatMap(({ log }) => log ?? []);
-const FORMATS = [...LOGS, miniSweAgent, sweAgent, atif, debugDump, requestBody];
+
+/** Every format that is read. Their order does not matter. */
+export const FORMATS: readonly (LogFormat | DocumentFormat)[] = [
+  ...LOGS,
+  miniSweAgent,
+  sweAgent,
+  atif,
+  debugDump,
+  requestBody,
+];
 
 /** For a message about a file that is in none of them. */
 export const KNOWN_FORMATS: string = FORMATS.map(({ name }) => name).join(", ");
+
+/** Those whose folders are searched when no file is named. */
+export const FORMATS_WITH_FOLDERS: string = new Intl.ListFormat("en-GB", { type: "disjunction" })
+  .format(FORMATS.filter(({ folders }) => folders).map(({ name }) => name));
 
 /** What a file held. */
 export interface Recording {
@@ -55,11 +68,11 @@ export class RecordingReader {
   /** The conversations that end with the file. */
   *end(): Generator<Transcript> {
     for (const record of this.#records.end()) yield* this.#read(record);
-    yield* this.#reader?.end().filter(hasRequests) ?? [];
+    yield* this.#handOver(this.#reader?.end() ?? []);
   }
 
   #read(record: JsonObject): Transcript[] {
-    this.format ??= FORMATS.find((it) => it.recognises(record));
+    this.format ??= formatOf(record);
     if (!this.format) {
       if (!LOGS.some((log) => log.isOwn(record))) this.unknown++;
       return [];
@@ -67,7 +80,14 @@ export class RecordingReader {
     const { format } = this;
     if ("open" in format && !format.isOwn(record)) this.unknown++;
     this.#reader ??= "open" in format ? format.open() : this.#documents(format);
-    return this.#reader.add(record).filter(hasRequests);
+    return this.#handOver(this.#reader.add(record));
+  }
+
+  /** Those that hold a request, each with its agent. */
+  #handOver(ended: Transcript[]): Transcript[] {
+    const agent = AGENTS.find(({ log }) => log === this.format)?.conventions;
+    for (const transcript of ended) transcript.agent = agent;
+    return ended.filter(({ steps }) => steps.length > 0);
   }
 
   /** Each waits for the next, which shows that it is not alone in its file. */
@@ -96,7 +116,11 @@ export class RecordingReader {
   }
 }
 
-const hasRequests = ({ steps }: Transcript) => steps.length > 0;
+/** A record that two formats claim decides nothing. */
+function formatOf(record: JsonObject): LogFormat | DocumentFormat | undefined {
+  const [only, another] = FORMATS.filter((format) => format.recognises(record));
+  return another ? undefined : only;
+}
 
 /** The conversations in a whole file; undefined if it is no transcript. */
 export function parseRecording(bytes: Bytes): Recording | undefined {

@@ -1,6 +1,13 @@
 // Two benchmark scaffolds that save a list of chat messages with notes of their own on each.
 
-import { type DocumentFormat, type Recorded, Transcript } from "../../agents/shared/transcript.ts";
+import { join } from "node:path";
+import {
+  type DocumentFormat,
+  folderIn,
+  type Recorded,
+  Transcript,
+} from "../../agents/shared/transcript.ts";
+import { home } from "../../base/system/paths.ts";
 import { type JsonObject, object, objects, string, tryParse } from "../../base/wire/json.ts";
 import { chat } from "../../core/dialects/chat.ts";
 
@@ -9,6 +16,13 @@ const ROLES = ["system", "user", "assistant", "tool"];
 /** mini-swe-agent's `.traj.json`. */
 export const miniSweAgent: DocumentFormat = {
   name: "mini-swe-agent",
+  folders() {
+    const configs = Deno.build.os === "darwin"
+      ? home("Library", "Application Support")
+      : folderIn("XDG_CONFIG_HOME") ?? home(".config");
+    const path = folderIn("MSWEA_GLOBAL_CONFIG_DIR") ?? join(configs, "mini-swe-agent");
+    return [{ path, names: /\.traj\.json$/ }];
+  },
   recognises: (file) =>
     objects(file.messages).some((message) => "role" in message) &&
     ("trajectory_format" in file || "info" in file ||
