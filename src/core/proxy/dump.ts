@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { causeOf } from "../../base/system/errors.ts";
 import { makePrivateFolder } from "../../base/system/paths.ts";
 import { type Bytes, decode, owned } from "../../base/wire/bytes.ts";
 import { valueAt } from "../../base/wire/json.ts";
@@ -6,12 +7,25 @@ import type { Exchange } from "../engine/exchange.ts";
 import type { Reading } from "../engine/reading.ts";
 import { Rewrite } from "../engine/rewrite.ts";
 import type { SendEvent } from "../monitor/events.ts";
+import type { Proxy } from "./proxy.ts";
+
+/** Under `--debug-dir`, writes the request down. If that fails, the request goes on. */
+export async function dumpIfAsked(
+  { settings: { debugDir }, monitor }: Proxy,
+  event: SendEvent,
+  reading: Reading,
+  exchange?: Exchange,
+): Promise<void> {
+  if (!debugDir) return;
+  await dump(debugDir, event, reading, exchange)
+    .catch((error) => monitor.trouble(event.sid, `--debug-dir: ${causeOf(error)}`));
+}
 
 /**
  * Writes one request's messages for `--debug-dir`. Headers and the other fields stay out, because
  * tool definitions and MCP servers can carry tokens; their estimated size stands in for them.
  */
-export async function dump(
+async function dump(
   folder: string,
   event: SendEvent,
   reading: Reading,

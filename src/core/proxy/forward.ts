@@ -2,60 +2,34 @@
 // this file only moves the bytes.
 
 import { causeOf } from "../../base/system/errors.ts";
-import { type Bytes, owned } from "../../base/wire/bytes.ts";
+import { owned } from "../../base/wire/bytes.ts";
 import { codingsOf, decodeBody, UnknownEncodingError } from "../../base/wire/encoding.ts";
 import { TooComplexError } from "../../base/wire/limits.ts";
 import { readBody, TooLargeError } from "../../base/wire/read.ts";
-import type { Dialect } from "../dialects/dialect.ts";
 import type { Answer, Outcome } from "../engine/conversation.ts";
-import type { OpenExchange } from "../engine/engine.ts";
 import { read, type Reading } from "../engine/reading.ts";
-import { Rewrite } from "../engine/rewrite.ts";
-import { describeRequest, describeSend, type Description } from "../monitor/describe.ts";
+import { describeRequest } from "../monitor/describe.ts";
 import type { SendEvent } from "../monitor/events.ts";
-import { isSubscription } from "../monitor/subscription.ts";
 import type { Network } from "../upstreams/network.ts";
 import type { Upstreams } from "../upstreams/providers.ts";
 import { type Route, route } from "../upstreams/route.ts";
 import { LoginError } from "../upstreams/signer.ts";
-import { type Destination, networkCause, UnreachableError } from "../upstreams/upstream.ts";
-import { dump } from "./dump.ts";
+import { networkCause, UnreachableError } from "../upstreams/upstream.ts";
+import { dumpIfAsked } from "./dump.ts";
 import { isBrowsing } from "./guard.ts";
 import type { Proxy } from "./proxy.ts";
 import { Reply } from "./reply.ts";
-import { Tap } from "./tap.ts";
+import {
+  announce,
+  type Announced,
+  type Attempt,
+  type Deciding,
+  type Incoming,
+  send,
+  Sends,
+  write,
+} from "./sends.ts";
 import { threadRefusal } from "./thread_refusal.ts";
-
-/** A request to a model's endpoint. */
-interface Incoming {
-  proxy: Proxy;
-  request: Request;
-  way: Route & Destination;
-  dialect: Dialect;
-  /** The client's own bytes, still encoded. */
-  body: Bytes;
-}
-
-/** A request that the state machine has begun on. */
-interface Deciding extends Incoming {
-  reading: Reading;
-  open: OpenExchange;
-  described: Description;
-}
-
-/** What goes out in place of the client's bytes, if anything does, and how many messages it has. */
-interface Written {
-  rewritten?: Bytes;
-  messages?: number;
-}
-
-/** One send, and what came back. */
-interface Attempt {
-  event: SendEvent;
-  bytes: number;
-  reply: Reply;
-  tap: Tap;
-}
 
 /** Sends one request on, compacted if it is due, and gives the response for the client. */
 export async function forward(
@@ -107,161 +81,49 @@ async function compact(incoming: Incoming): Promise<Response> {
     if (error instanceof TooLargeError && proxy.mode === "live") throw error;
     return await passThrough(incoming, whyUnread(error));
   }
-  const noThread = despiteFaults(proxy, () => threadRefusal(reading, proxy.log));
+  const noThread = proxy.despiteFaults(() => threadRefusal(reading, proxy.log));
   if (noThread) return noThread;
   if (reading.heldByServer) {
     return await passThrough(incoming, { reason: "server_history" }, reading);
   }
-  let prepared;
+  let deciding, first;
   try {
     const described = describeRequest(request.headers, dialect, reading);
     const sender = proxy.conversations.arriving(described, request.headers, reading);
     const open = await proxy.engine.begin(reading, way.upstream, proxy.clock(), sender);
-    const deciding = { ...incoming, reading, open, described };
+    deciding = { ...incoming, reading, open, described, buffers };
     const { overBudget } = open.exchange;
     if (overBudget) return refuseOverBudget(deciding, overBudget);
-    const written = write(deciding, buffers);
+    const written = write(deciding);
     await proxy.engine.commit(open);
-    prepared = { deciding, first: { ...written, event: announce(deciding, written) } };
+    first = announce(deciding, written);
   } catch (error) {
     const fault = { reason: "internal_error", detail: causeOf(error) } as const;
     return await passThrough(incoming, fault, reading);
   }
-  return await deliver(prepared.deciding, prepared.first, buffers);
+  return await deliver(deciding, first);
 }
 
-/** The bytes of the exchange's send. If writing them fails, the exchange has a plainer send. */
-function write({ reading, open: { exchange } }: Deciding, buffers: DisposableStack): Written {
-  while (exchange.send.rewrites) {
-    try {
-      const rewrite = new Rewrite(reading, exchange.send);
-      const bytes = exchange.send.asItCame ? undefined : buffers.use(owned(rewrite.splice())).bytes;
-      return { rewritten: bytes, messages: rewrite.messages };
-    } catch (fault) {
-      exchange.failed(fault);
-    }
-  }
-  return {};
-}
-
-/** Shows the exchange's send to whoever is looking. */
-function announce({ proxy, open, described }: Deciding, { messages }: Written): SendEvent {
-  const { exchange } = open;
-  const event = proxy.monitor.sent(describeSend(described, exchange, messages));
-  despiteFaults(
-    proxy,
-    () => proxy.conversations.sending(event, exchange, proxy.engine.steerable(open)),
-  );
-  return event;
-}
-
-/** Nothing is sent, and that is the request's outcome. */
-function refuseOverBudget(deciding: Deciding, why: string): Response {
-  const { proxy, open: { exchange }, described } = deciding;
-  const { outcome } = exchange.answered({ accepted: false });
-  proxy.record(proxy.monitor.sent(described), { ...outcome, cliff: false, reason: undefined });
-  return refusal(deciding, 400, "cliff_over_budget", why);
-}
-
-/** Drives the state machine: sends what it says, tells it of each refusal, and then of the answer. */
-async function deliver(
-  deciding: Deciding,
-  first: Written & { event: SendEvent },
-  buffers: DisposableStack,
-): Promise<Response> {
-  const { proxy, request, reading, open, open: { exchange } } = deciding;
-  let next = first;
-  const sendNext = async (): Promise<Attempt> => {
-    if (exchange.attempt > next.event.attempt) {
-      const written = write(deciding, buffers);
-      next = { ...written, event: announce(deciding, written) };
-    }
-    const bytes = next.rewritten?.length ?? reading.body.length;
-    try {
-      return { ...await send(deciding, next.event, next.rewritten), bytes };
-    } catch (error) {
-      const isReset = error instanceof UnreachableError && error.isReset && !request.signal.aborted;
-      const hasSmaller = isReset && despiteFaults(proxy, () => proxy.engine.wasReset(open, bytes));
-      if (hasSmaller) return await sendNext();
-      throw error;
-    }
-  };
+/** Sends until there is an answer, lets the engine learn from it, and relays it. */
+async function deliver(deciding: Deciding, first: Announced): Promise<Response> {
+  const { proxy, reading, open } = deciding;
+  const sends = new Sends(deciding, first);
   const outcomeOf = (answer: Answer) =>
-    despiteFaults(proxy, () => exchange.answered(answer).outcome) ??
-      {
-        ...unread(proxy, next.event, { reason: "internal_error" }),
-        accepted: answer.accepted,
-        usage: answer.usage,
-      };
+    proxy.despiteFaults(() => open.exchange.answered(answer).outcome) ??
+      outcomeOutside(proxy, sends.latest, { reason: "internal_error" }, answer);
 
-  let attempt;
-  try {
-    attempt = await untilAnswered(deciding, open, sendNext);
-  } catch (error) {
-    proxy.record(next.event, outcomeOf({ accepted: false }));
+  const attempt = await sends.untilAnswered().catch((error) => {
+    proxy.record(sends.latest, outcomeOf({ accepted: false }));
     throw error;
-  }
-
-  const { tap } = attempt;
-  const answer = () => ({ ...tap.answer(attempt.reply.status), sentBytes: attempt.bytes });
-  const learn = () => proxy.engine.learn(open, answer()).catch((fault) => report(proxy, fault));
+  });
+  const { tap, reply, bytes, event } = attempt;
+  const answer = () => ({ ...tap.answer(reply.status), sentBytes: bytes });
+  const learn = () => proxy.engine.learn(open, answer()).catch((fault) => proxy.report(fault));
   // The agent's next request can arrive before this stream has closed.
   tap.onReport = learn;
   await learn();
-  await dumpIfAsked(deciding, attempt.event, reading, open);
+  await dumpIfAsked(proxy, event, reading, open.exchange);
   return relay(deciding, attempt, () => outcomeOf(answer()));
-}
-
-/** For work that a request can do without. */
-function despiteFaults<T>(proxy: Proxy, work: () => T): T | undefined {
-  try {
-    return work();
-  } catch (fault) {
-    report(proxy, fault);
-  }
-}
-
-function report({ monitor }: Proxy, fault: unknown): void {
-  monitor.trouble("", `cliff failed, and carried on: ${causeOf(fault)}`);
-}
-
-/** The outcome of a request that the state machine cannot account for. */
-function unread(proxy: Proxy, { model }: SendEvent, passthrough: Outcome["passthrough"]): Outcome {
-  const nothing = { accepted: false, cliff: false, recoveries: [], omittedState: 0 };
-  return { ...nothing, time: proxy.clock(), model, mode: proxy.mode, passthrough };
-}
-
-/** The attempt whose reply the client is to have. */
-async function untilAnswered(
-  { proxy, request }: Incoming,
-  { exchange }: OpenExchange,
-  sendNext: () => Promise<Attempt>,
-): Promise<Attempt> {
-  let attempt = await sendNext();
-  let refused = exchange.mayRetry ? await attempt.reply.refusal() : undefined;
-  while (refused && !request.signal.aborted) {
-    try {
-      if (!exchange.refused(refused, attempt.bytes)) break;
-    } catch (error) {
-      proxy.monitor.trouble(
-        attempt.event.sid,
-        `cliff failed while remedying a refusal: ${causeOf(error)}`,
-      );
-      break;
-    }
-    const previous = attempt;
-    attempt = await sendNext().catch((error) => {
-      previous.reply.discard();
-      throw error;
-    });
-    refused = await attempt.reply.refusal();
-    if (refused && exchange.hidesTheCause(refused)) {
-      attempt.reply.discard();
-      return previous;
-    }
-    previous.reply.discard();
-  }
-  return attempt;
 }
 
 /** Sends the client's own bytes, for a request that the state machine never sees. */
@@ -272,38 +134,19 @@ async function passThrough(
 ): Promise<Response> {
   const { proxy, request, dialect } = incoming;
   const { headers } = request;
-  const asItCame = despiteFaults(proxy, () => describeRequest(headers, dialect, reading)) ??
+  const asItCame = proxy.despiteFaults(() => describeRequest(headers, dialect, reading)) ??
     describeRequest(headers, dialect);
   const described =
-    despiteFaults(proxy, () => proxy.streaks.attribute(asItCame, headers, reading)) ?? asItCame;
+    proxy.despiteFaults(() => proxy.streaks.attribute(asItCame, headers, reading)) ?? asItCame;
   const event = proxy.monitor.sent({ ...described, reason: passthrough.reason });
-  const outcome = unread(proxy, event, passthrough);
+  const sentAt = proxy.clock();
+  const outcomeOf = (answer: Answer) => outcomeOutside(proxy, event, passthrough, answer, sentAt);
   const attempt = await send(incoming, event).catch((error) => {
-    proxy.record(event, outcome);
+    proxy.record(event, outcomeOf({ accepted: false }));
     throw error;
   });
-  if (reading) await dumpIfAsked(incoming, event, reading);
-  return relay(incoming, attempt, () => {
-    const { accepted, usage } = attempt.tap.answer(attempt.reply.status);
-    return { ...outcome, accepted, usage };
-  });
-}
-
-async function send(
-  { proxy, request, way, dialect, body }: Incoming,
-  event: SendEvent,
-  rewritten?: Bytes,
-): Promise<Omit<Attempt, "bytes">> {
-  const response = await proxy.sender.send(
-    request,
-    way,
-    rewritten ?? body,
-    rewritten !== undefined,
-  );
-  if (isSubscription(request)) proxy.noteSubscription(event.sid);
-  despiteFaults(proxy, () => proxy.allowances.note(response.headers, proxy.clock() / 1000));
-  const tap = new Tap(dialect, (data) => proxy.recall?.overhear(event.sid, data));
-  return { event, tap, reply: await Reply.to(response, tap) };
+  if (reading) await dumpIfAsked(proxy, event, reading);
+  return relay(incoming, attempt, () => outcomeOf(attempt.tap.answer(attempt.reply.status)));
 }
 
 /** The response for the client. The request's one outcome is recorded when that has ended. */
@@ -314,7 +157,7 @@ function relay(
 ): Response {
   const { monitor } = proxy;
   return reply.relay((error) => {
-    despiteFaults(proxy, () => proxy.record(event, outcome()));
+    proxy.despiteFaults(() => proxy.record(event, outcome()));
     if (reply.status >= 400) monitor.trouble(event.sid, `the provider answered ${reply.status}`);
     if (error && !request.signal.aborted) {
       monitor.trouble(event.sid, `the provider's stream broke: ${networkCause(error)}`);
@@ -322,22 +165,30 @@ function relay(
   });
 }
 
-async function dumpIfAsked(
-  { proxy }: Incoming,
-  event: SendEvent,
-  reading: Reading,
-  open?: OpenExchange,
-) {
-  const { debugDir } = proxy.settings;
-  if (!debugDir) return;
-  await dump(debugDir, event, reading, open?.exchange)
-    .catch((error) => proxy.monitor.trouble(event.sid, `--debug-dir: ${causeOf(error)}`));
+/** The outcome of a request that the state machine cannot account for. */
+function outcomeOutside(
+  proxy: Proxy,
+  { model }: SendEvent,
+  passthrough: Outcome["passthrough"],
+  { accepted, usage }: Answer,
+  time = proxy.clock(),
+): Outcome {
+  const nothing = { cliff: false, recoveries: [], omittedState: 0 };
+  return { ...nothing, accepted, usage, time, model, mode: proxy.mode, passthrough };
 }
 
 function whyUnread(error: unknown): NonNullable<Outcome["passthrough"]> {
   if (error instanceof TooComplexError) return { reason: "too_complex", detail: error.message };
   // No detail: a parser's message quotes the text.
   return { reason: error instanceof UnknownEncodingError ? "unknown_encoding" : "unreadable" };
+}
+
+/** Nothing is sent, and that is the request's outcome. */
+function refuseOverBudget(deciding: Deciding, why: string): Response {
+  const { proxy, open: { exchange }, described } = deciding;
+  const { outcome } = exchange.answered({ accepted: false });
+  proxy.record(proxy.monitor.sent(described), { ...outcome, cliff: false, reason: undefined });
+  return refusal(deciding, 400, "cliff_over_budget", why);
 }
 
 /** An error of cliff's own that the user should also hear of. */

@@ -1,3 +1,4 @@
+import { causeOf } from "../../base/system/errors.ts";
 import type { Log } from "../../base/system/log.ts";
 import { newSecret } from "../../base/system/secret.ts";
 import type { Conventions } from "../conventions/contract.ts";
@@ -102,6 +103,19 @@ export class Proxy {
   noteSubscription(sid: string): void {
     this.hasSubscriber = true;
     this.conversations.noteSubscription(sid);
+  }
+
+  /** For work that a request can do without. */
+  despiteFaults<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (fault) {
+      this.report(fault);
+    }
+  }
+
+  report(fault: unknown): void {
+    this.monitor.trouble("", `cliff failed, and carried on: ${causeOf(fault)}`);
   }
 
   async close(): Promise<void> {
