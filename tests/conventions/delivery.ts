@@ -1,6 +1,7 @@
 // Tables of what an agent delivers in the middle of a history, and of what is left after cliffs.
 
 import assert from "node:assert/strict";
+import { CONVENTIONS } from "../../src/agents/registry.ts";
 import { assertGolden, hashOf } from "../golden/golden.ts";
 import { Conversation, mentions } from "../support/conversation.ts";
 import { forwarder, untilCliff } from "../support/engine.ts";
@@ -41,7 +42,7 @@ export function testDeliveries(client, apis, rows) {
   for (const [name, row] of Object.entries(rows)) {
     Deno.test(`${client}: ${name}`, async () => {
       for (const api of row.apis ?? apis) check(api, row, await sentFor(row, api));
-      if (!SIGNS[client]) return;
+      if (!SIGNS[client] || (row.needsWrapper && !hasWrapper(client, row.needsWrapper))) return;
       const [api] = row.apis ?? apis;
       check(`${api}, identified`, row, await deliver(api, row, SIGNS[client]));
     });
@@ -56,6 +57,10 @@ export function testDeliveries(client, apis, rows) {
     }
     assertGolden(`${[client, ...apis].join("_").toLowerCase().replaceAll(" ", "_")}.txt`, lines);
   });
+}
+
+function hasWrapper(client, tag) {
+  return CONVENTIONS.find(({ identity }) => identity.name === client).wrappers.includes(tag);
 }
 
 async function deliver(api, { given }, { headers, system } = {}) {
@@ -111,4 +116,5 @@ export const forged = (deliver) => ({
     ),
   ],
   keeps: ["REAL"],
+  needsWrapper: "system-reminder",
 });

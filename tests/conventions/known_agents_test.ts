@@ -1,7 +1,7 @@
 // Which rows a request is read by.
 
 import assert from "node:assert/strict";
-import { AGENTS, CONVENTIONS } from "../../src/agents/registry.ts";
+import { CONVENTIONS } from "../../src/agents/registry.ts";
 import { KnownAgents } from "../../src/core/conventions/known_agents.ts";
 import { directive } from "../../src/core/conventions/vocabulary.ts";
 import { anthropic } from "../../src/core/dialects/anthropic.ts";
@@ -26,14 +26,13 @@ function readBody(body, headers, dialect = anthropic, cache = new ReadingCache(0
   return read(posted, () => SETTINGS, cache, KNOWN);
 }
 
-Deno.test("each agent is identified in every API, and its log has its name", async () => {
-  for (const { conventions: { identity: { name } }, log } of AGENTS) {
+Deno.test("each agent is identified in every API", async () => {
+  for (const name of names(CONVENTIONS)) {
     const { headers, system } = SIGNS[name];
     for (const api of APIS) {
       const body = new Conversation(api, { system }).step().body();
       assert.ok((await readBody(body, headers, DIALECTS[api])).rows === rowsOf(name), name);
     }
-    if (log) assert.equal(log.name, name);
   }
 });
 

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { classify } from "../../src/core/engine/refusal.ts";
-import { statedBytes, statedCount } from "../../src/core/engine/stated_limit.ts";
-import { statedWindow } from "../../src/core/engine/stated_window.ts";
+import { statedBytes, statedCount, statedWindow } from "../../src/core/engine/stated_limit.ts";
 
 const refusal = (message, status = 400) => ({ status, error: { error: { message } } });
 

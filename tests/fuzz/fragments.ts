@@ -61,7 +61,7 @@ export const TOOLS = await Promise.all(
   })),
 );
 
-/** Every word in the client files that could name an argument. */
+/** Every word in the agents' rows that could name an argument. */
 export const ARGUMENTS = [...new Set(PHRASES.flat())].filter((it) => /^[a-z]\w+$/.test(it));
 
 /** A function that picks phrases which stand close together in one file, as those of one parser do. */

@@ -1,4 +1,4 @@
-// The dialects and the client files, through the engine. `forwarder` throws if the engine does, or
+// The dialects and the agents' rows, through the engine. `forwarder` throws if the engine does, or
 // if what it would send breaks a provider's rule.
 
 import assert from "node:assert/strict";

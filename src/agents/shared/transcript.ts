@@ -1,5 +1,6 @@
 import { home } from "../../base/system/paths.ts";
 import type { JsonObject } from "../../base/wire/json.ts";
+import type { Conventions } from "../../core/conventions/contract.ts";
 import type { Dialect, Usage } from "../../core/dialects/dialect.ts";
 import type { Mark } from "./marks.ts";
 
@@ -34,6 +35,8 @@ export class Transcript {
   thread: string | undefined;
   /** What each message told the agent, in a format that says so. Otherwise only roles do. */
   marks: Map<JsonObject, Mark[]> | undefined;
+  /** Whose log it is from. */
+  agent: Conventions | undefined;
   /** How each block of the system prompt opens, in a recorded request. */
   prompt: readonly string[] = [];
   #sent = 0;

@@ -7,7 +7,7 @@ import type { Usage } from "../../core/dialects/dialect.ts";
 import { promptsOf } from "../../core/engine/accounting.ts";
 import type { EngineSettings, ModelRequest, Outcome } from "../../core/engine/conversation.ts";
 import { Engine } from "../../core/engine/engine.ts";
-import type { Summary } from "../../core/engine/summary.ts";
+import type { Summary } from "../../core/engine/summary_cache.ts";
 import { bill, type CacheRules, cacheRulesOf } from "../../core/models/prompt_cache.ts";
 import type { Script, ScriptStep } from "./script.ts";
 

@@ -145,8 +145,7 @@ export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: 
 }
 
 function ownRows({ agent, prompt }: Transcript): Rows {
-  const writer = CONVENTIONS.find(({ identity }) => identity.name === agent);
-  return writer ? KNOWN_AGENTS.rowsOf(writer) : KNOWN_AGENTS.identify({ prompt }).rows;
+  return agent ? KNOWN_AGENTS.rowsOf(agent) : KNOWN_AGENTS.identify({ prompt }).rows;
 }
 
 /** The script with every request made to `model`, if one is given. */

@@ -1,4 +1,4 @@
-// A message in terms that no provider and no agent owns. A dialect produces it, the client files
+// A message in terms that no provider and no agent owns. A dialect produces it, the agents' rows
 // say what its pieces mean, and the rule reads nothing else.
 
 import type { FileAction } from "./files/action.ts";
@@ -18,7 +18,7 @@ export interface Call {
   question?: string;
   /** It only looks something up, or only edits files. Once it is old, the files' views say it all. */
   isChore?: boolean;
-  /** What the client files need to know of it when they read its result. */
+  /** What the agents' rows need to know of it when they read its result. */
   use?: unknown;
 }
 
@@ -145,7 +145,7 @@ export interface FileUse {
 }
 
 export interface Sourced {
-  /** Which of the dialect's own parts it was read from. Only the client files set this. */
+  /** Which of the dialect's own parts it was read from. Only the agents' rows set this. */
   source?: number;
 }
 

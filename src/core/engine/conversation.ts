@@ -9,7 +9,7 @@ import type { CacheHabits } from "../models/cache_lifetime.ts";
 import type { CacheContents, MissCause } from "../models/prompt_cache.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
 import type { Meaning } from "./refusal.ts";
-import type { Summary } from "./summary.ts";
+import type { Summary } from "./summary_cache.ts";
 import type { Messages } from "./texts.ts";
 
 /** All that is known of a conversation between two requests. It holds no text. */

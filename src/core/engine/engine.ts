@@ -8,9 +8,9 @@ import { EVERY_MODEL, ModelBook } from "../store/model_facts.ts";
 import type { Answer, ConversationState, ModelRequest, Outcome } from "./conversation.ts";
 import { Exchange } from "./exchange.ts";
 import { type Fingerprint, Memory, type Stores } from "./memory.ts";
-import { OrderBook } from "./order_book.ts";
 import {
   type Order,
+  OrderBook,
   type Orders,
   type Steerable,
   type Undoing,
@@ -18,8 +18,7 @@ import {
   withOrder,
 } from "./orders.ts";
 import { Situation } from "./situation.ts";
-import { Summaries } from "./summaries.ts";
-import type { Summary } from "./summary.ts";
+import { Summaries, type Summary } from "./summary_cache.ts";
 
 const MOST_RESET = 1024;
 

@@ -13,7 +13,7 @@ import { accountFor, rereadsIn, tollAfter } from "./accounting.ts";
 import { calibrationFrom } from "./calibration.ts";
 import type { Answer, Conclusion, ConversationState, Outcome, Send } from "./conversation.ts";
 import { firstSend } from "./first_send.ts";
-import { largestAccepted } from "./media_limits.ts";
+import { largestAccepted } from "./media_remedy.ts";
 import { classify, type Meaning, type Refusal } from "./refusal.ts";
 import { remedyFor, theOriginal } from "./remedies.ts";
 import type { Situation } from "./situation.ts";

@@ -3,7 +3,7 @@
 import type { Decision } from "../compaction/cut.ts";
 import { asked, type Cliff, cliffs } from "../compaction/timing.ts";
 import type { Send } from "./conversation.ts";
-import { withinKnownLimits } from "./media_limits.ts";
+import { withinKnownLimits } from "./media_remedy.ts";
 import { undoneIn } from "./orders.ts";
 import type { Situation } from "./situation.ts";
 

@@ -1,11 +1,14 @@
 // What the user has asked of a conversation. An order stands until a request has carried it out.
 
+import { LRUCache } from "lru-cache";
 import { UserError } from "../../base/system/errors.ts";
 import type { Decision } from "../compaction/cut.ts";
+import type { OrderStore } from "../store/orders.ts";
 
 export type Order = "cut" | "hold" | "release" | "undo" | "undo all";
 
 const MOST_UNDONE = 256;
+const MOST_CONVERSATIONS = 16_384;
 
 export interface Orders {
   /** Undefined until the user has said. */
@@ -92,4 +95,43 @@ export function undoing(latest: Steerable, cliffs: number): Undoing {
 /** Only the latest cuts are remembered. Before those stands the whole history. */
 function cliffsIn({ cut, earlier = [], remedies }: Decision): number {
   return cut && !remedies.original ? earlier.length + 1 : 0;
+}
+
+/**
+ * Orders by conversation. They are apart from its states, of which each request makes a new one, so
+ * that neither an answer under way nor a rewind can lose them.
+ */
+export class OrderBook {
+  #known = new LRUCache<string, Orders>({ max: MOST_CONVERSATIONS });
+
+  constructor(private readonly store?: OrderStore<Orders>) {}
+
+  /** Reads what another process, or an earlier one, has stored. */
+  async refresh(id: string): Promise<void> {
+    const before = this.#known.get(id);
+    const stored = await this.store?.of(id);
+    if (this.#known.get(id) === before) this.#known.set(id, stored ?? before ?? {});
+  }
+
+  has(id: string): boolean {
+    return this.#known.has(id);
+  }
+
+  of(id: string): Orders {
+    return this.#known.get(id) ?? {};
+  }
+
+  /** They hold at once, and are durable once this resolves. */
+  async set(id: string, orders: Orders): Promise<void> {
+    this.#known.set(id, orders);
+    await this.store?.save(id, orders);
+  }
+
+  /** Gives any orders under one id to another. */
+  async move(from: string, to: string): Promise<void> {
+    await this.refresh(from);
+    const orders = this.of(from);
+    if (Object.keys(orders).length === 0) return;
+    await Promise.all([this.set(to, { ...this.of(to), ...orders }), this.set(from, {})]);
+  }
 }

@@ -4,14 +4,14 @@
 import type { Trim } from "../compaction/cut.ts";
 import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import type { LearnedWindow } from "../store/model_facts.ts";
+import { WINDOW_MARGIN } from "./budget.ts";
 import { scaleFrom } from "./calibration.ts";
 import type { Send } from "./conversation.ts";
-import { WINDOW_MARGIN } from "./economy.ts";
 import { restored, trimmed } from "./edits.ts";
 import { sentMedia, weightOf } from "./media.ts";
 import type { Refusal } from "./refusal.ts";
 import type { Situation } from "./situation.ts";
-import { statedWindow } from "./stated_window.ts";
+import { statedWindow } from "./stated_limit.ts";
 
 /** A send that the provider refused. */
 export interface Refused {

@@ -1,7 +1,7 @@
 // What to send after each kind of refusal.
 
 import type { Send } from "./conversation.ts";
-import { afterTooMany, afterTooManyBytes } from "./media_limits.ts";
+import { afterTooMany, afterTooManyBytes } from "./media_remedy.ts";
 import { afterOverflow, type Refused } from "./overflow.ts";
 import type { Meaning } from "./refusal.ts";
 import { canJoin } from "./rewrite.ts";

@@ -11,7 +11,7 @@ import type { Send } from "./conversation.ts";
 import { edited, restored, trimmed, withStaleThinking } from "./edits.ts";
 import { droppedMedia } from "./media.ts";
 import type { Reading } from "./reading.ts";
-import type { Summary } from "./summary.ts";
+import type { Summary } from "./summary_cache.ts";
 
 const COMMA = encode(",");
 

@@ -6,7 +6,6 @@ import { CHARS_PER_TOKEN } from "../compaction/text.ts";
 import { asked, beforeNow, type Cliff, never, type Timing } from "../compaction/timing.ts";
 import type { CacheRules } from "../models/prompt_cache.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
-import type { CachedRequest, ConversationState, ModelRequest, Send } from "./conversation.ts";
 import {
   budgetIn,
   cacheRulesIn,
@@ -15,11 +14,12 @@ import {
   type KnownModel,
   lastCachedIn,
   usualTiming,
-} from "./economy.ts";
+} from "./budget.ts";
+import type { CachedRequest, ConversationState, ModelRequest, Send } from "./conversation.ts";
 import { thinkingBytes } from "./edits.ts";
 import { droppedMedia } from "./media.ts";
 import { type Orders, undoneIn } from "./orders.ts";
-import type { Summaries } from "./summaries.ts";
+import type { Summaries } from "./summary_cache.ts";
 import { textsOf } from "./texts.ts";
 
 /** So many cliffs can be taken back one by one. A decision must stay small enough to store. */

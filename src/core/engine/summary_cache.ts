@@ -1,10 +1,17 @@
+// Rendered summaries, ready to send. `compaction/summary.ts` decides what they say.
+
+import { LRUCache } from "lru-cache";
 import { type Bytes, encode, sha256 } from "../../base/wire/bytes.ts";
 import type { JsonObject } from "../../base/wire/json.ts";
-import type { PlacedUse } from "../compaction/history.ts";
+import type { Cut, Decision } from "../compaction/cut.ts";
+import type { History, PlacedUse } from "../compaction/history.ts";
 import type { Attachment } from "../compaction/message.ts";
-import type { OwnMessage, Rendered } from "../compaction/summary.ts";
+import type { RuleSettings } from "../compaction/settings.ts";
+import { type OwnMessage, type Rendered, renderSummary } from "../compaction/summary.ts";
 import type { Marker } from "../dialects/dialect.ts";
-import { messageAt, type Messages } from "./texts.ts";
+import { messageAt, type Messages, textsOf } from "./texts.ts";
+
+const MOST_CHARS = 8_000_000;
 
 /** A rendered summary. */
 export class Summary {
@@ -57,5 +64,31 @@ export class Summary {
         .filter((_, index) => kept.some(({ source }) => source === sources[index]));
     });
     return dialect.userMessage(this.text, { marker, existing, attachments });
+  }
+}
+
+/** What a summary is made from. */
+interface Summarised extends Messages {
+  history: History;
+  settings: { rule: RuleSettings };
+}
+
+/** Summaries in use, so that each is rendered once and not for every request. */
+export class Summaries {
+  #byDigest = new LRUCache<string, Summary>({
+    maxSize: MOST_CHARS,
+    sizeCalculation: ({ text, own }) => own.reduce((sum, it) => sum + it.text.length, text.length),
+  });
+
+  render(request: Summarised, cut: Cut): Summary {
+    const { history, settings } = request;
+    const summary = new Summary(renderSummary(history, textsOf(request), cut, settings.rule));
+    this.#byDigest.set(summary.digest, summary);
+    return summary;
+  }
+
+  /** The summary of a decision that has a cut. */
+  of(request: Summarised, { cut, digest = "" }: Decision): Summary | undefined {
+    return cut && (this.#byDigest.get(digest) ?? this.render(request, cut));
   }
 }
