@@ -6,7 +6,7 @@ import { causeOf, UserError } from "../../src/base/system/errors.ts";
 import { namesIn, remove } from "../../src/base/system/paths.ts";
 import { RUNTIME_FOLDER } from "../../src/base/system/program.ts";
 import { sha256 } from "../../src/base/wire/bytes.ts";
-import { bundle, deferReading, deno, ENTRY } from "./bundle.ts";
+import { bundle, deno, ENTRY } from "./bundle.ts";
 import { launcher } from "./launcher.ts";
 
 const V8_FLAGS = [
@@ -51,7 +51,6 @@ export async function build(folder: string, target: string, mayFallBack: boolean
 async function writeFallback(folder: string): Promise<void> {
   const lib = join(folder, RUNTIME_FOLDER);
   await bundle(lib);
-  deferReading(lib);
   const runtime = `deno-${Deno.version.deno}`;
   const code = `cliff-${sha256(await Deno.readFile(join(lib, ENTRY))).slice(0, 16)}.js`;
   await Deno.rename(join(lib, ENTRY), join(lib, code));

@@ -103,7 +103,9 @@ Deno.test("an agent that would go around, be stopped or lose its key is a proble
     /key for .*\/mine would go to .*\/other → remove anthropic-upstream/,
   );
   box.write(".codex/config.toml", 'model_provider = "ollama"');
-  await expect(["codex"], {}, /go around the proxy.* → give that provider a base URL/);
+  await expect(["codex"], {}, /go around the proxy.* → to route it, select a provider/);
+  box.write(".qwen/settings.json", '{"security":{"auth":{"selectedType":"qwen-oauth"}}}');
+  await expect(["qwen"], { OPENAI_BASE_URL: NOWHERE }, /qwen-oauth login is not routed.* → /);
   assert.equal((await doctor(["clod"])).code, 2);
 });
 

@@ -12,6 +12,7 @@ Deno.test("qwen keeps the machine's defaults, and what it saves during a run", a
   await using box = scratch();
   box.write("etc/system-defaults.json", '{"ui":{"theme":"Ours"}} // comment');
   box.write(".qwen/settings.json", "{}");
+  box.write(".qwen/.env", `OPENAI_BASE_URL=${NOWHERE}`);
   const script = `cat "$QWEN_CODE_SYSTEM_DEFAULTS_PATH"
 echo saved > "\${QWEN_HOME:-$HOME/.qwen}/settings.json"`;
   const { stdout, stderr } = await run(box, script);
@@ -43,10 +44,11 @@ Deno.test("what cliff cannot do for qwen is said before it starts", async () => 
   const cases = [
     [{ modelProviders }, ["-m", "mine"], "model mine is in modelProviders"],
     [{ modelProviders }, ["-m", "other"], "if you choose a model from"],
+    [{}, [], "has no base URL"],
     [{}, ["--auth-type", "qwen-oauth"], "qwen-oauth login is not routed"],
     [
       { context: { clearContextOnIdle: { toolResultsThresholdMinutes: 5 } } },
-      [],
+      ["--openai-base-url", NOWHERE],
       "remove context.clearContextOnIdle.toolResultsThresholdMinutes",
     ],
   ];

@@ -159,9 +159,9 @@ Deno.test("disable names each line that still points an agent at the service", a
   box.write(".claude/settings.json", JSON.stringify({ env: { ANTHROPIC_BASE_URL: service.url } }));
   const { stdout } = await box.cliff(["disable"]);
   assert.deepEqual(stdout.replaceAll(box.home, "~").match(/\w+ in \S+ line \d+/g), [
+    "ANTHROPIC_BASE_URL in ~/.claude/settings.json, line 1",
     "openai_base_url in ~/.codex/config.toml, line 2",
     "base_url in ~/.codex/work.config.toml, line 2",
-    "ANTHROPIC_BASE_URL in ~/.claude/settings.json, line 1",
   ]);
 });
 

@@ -2,14 +2,20 @@
 
 import { UserError } from "../../base/system/errors.ts";
 import type { JsonObject } from "../../base/wire/json.ts";
-import { boolean } from "../../core/settings/values.ts";
 import type { PlatformName } from "../../core/upstreams/providers.ts";
-import type { Launch } from "../shared/launcher.ts";
-import { bedrockVariables } from "./bedrock.ts";
+import type { Endpoint, Environment, Start } from "../shared/launcher.ts";
+import { bedrockEndpoints, isOn } from "./bedrock.ts";
+import { variablesIn } from "./settings.ts";
 
-type Variables = Launch["env"];
+/** Where Claude Code's requests go, on Anthropic's own API or on a cloud. */
+export interface Account {
+  /** Each with the variable that holds its address. */
+  endpoints: (Endpoint & { variable: string })[];
+  /** What else it needs once those lead to the proxy. */
+  alsoSets?: Environment;
+}
 
-export interface Cloud {
+interface Cloud {
   /** The variable that turns it on. */
   variable: string;
   /** Undefined if cliff does not route it. */
@@ -31,50 +37,57 @@ const CLOUD_SETTING =
   /^(?:HOME$|AWS_|ANTHROPIC_(?:BEDROCK|FOUNDRY|VERTEX)_|CLAUDE_CODE_SKIP_\w+_AUTH$)/;
 
 /** The cloud that these variables put Claude Code on, if any. */
-export function cloudIn(env: Variables): Cloud | undefined {
-  return CLOUDS.find((cloud) => isOn(cloud, env));
+export function cloudIn(env: Environment): Cloud | undefined {
+  return CLOUDS.find(({ variable }) => isOn(env[variable]));
 }
 
 /** The settings that decide where a cloud's requests go, and as whom. Empty off a cloud. */
-export function cloudSettingsIn(env: Variables, { awsCredentialExport }: JsonObject): JsonObject {
-  const switches = CLOUDS.filter((cloud) => isOn(cloud, env)).map((
-    { variable },
-  ) => [variable, "1"]);
+export function cloudSettingsIn(settings: JsonObject): JsonObject {
+  const env = variablesIn(settings);
+  const switches = CLOUDS.map(({ variable }) => variable).filter((name) => isOn(env[name]));
   if (switches.length === 0) return {};
-  const settings = Object.entries(env).filter(([name]) => CLOUD_SETTING.test(name));
-  return { ...Object.fromEntries([...switches, ...settings]), awsCredentialExport };
+  const variables = Object.entries(env).filter(([name]) => CLOUD_SETTING.test(name));
+  const { awsCredentialExport } = settings;
+  return { switches, variables: Object.fromEntries(variables), awsCredentialExport };
 }
 
-/** The variables that bring a cloud's requests to the proxy. They may hold a secret. */
-export async function cloudVariables(
-  { variable, platform }: Cloud,
-  launch: Launch,
-  env: Variables,
+/** Undefined if cliff does not route the cloud. `inFiles` are the variables that beat the shell's. */
+export async function cloudAccount(
+  { platform }: Cloud,
+  start: Start,
   settings: JsonObject,
-): Promise<Record<string, string>> {
-  if (platform === "foundry") return await foundryVariables(launch, env);
-  if (platform === "vertex") {
-    const own = env.ANTHROPIC_VERTEX_BASE_URL || undefined;
-    return { ANTHROPIC_VERTEX_BASE_URL: await launch.routePlatform("vertex", own) };
+  inFiles: Environment,
+): Promise<Account | undefined> {
+  if (!platform) return undefined;
+  const env = variablesIn(settings);
+  const account: Account = platform === "foundry"
+    ? foundryAccount(env)
+    : platform === "vertex"
+    ? vertexAccount(env)
+    : { endpoints: await bedrockEndpoints(start, env, settings) };
+  for (const endpoint of account.endpoints.filter(({ variable }) => variable in inFiles)) {
+    endpoint.setBy = { onlyRunBecause: `its own settings set ${endpoint.variable}` };
   }
-  if (platform === "bedrock" || platform === "mantle") {
-    const variables = await bedrockVariables(launch, env, settings);
-    if (variables) return variables;
-  }
-  throw new UserError(
-    `${variable} sends Claude Code to a provider that cliff does not route; ` +
-      `unset ${variable}, or use claude without cliff`,
-  );
+  return account;
 }
 
-async function foundryVariables(launch: Launch, env: Variables): Promise<Record<string, string>> {
-  const own = env.ANTHROPIC_FOUNDRY_BASE_URL || resourceUrl(env.ANTHROPIC_FOUNDRY_RESOURCE) || {
-    doubt: "neither ANTHROPIC_FOUNDRY_RESOURCE nor ANTHROPIC_FOUNDRY_BASE_URL is set",
-  };
+function vertexAccount(env: Environment): Account {
+  const variable = "ANTHROPIC_VERTEX_BASE_URL";
+  const own = env[variable] || undefined;
+  return { endpoints: [{ provider: "vertex", variable, own, setBy: { variable } }] };
+}
+
+/** Claude Code exits if it has both a base URL and a resource. */
+function foundryAccount(env: Environment): Account {
+  const [variable, resource] = ["ANTHROPIC_FOUNDRY_BASE_URL", "ANTHROPIC_FOUNDRY_RESOURCE"];
+  const own = env[variable] || resourceUrl(env[resource]) ||
+    { doubt: `neither ${resource} nor ${variable} is set` };
+  const setBy = env[resource]
+    ? { onlyRunBecause: `it would exit with a base URL beside ${resource}` }
+    : { variable, conditions: [{ name: resource, value: "" }] };
   return {
-    ANTHROPIC_FOUNDRY_BASE_URL: await launch.routePlatform("foundry", own),
-    // Claude Code exits if it has both.
-    ANTHROPIC_FOUNDRY_RESOURCE: "",
+    endpoints: [{ provider: "foundry", variable, own, setBy }],
+    alsoSets: { [resource]: "" },
   };
 }
 
@@ -85,8 +98,4 @@ function resourceUrl(resource: string | undefined): string | undefined {
     throw new UserError("ANTHROPIC_FOUNDRY_RESOURCE: expected a resource's name, not an address");
   }
   return `https://${resource}.services.ai.azure.com/anthropic`;
-}
-
-function isOn({ variable }: Cloud, env: Variables): boolean {
-  return boolean.parse(env[variable]?.trim() ?? "") === true;
 }

@@ -1,10 +1,13 @@
 // How Claude Code reaches its provider, which cliff must then do in its place.
 
-import { join, resolve } from "node:path";
-import { namesIn } from "../../base/system/paths.ts";
+import { resolve } from "node:path";
+import { home } from "../../base/system/paths.ts";
 import { type JsonObject, object } from "../../base/wire/json.ts";
+import type { NetworkOf } from "../../core/server/server.ts";
 import { type Network, networkIn, type Variables } from "../../core/upstreams/network.ts";
-import { merged, readConfig } from "../shared/config_files.ts";
+import { merged } from "../shared/config_files.ts";
+import type { Environment } from "../shared/launcher.ts";
+import { managedSettings, userSettings } from "./settings.ts";
 
 /** The first of these that is set is its proxy, whatever the scheme of the request. */
 const PROXIES = [
@@ -15,10 +18,6 @@ const PROXIES = [
   "all_proxy",
   "ALL_PROXY",
 ];
-
-const MANAGED_FOLDER = Deno.build.os === "darwin"
-  ? "/Library/Application Support/ClaudeCode"
-  : "/etc/claude-code";
 
 /** The network that `env` in these settings gives Claude Code in `cwd`. */
 export function claudeNetwork(settings: JsonObject, cwd: string): Network {
@@ -38,15 +37,12 @@ export function claudeNetwork(settings: JsonObject, cwd: string): Network {
   };
 }
 
-/** The settings that an administrator has put in files. They beat all others. */
-export async function managedSettings(): Promise<JsonObject> {
-  const dropIns = join(MANAGED_FOLDER, "managed-settings.d");
-  const paths = [
-    join(MANAGED_FOLDER, "managed-settings.json"),
-    ...namesIn(dropIns).filter((name) => /^[^.].*\.json$/.test(name))
-      .map((name) => join(dropIns, name)),
-  ];
-  return merged(...await Promise.all(paths.map(readConfig)));
+/** A request to the service does not name its folder, so a project's settings cannot count. */
+export async function networkOf(env: Environment): Promise<NetworkOf> {
+  const settings = merged({ env }, await userSettings(env), await managedSettings());
+  const network = claudeNetwork(settings, home());
+  return ({ headers }) =>
+    headers.get("user-agent")?.startsWith("claude-cli/") ? network : undefined;
 }
 
 /** Its choice of proxy, in the spelling that Deno reads. */

@@ -1,53 +1,88 @@
 import { join } from "node:path";
-import { UserError } from "../../base/system/errors.ts";
-import { home } from "../../base/system/paths.ts";
+import { home, namesIn } from "../../base/system/paths.ts";
 import { type JsonObject, object, string } from "../../base/wire/json.ts";
 import { RECALL_SERVER } from "../../core/proxy/recall_names.ts";
 import { networkIn } from "../../core/upstreams/network.ts";
 import { takeOption } from "../shared/arguments.ts";
 import { merged, parseConfig, readConfig } from "../shared/config_files.ts";
 import { type EnvFile, readEnvFiles } from "../shared/env_files.ts";
-import { type Launch, type Launcher, recallUrl } from "../shared/launcher.ts";
+import {
+  bypassing,
+  type BySetting,
+  type Endpoint,
+  type Environment,
+  type Launcher,
+  recallUrl,
+  refused,
+} from "../shared/launcher.ts";
 
 type Variables = EnvFile["variables"];
 
 const OPENAI_ADDRESS = "openai_base_url";
 const RECALL_TOKEN = "CLIFF_RECALL_TOKEN";
-const GOES_AROUND =
-  "Codex will go around the proxy, since only it knows this provider's address; " +
-  "to route it, select a provider of your own that has a base_url";
 
 /**
  * Codex ignores `OPENAI_BASE_URL`. Its selected provider is given a new address and keeps its name,
  * because `resume` only finds sessions of the same provider.
  */
 export const launcher: Launcher = {
+  title: "Codex",
   names: ["codex"],
 
-  async route(launch) {
-    const { values: overrides, rest } = takeOption(launch.args, "-c", "--config");
-    const [envFile] = readEnvFiles([codexConfigPath(launch.env, ".env")]);
-    const env = environmentUnder(envFile, launch);
-    launch.useNetwork(networkIn(env, launch.cwd));
-    const config = await codexConfig(launch.env, launch.args);
+  async routing(start) {
+    const { values: overrides, rest } = takeOption(start.args, "-c", "--config");
+    const [envFile] = readEnvFiles([codexPath(start.env, ".env")]);
+    const env = environmentUnder(envFile, start.env);
+    const config = await codexConfig(start.env, start.args);
     const { key, url } = providerAddress(config);
     // A built-in provider such as ollama has an address that only Codex knows.
     const isBuiltIn = !object(config.model_providers)[string(config.model_provider)];
     if ((key !== OPENAI_ADDRESS && isBuiltIn) || rest.includes("--oss")) {
-      return { warning: GOES_AROUND };
+      return bypassing(
+        "Codex will go around the proxy, since only it knows this provider's address",
+        "to route it, select a provider of your own that has a base_url",
+      );
     }
-    if (envFile) requireLoopbackExempt(envFile, env);
-    const baseUrl = await launch.route("openai", url);
-    const { recallToken } = launch;
-    const ours = [
-      `${key}=${JSON.stringify(baseUrl)}`,
-      ...recallToken ? [recallServer(baseUrl)] : [],
-    ];
-    // A `-c` after a subcommand replaces all those before it, so they are gathered in front.
-    const args = [...[...overrides, ...ours].flatMap((override) => ["-c", override]), ...rest];
-    return { args, env: recallToken ? { [RECALL_TOKEN]: recallToken } : undefined };
+    if (envFile && proxiesLoopback(envFile, env)) {
+      return refused(
+        "Codex would send its key to the forward proxy",
+        `add 127.0.0.1 to NO_PROXY in ${envFile.path}`,
+      );
+    }
+    const setBy = settingAt(key, codexPath(start.env));
+    const endpoint: Endpoint = { provider: "openai", own: url, setBy, takesChatgpt: true };
+    return {
+      endpoints: [endpoint],
+      network: networkIn(env, start.cwd),
+      launch({ addressOf, recallToken }) {
+        const baseUrl = addressOf(endpoint);
+        const ours = [
+          `${key}=${JSON.stringify(baseUrl)}`,
+          ...recallToken ? [recallServer(baseUrl)] : [],
+        ];
+        // A `-c` after a subcommand replaces all those before it, so they are gathered in front.
+        const args = [...[...overrides, ...ours].flatMap((override) => ["-c", override]), ...rest];
+        return { args, env: recallToken ? { [RECALL_TOKEN]: recallToken } : undefined };
+      },
+    };
+  },
+
+  addressFiles(env) {
+    const profiles = namesIn(codexPath(env, ".")).filter((name) => name.endsWith(".config.toml"));
+    return ["config.toml", ...profiles]
+      .map((name) => ({ path: codexPath(env, name), provider: "openai" }));
   },
 };
+
+function settingAt(key: string, path: string): BySetting {
+  const table = key.split(".");
+  const name = table.pop();
+  return {
+    setting: `${name} = "{origin}/v1"`,
+    place: table.length > 0 ? `under [${table.join(".")}] in ${path}` : `at the top of ${path}`,
+    because: "it ignores OPENAI_BASE_URL",
+  };
+}
 
 /** The setting that adds the recall tool. */
 function recallServer(baseUrl: string): string {
@@ -62,44 +97,38 @@ function recallServer(baseUrl: string): string {
 }
 
 /** Codex lets its `.env` beat the environment, apart from variables of its own. */
-function environmentUnder(file: EnvFile | undefined, { env }: Launch): Variables {
+function environmentUnder(file: EnvFile | undefined, env: Environment): Variables {
   const loaded = Object.entries(file?.variables ?? {}).filter(([name]) => !/^CODEX_/i.test(name));
   return { ...env, ...Object.fromEntries(loaded) };
 }
 
-function requireLoopbackExempt(file: EnvFile, current: Variables): void {
+function proxiesLoopback(file: EnvFile, current: Variables): boolean {
   const exempt = file.variables.NO_PROXY?.split(/[\s,]+/);
   const hasProxy = current.HTTP_PROXY || current.http_proxy || current.ALL_PROXY ||
     current.all_proxy;
-  if (hasProxy && exempt && !exempt.some((host) => host === "*" || host.startsWith("127."))) {
-    throw new UserError(
-      `Codex would send its key to the forward proxy; add 127.0.0.1 to NO_PROXY in ${file.path}`,
-    );
-  }
+  if (!hasProxy || !exempt) return false;
+  return !exempt.some((host) => host === "*" || host.startsWith("127."));
 }
 
-/** The user's own settings file. */
-export function codexConfigPath(env: Launch["env"], name = "config.toml"): string {
+function codexPath(env: Environment, name = "config.toml"): string {
   return join(env.CODEX_HOME || home(".codex"), name);
 }
 
 /** Codex's settings under these arguments: its file, the profile, then each `-c`. */
-export async function codexConfig(
-  env: Launch["env"],
+async function codexConfig(
+  env: Environment,
   args: readonly string[],
 ): Promise<JsonObject> {
-  const base = args.includes("--ignore-user-config") ? {} : await readConfig(codexConfigPath(env));
+  const base = args.includes("--ignore-user-config") ? {} : await readConfig(codexPath(env));
   const overrides = await Promise.all(takeOption(args, "-c", "--config").values.map(override));
   const profile = takeOption(args, "-p", "--profile").values.at(-1) ??
     string(merged(base, ...overrides).profile);
-  const profileFile = profile
-    ? await readConfig(codexConfigPath(env, `${profile}.config.toml`))
-    : {};
+  const profileFile = profile ? await readConfig(codexPath(env, `${profile}.config.toml`)) : {};
   return merged(base, object(object(base.profiles)[profile]), profileFile, ...overrides);
 }
 
 /** The setting that holds the selected provider's address, and its value. */
-export function providerAddress(config: JsonObject): { key: string; url: string | undefined } {
+function providerAddress(config: JsonObject): { key: string; url: string | undefined } {
   const provider = string(config.model_provider) || "openai";
   const [key, url] = provider === "openai" ? [OPENAI_ADDRESS, config[OPENAI_ADDRESS]] : [
     `model_providers.${provider}.base_url`,

@@ -1,52 +1,96 @@
-import { UserError } from "../../base/system/errors.ts";
 import { isObject, type JsonObject, object, string } from "../../base/wire/json.ts";
 import { networkIn } from "../../core/upstreams/network.ts";
 import { platformAt } from "../../core/upstreams/providers.ts";
 import { takeOption } from "../shared/arguments.ts";
-import type { EnvFile } from "../shared/env_files.ts";
-import type { BaseUrl, Launch, Launcher } from "../shared/launcher.ts";
+import { type EnvFile, usualEnvFiles } from "../shared/env_files.ts";
+import {
+  type BaseUrl,
+  type Endpoint,
+  type Environment,
+  type Launcher,
+  refused,
+  type Routing,
+  type Start,
+} from "../shared/launcher.ts";
 import { loopbackUnproxied } from "../shared/variables.ts";
 import { type GeminiFiles, geminiFiles } from "./settings.ts";
 
 type Variables = EnvFile["variables"];
+
+/** Each is chosen by a value of `security.auth.selectedType`. */
+const LOGINS = [
+  { type: "gemini-api-key", provider: "gemini", variable: "GOOGLE_GEMINI_BASE_URL" },
+  { type: "vertex-ai", provider: "vertex", variable: "GOOGLE_VERTEX_BASE_URL" },
+  { type: "oauth-personal", provider: "codeAssist", variable: "CODE_ASSIST_ENDPOINT" },
+] as const;
+
+type Login = typeof LOGINS[number];
 
 /**
  * Gemini CLI. All three of its providers are routed, since `/auth` can change between them. Only
  * variables are set, so it reads and saves its own files as usual.
  */
 export const launcher: Launcher = {
+  title: "Gemini CLI",
   names: ["gemini", "gemini-cli"],
 
-  async route(launch) {
-    const files = await geminiFiles(launch);
+  async routing(start) {
+    const files = await geminiFiles(start);
     const { envFile, settings } = files;
-    const current = { ...envFile?.variables, ...launch.env };
-    const authType = authTypeToName(launch.args, settings, current);
-    refuseSandbox(sandboxOf(launch.args, settings, current), current, authType);
-    // A project does not get to choose whom cliff trusts.
-    if (envFile?.isUsersOwn) launch.useNetwork(networkIn(current, launch.cwd));
+    const current = { ...envFile?.variables, ...start.env };
+    const authType = authTypeToName(start.args, settings, current);
+    const sandbox = sandboxOf(start.args, settings, current);
+    const refusal = sandbox && refusalOfSandbox(sandbox, current, authType);
+    if (refusal) return refusal;
 
-    const own = (name: string) => addressIn(name, launch.env, files);
+    const { selectedType } = object(object(settings.security).auth);
+    const selected = LOGINS.find(({ type }) => type === selectedType);
+    const endpoints = LOGINS.map((login) => ({
+      ...login,
+      own: addressIn(login.variable, start.env, files) ??
+        (login.provider === "vertex" ? multiRegionUrl(current) : undefined),
+      isSpare: selected && selected !== login,
+      // With no login in its settings, a base URL makes it exit.
+      setBy: selected
+        ? wayToSet(login, start, sandbox)
+        : { onlyRunBecause: "its settings select no login that a variable can route" },
+    }));
     return {
-      env: {
-        ...loopbackUnproxied(current),
-        GOOGLE_GEMINI_BASE_URL: await launch.routePlatform("gemini", own("GOOGLE_GEMINI_BASE_URL")),
-        GOOGLE_VERTEX_BASE_URL: await launch.routePlatform(
-          "vertex",
-          own("GOOGLE_VERTEX_BASE_URL") ?? multiRegionUrl(current),
-        ),
-        CODE_ASSIST_ENDPOINT: await launch.routePlatform("codeAssist", own("CODE_ASSIST_ENDPOINT")),
-        // A system-defaults file would do, but it believes only one that root owns.
-        ...authType && { GEMINI_CLI_AUTH_OVERRIDE: authType },
-      },
+      endpoints,
+      // A project does not get to choose whom cliff trusts.
+      network: envFile?.isUsersOwn ? networkIn(current, start.cwd) : undefined,
+      launch: ({ addressOf }) => ({
+        env: {
+          ...loopbackUnproxied(current),
+          ...Object.fromEntries(endpoints.map((it) => [it.variable, addressOf(it)])),
+          // A system-defaults file would do, but it believes only one that root owns.
+          ...authType && { GEMINI_CLI_AUTH_OVERRIDE: authType },
+        },
+      }),
     };
   },
 };
 
+/** The login's variable, unless it would do harm in a profile. */
+function wayToSet(
+  { provider, variable }: Login,
+  { env, cwd }: Start,
+  sandbox: string | undefined,
+): Endpoint["setBy"] {
+  if (sandbox) return { onlyRunBecause: "its sandbox may not reach the service" };
+  // A value that the user has set hid any file before cliff did.
+  if (env[variable]) return { variable };
+  const hidden = usualEnvFiles(cwd, "gemini").find(({ variables }) => variables[variable]);
+  if (hidden) return { onlyRunBecause: `${variable} would override the address in ${hidden.path}` };
+  return provider === "vertex" && multiRegionUrl(env) && env.GOOGLE_API_KEY
+    ? { onlyRunBecause: "with an API key, its requests do not name their location" }
+    : { variable };
+}
+
 /** The address that the variable would have had. The environment beats the `.env`. */
 function addressIn(
   name: string,
-  env: Launch["env"],
+  env: Environment,
   { envFile, trust }: GeminiFiles,
 ): BaseUrl | undefined {
   const [inShell, inFile] = [env[name], envFile?.variables[name]];
@@ -120,18 +164,21 @@ function sandboxFlag(args: readonly string[]): boolean | undefined {
 }
 
 /** Only macOS's sandbox shares this machine's loopback, and only with a profile that is open. */
-function refuseSandbox(sandbox: string | undefined, variables: Variables, authType?: string): void {
-  if (!sandbox) return;
+function refusalOfSandbox(
+  sandbox: string,
+  variables: Variables,
+  authType: string | undefined,
+): Routing | undefined {
   if (sandbox !== "sandbox-exec" || /-(?:proxied|closed)$/.test(variables.SEATBELT_PROFILE ?? "")) {
-    throw new UserError(
-      `gemini's sandbox (${sandbox}) cannot reach cliff; ` +
-        "set GEMINI_SANDBOX=false, or run cliff and gemini in one container",
+    return refused(
+      `gemini's sandbox (${sandbox}) cannot reach cliff`,
+      "set GEMINI_SANDBOX=false, or run cliff and gemini in one container",
     );
   }
+  if (!authType) return undefined;
   // The variable that names it is gone by the time that it starts itself again.
-  if (authType) {
-    throw new UserError(
-      `in its sandbox gemini needs security.auth.selectedType in its settings; set it to "${authType}"`,
-    );
-  }
+  return refused(
+    "in its sandbox gemini needs security.auth.selectedType in its settings",
+    `set it to "${authType}"`,
+  );
 }

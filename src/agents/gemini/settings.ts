@@ -5,9 +5,7 @@ import { home, statOf } from "../../base/system/paths.ts";
 import { type JsonObject, object } from "../../base/wire/json.ts";
 import { merged, readConfig } from "../shared/config_files.ts";
 import { type EnvFile, foldersUpFrom, readEnvFiles } from "../shared/env_files.ts";
-import type { Launch } from "../shared/launcher.ts";
-
-type Start = Pick<Launch, "args" | "env" | "cwd">;
+import type { Start } from "../shared/launcher.ts";
 
 /** `undecided`: it will ask the user, and load the folder's files only after a yes. */
 export type Trust = "trusted" | "untrusted" | "undecided";
@@ -38,7 +36,7 @@ export async function geminiFiles(start: Start): Promise<GeminiFiles> {
   );
   const user = await readConfig(join(root, ".gemini", "settings.json"));
   const trust = await trustIn(start, root, merged(defaults, user, system));
-  const project = trust === "trusted"
+  const project = trust === "trusted" && !start.isForService
     ? await readConfig(join(cwd, ".gemini", "settings.json"))
     : {};
   const settings = merged(defaults, user, project, system);

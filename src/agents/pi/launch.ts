@@ -3,13 +3,13 @@ import { home } from "../../base/system/paths.ts";
 import { object, string } from "../../base/wire/json.ts";
 import { PROVIDERS } from "../../core/upstreams/providers.ts";
 import { readConfig } from "../shared/config_files.ts";
-import type { Launcher } from "../shared/launcher.ts";
+import type { Endpoint, Launcher } from "../shared/launcher.ts";
 
 /** These must be the first argument, and make no requests to a model. */
 const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"];
 
 /** What pi adds to a base URL. */
-const ENDPOINTS = { anthropic: ["/v1/messages"], openai: ["/chat/completions", "/responses"] };
+const PATHS = { anthropic: ["/v1/messages"], openai: ["/chat/completions", "/responses"] };
 const USUAL_ADDRESS = {
   anthropic: PROVIDERS.anthropic.address,
   openai: `${PROVIDERS.openai.address}/v1`,
@@ -20,37 +20,44 @@ const USUAL_ADDRESS = {
  * models keep their addresses, and an extension diverts each request once it is made.
  */
 export const launcher: Launcher = {
+  title: "pi",
   names: ["pi", "pi-coding-agent"],
 
-  async route({ args, env, isShadow, route, routeTo, tempFile }) {
-    if (SUBCOMMANDS.includes(args[0] ?? "")) return {};
+  async routing({ args, env }) {
+    if (SUBCOMMANDS.includes(args[0] ?? "")) return { endpoints: [] };
     const folder = env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, home()) || home(".pi", "agent");
     const providers = object((await readConfig(join(folder, "models.json"))).providers);
 
-    const diversions = new Map<string, string>();
-    const divert = (own: string, ours: string, endpoints: string[]) => {
-      const base = new URL(own).href.replace(/\/$/, "");
-      for (const endpoint of endpoints) diversions.set(base + endpoint, ours + endpoint);
-    };
-    const builtIn = [];
-    for (const name of ["anthropic", "openai"] as const) {
-      const own = string(object(providers[name]).baseUrl) || undefined;
-      divert(own ?? USUAL_ADDRESS[name], await route(name, own), ENDPOINTS[name]);
-      builtIn.push(own ?? USUAL_ADDRESS[name]);
+    const diverted: { endpoint: Endpoint; base: string; paths: string[] }[] = [];
+    for (const provider of ["anthropic", "openai"] as const) {
+      const own = string(object(providers[provider]).baseUrl) || undefined;
+      const base = own ?? USUAL_ADDRESS[provider];
+      diverted.push({ endpoint: { provider, own }, base, paths: PATHS[provider] });
     }
-    for (const own of new Set(Object.values(providers).flatMap(addressesIn))) {
-      if (builtIn.includes(own)) continue;
-      divert(own, await routeTo(own), Object.values(ENDPOINTS).flat());
+    for (const own of Object.values(providers).flatMap(addressesIn)) {
+      if (diverted.some(({ base }) => base === own)) continue;
+      diverted.push({ endpoint: { own }, base: own, paths: Object.values(PATHS).flat() });
     }
 
-    const [codex, ...others] = new Set(addressesIn(providers["openai-codex"]));
-    const codexAddress = codex
-      ? await routeTo(codex)
-      : new URL("/backend-api", await route("openai", undefined)).href;
+    const [own, ...others] = new Set(addressesIn(providers["openai-codex"]));
+    const codex: Endpoint = own ? { own } : { provider: "openai", takesChatgpt: true };
     // One address for all its models would be wrong if some have their own.
-    const isShared = !codex || (others.length === 0 && object(providers["openai-codex"]).baseUrl);
-    const source = extension(diversions, isShared ? codexAddress : undefined, !isShadow);
-    return { args: ["--extension", tempFile("cliff.js", source), ...args] };
+    const isShared = !own || (others.length === 0 && object(providers["openai-codex"]).baseUrl);
+    return {
+      endpoints: [...diverted.map(({ endpoint }) => endpoint), codex],
+      launch({ addressOf, isShadow, tempFile }) {
+        const diversions = new Map<string, string>();
+        for (const { endpoint, base, paths } of diverted) {
+          const from = new URL(base).href.replace(/\/$/, "");
+          for (const path of paths) diversions.set(from + path, addressOf(endpoint) + path);
+        }
+        const codexAddress = own
+          ? addressOf(codex)
+          : new URL("/backend-api", addressOf(codex)).href;
+        const source = extension(diversions, isShared ? codexAddress : undefined, !isShadow);
+        return { args: ["--extension", tempFile("cliff.js", source), ...args] };
+      },
+    };
   },
 };
 

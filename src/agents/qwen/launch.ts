@@ -1,15 +1,14 @@
 import { join, resolve } from "node:path";
 import { home } from "../../base/system/paths.ts";
-import { printable } from "../../base/terminal/printable.ts";
 import { type JsonObject, object, string } from "../../base/wire/json.ts";
 import type { Provider } from "../../core/dialects/dialect.ts";
 import { networkIn, type Variables } from "../../core/upstreams/network.ts";
 import { takeOption } from "../shared/arguments.ts";
 import { merged, readConfig } from "../shared/config_files.ts";
 import { type EnvFile, foldersUpFrom, readEnvFiles, unlessHiding } from "../shared/env_files.ts";
-import type { BaseUrl, Launch, Launcher } from "../shared/launcher.ts";
-import { loopbackUnproxied } from "../shared/variables.ts";
-import { warningsAbout, withoutClearing } from "./settings.ts";
+import type { BaseUrl, Environment, Launcher, Start } from "../shared/launcher.ts";
+import { loopbackUnproxied, type VariableEndpoint, variablesFor } from "../shared/variables.ts";
+import { obstaclesIn, withoutClearing } from "./settings.ts";
 
 const VARIABLES = { anthropic: "ANTHROPIC_BASE_URL", openai: "OPENAI_BASE_URL" } as const;
 const BASE_URL_FLAGS = ["--openai-base-url", "--openaiBaseUrl"];
@@ -33,40 +32,52 @@ interface Sources {
 
 /** Qwen Code. The environment beats its `.env` files and settings, so their address is adopted. */
 export const launcher: Launcher = {
+  title: "Qwen Code",
   names: ["qwen", "qwen-code"],
 
-  async route(launch) {
-    const sources = await qwenSources(launch);
-    const current = withFiles(launch.env, sources.files);
+  async routing(start) {
+    const sources = await qwenSources(start);
+    const current = withFiles(start.env, sources.files);
     // A project does not get to choose whom cliff trusts.
-    const trusted = withFiles(launch.env, sources.usersOwn);
-    launch.useNetwork(networkIn(trusted, launch.cwd));
-    const env = loopbackUnproxied(current);
-    const flag = takeOption(launch.args, ...BASE_URL_FLAGS);
+    const trusted = withFiles(start.env, sources.usersOwn);
+    const flag = takeOption(start.args, ...BASE_URL_FLAGS);
+    const endpoints: VariableEndpoint[] = [];
     for (const provider of ["anthropic", "openai"] as const) {
       const own = (provider === "openai" ? flag.values.at(-1) : undefined) ??
-        await addressOf(provider, sources, launch.env) ??
+        await addressOf(provider, sources, start.env) ??
         (provider === "openai" ? keyWithoutAddress(sources.authType, current) : undefined);
       // A variable that it did not have could make it choose that provider.
-      if (!own) continue;
-      const ours = env[VARIABLES[provider]] = await launch.route(provider, own);
-      if (provider === "openai" && isDashScope(own, current)) env.DASHSCOPE_PROXY_BASE_URL = ours;
+      if (own) endpoints.push({ provider, own, setBy: { variable: VARIABLES[provider] } });
     }
+    const dashScope = endpoints.find((it) =>
+      it.provider === "openai" && isDashScope(it.own, current)
+    );
+    const { defaults, settings } = await withoutClearing(sources.settings, trusted, start.cwd);
+    return {
+      endpoints,
+      obstacles: obstaclesIn(settings, sources.authType, start.args, current, endpoints.length > 0),
+      network: networkIn(trusted, start.cwd),
+      launch: (run) => ({
+        // Without the flag, the variable is the strongest source.
+        args: flag.rest,
+        env: {
+          ...loopbackUnproxied(current),
+          ...variablesFor(endpoints, run),
+          ...dashScope && { DASHSCOPE_PROXY_BASE_URL: run.addressOf(dashScope) },
+          QWEN_CODE_SYSTEM_DEFAULTS_PATH: run.tempFile("qwen.json", JSON.stringify(defaults)),
+        },
+      }),
+    };
+  },
 
-    const { defaults, settings } = await withoutClearing(sources.settings, trusted, launch.cwd);
-    env.QWEN_CODE_SYSTEM_DEFAULTS_PATH = launch.tempFile("qwen.json", JSON.stringify(defaults));
-    for (const warning of warningsAbout(settings, sources.authType, { ...launch, env: current })) {
-      console.error(printable(`cliff: warning: ${warning}`));
-    }
-    // Without the flag, the variable is the strongest source.
-    return { env, args: flag.rest };
+  async envFiles(start) {
+    const sources = await qwenSources(start);
+    return [...sources.files, ...qwenDefault(sources)];
   },
 };
 
 /** Qwen Code's files when it starts in `cwd`. */
-export async function qwenSources(
-  { args, env, cwd }: Pick<Launch, "args" | "env" | "cwd">,
-): Promise<Sources> {
+async function qwenSources({ args, env, cwd }: Start): Promise<Sources> {
   const folder = resolve(cwd, env.QWEN_HOME?.replace(/^~(?=\/|$)/, home()) || home(".qwen"));
   const userPath = join(folder, "settings.json");
   const projectPath = join(cwd, ".qwen", "settings.json");
@@ -95,13 +106,13 @@ export async function qwenSources(
 }
 
 /** DashScope as one more file, if that is where its settings lead without a variable. */
-export function qwenDefault({ authType, files, settingsPath }: Sources): EnvFile[] {
+function qwenDefault({ authType, files, settingsPath }: Sources): EnvFile[] {
   const isDefault = authType === "openai" &&
     !files.some((file) => file.variables[VARIABLES.openai]);
   return isDefault ? [{ path: settingsPath, variables: { [VARIABLES.openai]: DASHSCOPE } }] : [];
 }
 
-function withFiles(env: Launch["env"], files: EnvFile[]): Variables {
+function withFiles(env: Environment, files: EnvFile[]): Variables {
   return Object.assign({}, ...files.toReversed().map(({ variables }) => variables), env);
 }
 
@@ -118,7 +129,7 @@ function nearestEnvFile(cwd: string): EnvFile[] {
 }
 
 /** Settings as variables, with `$NAME` and `${NAME}` filled in. */
-function asEnvFile(path: string, values: JsonObject, env: Launch["env"]): EnvFile {
+function asEnvFile(path: string, values: JsonObject, env: Environment): EnvFile {
   const filled = Object.entries(values).map(([name, value]) => [
     name,
     string(value).replace(
@@ -132,7 +143,7 @@ function asEnvFile(path: string, values: JsonObject, env: Launch["env"]): EnvFil
 async function addressOf(
   provider: Provider,
   sources: Sources,
-  env: Launch["env"],
+  env: Environment,
 ): Promise<BaseUrl | undefined> {
   const name = VARIABLES[provider];
   const file = [...sources.files, ...qwenDefault(sources)].find(({ variables }) => variables[name]);
@@ -149,7 +160,7 @@ function keyWithoutAddress(authType: string, variables: JsonObject): BaseUrl | u
 }
 
 /** It sends DashScope's own fields and cache markers only to an address that it knows for that. */
-function isDashScope(own: BaseUrl, variables: JsonObject): boolean {
+function isDashScope(own: BaseUrl | undefined, variables: JsonObject): boolean {
   if (typeof own !== "string") return false;
   return DASHSCOPE_HOSTS.test(URL.parse(own)?.hostname ?? "") ||
     own.replace(/\/$/, "") === string(variables.DASHSCOPE_PROXY_BASE_URL).replace(/\/$/, "");

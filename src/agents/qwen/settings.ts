@@ -2,9 +2,10 @@
 
 import { dirname, join, resolve } from "node:path";
 import { type JsonObject, object, objects, string } from "../../base/wire/json.ts";
+import type { Variables } from "../../core/upstreams/network.ts";
 import { takeOption } from "../shared/arguments.ts";
 import { merged, readConfig } from "../shared/config_files.ts";
-import type { Launch } from "../shared/launcher.ts";
+import type { Obstacle } from "../shared/launcher.ts";
 
 const SYSTEM_SETTINGS = Deno.build.os === "darwin"
   ? "/Library/Application Support/QwenCode/settings.json"
@@ -15,6 +16,11 @@ const NO_CLEARING = { toolResultsTotalCharsThreshold: -1, toolResultsThresholdMi
 const UNROUTED_LOGINS = ["qwen-oauth", "gemini", "vertex-ai"];
 /** Settings may name a variable, and these two lead to cliff. */
 const ROUTED_VARIABLE = /^\$\{?(?:OPENAI|ANTHROPIC)_BASE_URL\}?$/;
+const NO_ADDRESS: Obstacle = {
+  effect: "mayBypass",
+  text: "qwen has no base URL, so a provider that you choose in it goes around cliff",
+  cure: "set OPENAI_BASE_URL or ANTHROPIC_BASE_URL",
+};
 
 /**
  * The machine's defaults with clearing turned off, and all the settings that then apply. Qwen Code
@@ -22,7 +28,7 @@ const ROUTED_VARIABLE = /^\$\{?(?:OPENAI|ANTHROPIC)_BASE_URL\}?$/;
  */
 export async function withoutClearing(
   own: JsonObject,
-  env: Readonly<Record<string, string | undefined>>,
+  env: Variables,
   cwd: string,
 ): Promise<{ defaults: JsonObject; settings: JsonObject }> {
   const systemPath = resolve(cwd, env.QWEN_CODE_SYSTEM_SETTINGS_PATH || SYSTEM_SETTINGS);
@@ -35,39 +41,53 @@ export async function withoutClearing(
 }
 
 /** What the user should hear before Qwen Code starts. */
-export function warningsAbout(
+export function obstaclesIn(
   settings: JsonObject,
   authType: string,
-  { args, env }: { args: Launch["args"]; env: Readonly<Record<string, string | undefined>> },
-): string[] {
+  args: readonly string[],
+  env: Variables,
+  hasAddress: boolean,
+): Obstacle[] {
   const model = takeOption(args, "--model", "-m").values.at(-1) ||
     string(object(settings.model).name) ||
     (authType === "anthropic" ? env.ANTHROPIC_MODEL : env.OPENAI_MODEL || env.QWEN_MODEL);
   const clearing = object(object(settings.context).clearContextOnIdle);
+  const bypass = aboutLogin(authType) ?? aboutProviders(settings, model) ??
+    (hasAddress ? undefined : NO_ADDRESS);
   return [
-    ...UNROUTED_LOGINS.includes(authType)
-      ? [`qwen's ${authType} login is not routed, so nothing will be compacted`]
-      : aboutProviders(settings, model),
-    ...Object.keys(NO_CLEARING).filter((name) => clearing[name] !== -1).map((name) =>
-      `qwen will clear old results in place, which loses the cut and the cache; ` +
-      `remove context.clearContextOnIdle.${name} from its settings`
-    ),
+    ...bypass ? [bypass] : [],
+    ...Object.keys(NO_CLEARING).filter((name) => clearing[name] !== -1).map((name): Obstacle => ({
+      effect: "hampers",
+      text: "qwen will clear old results in place, which loses the cut and the cache",
+      cure: `remove context.clearContextOnIdle.${name} from its settings`,
+    })),
   ];
+}
+
+function aboutLogin(authType: string): Obstacle | undefined {
+  if (!UNROUTED_LOGINS.includes(authType)) return undefined;
+  return {
+    effect: "bypasses",
+    text: `qwen's ${authType} login is not routed, so nothing will be compacted`,
+    cure: "to route it, use an API key with --auth-type openai or anthropic",
+  };
 }
 
 /**
  * These addresses beat every variable and flag. Overriding the list would hide a provider that the
  * user adds during the run, and have Qwen Code save cliff's port as a model's address.
  */
-function aboutProviders(settings: JsonObject, model: string | undefined): string[] {
+function aboutProviders(settings: JsonObject, model: string | undefined): Obstacle | undefined {
   const unrouted = Object.values(object(settings.modelProviders)).flatMap(objects)
     .filter(({ baseUrl }) => !ROUTED_VARIABLE.test(string(baseUrl)))
     .map(({ id }) => string(id));
-  if (unrouted.length === 0) return [];
-  const which = model && unrouted.includes(model)
-    ? `qwen's model ${model} is in modelProviders, so it goes around cliff`
-    : `if you choose a model from qwen's modelProviders, it goes around cliff`;
-  return [
-    `${which}; to route it, put its address in OPENAI_BASE_URL, and "$OPENAI_BASE_URL" in its baseUrl`,
-  ];
+  if (unrouted.length === 0) return undefined;
+  const isChosen = model && unrouted.includes(model);
+  return {
+    effect: isChosen ? "bypasses" : "mayBypass",
+    text: isChosen
+      ? `qwen's model ${model} is in modelProviders, so it goes around cliff`
+      : "if you choose a model from qwen's modelProviders, it goes around cliff",
+    cure: 'to route it, put its address in OPENAI_BASE_URL, and "$OPENAI_BASE_URL" in its baseUrl',
+  };
 }

@@ -1,19 +1,33 @@
-import type { Provider } from "../../core/dialects/dialect.ts";
+import { PROVIDERS } from "../../core/upstreams/providers.ts";
 import { type EnvFile, unlessHiding } from "./env_files.ts";
-import type { Launch } from "./launcher.ts";
+import type { ByVariable, Endpoint, Environment, Run } from "./launcher.ts";
 
-/** The base-URL variables that SDKs read, pointed at the proxy. The command may also read `files`. */
-export async function routedVariables(
-  { env, route }: Launch,
+export type VariableEndpoint = Endpoint & { setBy: ByVariable };
+
+/** The variables in which SDKs look for each provider's address. */
+export const SDK_VARIABLES = (["anthropic", "openai"] as const)
+  .map((provider) => [provider, PROVIDERS[provider].root.baseUrlVariables] as const);
+
+/** The endpoints of a program that reads the SDKs' variables, and perhaps `files` too. */
+export function sdkEndpoints(
+  env: Environment,
   files: readonly EnvFile[] = [],
-): Promise<Record<string, string>> {
-  const routed = async (provider: Provider, name: string, fallback?: string) =>
-    await route(provider, await unlessHiding(files, provider, name, env[name], fallback));
-  return {
-    OPENAI_BASE_URL: await routed("openai", "OPENAI_BASE_URL", env.OPENAI_API_BASE),
-    ANTHROPIC_BASE_URL: await routed("anthropic", "ANTHROPIC_BASE_URL"),
-    OPENAI_API_BASE: await routed("openai", "OPENAI_API_BASE", env.OPENAI_BASE_URL),
-  };
+): Promise<VariableEndpoint[]> {
+  return Promise.all(SDK_VARIABLES.flatMap(([provider, names]) =>
+    names.map(async (variable) => {
+      const fallback = names.map((name) => env[name]).find(Boolean);
+      const own = await unlessHiding(files, provider, variable, env[variable], fallback);
+      return { provider, own, setBy: { variable } };
+    })
+  ));
+}
+
+/** Each endpoint's variable, pointed at the proxy. */
+export function variablesFor(
+  endpoints: readonly VariableEndpoint[],
+  { addressOf }: Run,
+): Record<string, string> {
+  return Object.fromEntries(endpoints.map((it) => [it.setBy.variable, addressOf(it)]));
 }
 
 /** `NO_PROXY` with loopback in it, in both spellings: Claude Code would send it to `HTTPS_PROXY`. */

@@ -5,7 +5,6 @@ import { causeOf } from "../../base/system/errors.ts";
 import { createLog } from "../../base/system/log.ts";
 import { makePrivateFolder, readIfExists } from "../../base/system/paths.ts";
 import { Proxy } from "../../core/proxy/proxy.ts";
-import { LazyProxy } from "../../core/server/lazy_proxy.ts";
 import type { Settings } from "../../core/settings/table.ts";
 import { Session } from "../launch/session.ts";
 import type { Candidate, Hunk } from "../selector/candidate.ts";
@@ -27,6 +26,8 @@ export interface Task {
   snapshot: Snapshot;
   folder: string;
   interrupted: AbortSignal;
+  /** Tells the user what `cliff run` would have, before the command starts. */
+  warn(warning: string): void;
 }
 
 type Stage = "waiting" | "setting up" | "running" | "checking";
@@ -104,10 +105,11 @@ export class Attempt {
     await worktree.markStart();
 
     this.state = "running";
-    const session = new Session(LazyProxy.of(this.proxy), `cliff best-of, attempt ${this.number}`);
+    const session = new Session(this.proxy, `cliff best-of, attempt ${this.number}`);
     let result;
     try {
-      const { command, env } = await session.route(located(this.task.command, cwd), cwd);
+      const { command, env, warnings } = await session.route(located(this.task.command, cwd), cwd);
+      for (const warning of warnings) this.task.warn(warning);
       for (const sentence of session.omissions.sentences) this.#note(`warning: ${sentence}`);
       markUnsaved(this.#work);
       result = await this.#job(command, cwd, env);

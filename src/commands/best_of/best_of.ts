@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { appendingTo, createLog, surviveStrayErrors } from "../../base/system/log.ts";
-import { printable } from "../../base/terminal/printable.ts";
 import { StatusLines } from "../../base/terminal/status_lines.ts";
 import { rank, type Selector } from "../selector/rank.ts";
 import { applyChange } from "./apply.ts";
@@ -33,16 +32,21 @@ export async function bestOf(options: BestOfOptions): Promise<number> {
   const folder = await makeRunFolder(repository.root);
   surviveStrayErrors(createLog(appendingTo(join(folder, "cliff.log")), false));
 
+  const status = new StatusLines();
+  const said = new Set<string>();
+  const warn = (warning: string) => {
+    if (!said.has(warning)) status.say(`cliff: warning: ${warning}`);
+    said.add(warning);
+  };
+
   let attempts;
   try {
     const snapshot = await takeSnapshot(repository, workIn(folder));
     const absent = [...snapshot.submodules, ...snapshot.nested].map(textOf).join(", ");
-    if (absent) {
-      console.error(printable(`cliff: warning: attempts start without the files of ${absent}`));
-    }
-    const task = { ...options, repository, snapshot, folder, interrupted };
+    if (absent) warn(`attempts start without the files of ${absent}`);
+    const task = { ...options, repository, snapshot, folder, interrupted, warn };
     attempts = Array.from({ length: options.count }, (_, index) => new Attempt(index + 1, task));
-    await runAll(attempts, options.jobs);
+    await runAll(attempts, options.jobs, status);
   } finally {
     await clearWork(folder);
   }
@@ -64,8 +68,11 @@ export async function bestOf(options: BestOfOptions): Promise<number> {
 }
 
 /** Runs `jobs` attempts at a time. A terminal shows them all live; a pipe gets a line for each change. */
-async function runAll(attempts: readonly Attempt[], jobs: number): Promise<void> {
-  const status = new StatusLines();
+async function runAll(
+  attempts: readonly Attempt[],
+  jobs: number,
+  status: StatusLines,
+): Promise<void> {
   const told = new Map(attempts.map((attempt) => [attempt, attempt.state]));
   const show = () => {
     if (status.isLive) return status.show(attempts.map(progressLine));

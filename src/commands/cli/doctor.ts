@@ -15,7 +15,7 @@ export function doctor(cliff: Command): void {
     .action(async (agent: string | undefined, options: { online?: true; json?: true }) => {
       const { online = false, json } = options;
       const { examine } = await import("../doctor/doctor.ts");
-      const { reportOf } = await import("../doctor/report.ts");
+      const { reportOf } = await import("../doctor/findings.ts");
       const findings = await examine({ agent, flags: flagsOf(command), online });
       const ok = findings.every(({ level }) => level !== "problem");
       console.log(json ? JSON.stringify({ ok, findings }, null, 2) : reportOf(findings));

@@ -1,92 +1,132 @@
 // Whether an agent would be routed, and where its key would go. No key's text leaves this file.
 
-import { UserError } from "../../base/system/errors.ts";
+import type { Endpoint, Launcher, Obstacle } from "../../agents/shared/launcher.ts";
+import { causeOf, UserError } from "../../base/system/errors.ts";
 import { probe } from "../../core/monitor/probe.ts";
 import { isSameApi, pointsAt, withoutCredentials } from "../../core/upstreams/addresses.ts";
-import { slugOf, type Upstreams, usualUpstream } from "../../core/upstreams/providers.ts";
+import { HttpClients } from "../../core/upstreams/http_client.ts";
+import type { Network } from "../../core/upstreams/network.ts";
+import {
+  type ProviderName,
+  PROVIDERS,
+  slugOf,
+  type Upstreams,
+  usualUpstream,
+} from "../../core/upstreams/providers.ts";
 import { route } from "../../core/upstreams/route.ts";
+import { adoptEndpoint } from "../launch/adopt.ts";
+import { routingOf } from "../launch/command.ts";
+import { unroutedAgents } from "../service/agents.ts";
 import { Instance } from "../service/instance.ts";
-import { howToRoute } from "../service/unrouted.ts";
-import { type Finding, ok, problem, warning } from "./finding.ts";
-import { checkReachable } from "./online.ts";
-import { ROUTED_PROVIDERS, type RoutedProvider } from "./providers.ts";
-import { type Destination, rehearse } from "./rehearsal.ts";
+import { type Finding, ok, problem, warning } from "./findings.ts";
+
+const ONLINE_WAIT_MS = 10_000;
+
+/** One place where an agent's requests would end up. */
+interface Destination {
+  /** Undefined for a provider that only the agent's own settings name. */
+  provider: ProviderName | undefined;
+  /** It may hold a credential. */
+  url: string;
+  /** The base URL that the agent has without `cliff run`. */
+  own: string | undefined;
+  /** An upstream in cliff's settings takes the place of `own`. */
+  isOverridden: boolean;
+}
 
 /** `named` are the upstreams in cliff's settings. */
 export async function checkAgent(
-  agent: string,
+  launcher: Launcher,
   named: Upstreams,
   online: boolean,
 ): Promise<Finding[]> {
+  const [agent] = launcher.names;
   try {
-    const { destinations, network } = await rehearse(agent, named);
-    if (destinations.length === 0) return [goesAround(agent)];
+    const { endpoints, obstacles, network } = await routingOf([agent], Deno.cwd());
+    const findings = obstacles.map((obstacle) => findingOf(agent, obstacle));
+    if (endpoints.length === 0) return findings;
+    const destinations = await destinationsOf(endpoints, named);
     const stopped = await checkStoppedServices(agent, destinations);
-    if (stopped.length > 0) return stopped;
-    const findings = [];
+    if (stopped.length > 0) return [...findings, ...stopped];
     for (const destination of destinations) {
       findings.push(await checkDestination(agent, destination));
       if (online) findings.push(await checkReachable(agent, destination.url, network));
     }
-    return [...findings, ...await checkByItself(agent, destinations)];
+    return [...findings, ...await checkByItself(launcher, destinations)];
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return [wouldStop(agent, error)];
+    // `run`'s own messages end with their cure, where there is one.
+    const [text = "", cure = "correct that, and run `cliff doctor` again"] = error.message
+      .split(/; (?!expected)(.*)/s);
+    return [findingOf(agent, { effect: "stops", text, cure })];
   }
 }
 
-function goesAround(agent: string): Finding {
-  return problem(
-    agent,
-    "it would go around the proxy: cliff cannot tell its provider's address",
-    `give that provider a base URL in ${agent}'s own settings`,
-  );
+function findingOf(agent: string, { effect, text, cure }: Obstacle): Finding {
+  if (effect === "stops") {
+    return problem(agent, `\`cliff run -- ${agent}\` would stop: ${text}`, cure);
+  }
+  return (effect === "bypasses" ? problem : warning)(agent, text, cure);
 }
 
-/** `run`'s own messages end with their remedy, where there is one. */
-function wouldStop(agent: string, { message }: UserError): Finding {
-  const [cause, cure = "correct that, and run `cliff doctor` again"] = message.split(
-    /; (?!expected)(.*)/s,
-  );
-  return problem(agent, `\`cliff run -- ${agent}\` would stop: ${cause}`, cure);
+/** Where `run` would send these endpoints' requests, each place once. */
+async function destinationsOf(
+  endpoints: readonly Endpoint[],
+  named: Upstreams,
+): Promise<Destination[]> {
+  const destinations: Destination[] = [];
+  for (const endpoint of endpoints) {
+    const { upstreams } = await adoptEndpoint(endpoint, named);
+    const own = typeof endpoint.own === "string" ? endpoint.own : undefined;
+    const isOverridden = Boolean(own && endpoint.provider && named[endpoint.provider]);
+    // A ChatGPT login has an upstream of its own, unless one is set for OpenAI.
+    const logins = endpoint.takesChatgpt && !upstreams.openai ? ["chatgpt"] as const : [];
+    for (const provider of [endpoint.provider, ...logins]) {
+      const url = upstreams[provider ?? "openai"] ?? usualUpstream(provider ?? "openai") ?? "";
+      const isKnown = destinations.some((it) => it.provider === provider && it.url === url);
+      if (!isKnown) destinations.push({ provider, url, own, isOverridden });
+    }
+  }
+  return destinations;
 }
 
 async function checkDestination(agent: string, destination: Destination): Promise<Finding> {
-  const { upstream, url } = destination;
+  const { provider, url } = destination;
   const followsLocation = url === usualUpstream("vertex");
   const shown = followsLocation
     ? "Google's host for each model's location"
     : withoutCredentials(url);
-  const provider = ROUTED_PROVIDERS.find((it) => it.upstream === upstream);
   if (!provider) return ok(agent, `under \`cliff run\`, its key for ${shown} goes there`);
+  const { title, root } = PROVIDERS[provider];
+  const setting = `${slugOf(provider)}-upstream`;
   const meant = await divertedFrom(destination);
   if (meant) {
     return problem(
       agent,
       `its key for ${meant} would go to ${shown}`,
-      `remove ${
-        slugOf(provider.upstream)
-      }-upstream from cliff's settings (\`cliff config\` says where it is set)`,
+      `remove ${setting} from cliff's settings (\`cliff config\` says where it is set)`,
     );
   }
-  const stray = provider.keys.find((variable) => isRefused(variable, provider, url));
+  // A platform's path takes any key.
+  const stray = root?.keyVariables
+    .find((variable) => isRefused(variable, root.conversationPath, { [provider]: url }));
   if (stray) {
     return problem(
       agent,
       `${stray} is another provider's key, so cliff would refuse to send it to ${shown}`,
-      `set that provider's base URL for ${agent}, or name it with --${upstream}-upstream`,
+      `set that provider's base URL for ${agent}, or name it with --${setting}`,
     );
   }
-  return ok(agent, `under \`cliff run\`, its ${provider.name} key or login goes to ${shown}`);
+  return ok(agent, `under \`cliff run\`, its ${title} key or login goes to ${shown}`);
 }
 
 /** The address that the key is for, if cliff's settings send it to another. */
 async function divertedFrom(destination: Destination): Promise<string | undefined> {
-  const { upstream, url, own, isOverridden } = destination;
-  if (!isOverridden || !upstream || !own || !URL.canParse(own)) return undefined;
+  const { provider, url, own, isOverridden } = destination;
+  if (!isOverridden || !provider || !own || !URL.canParse(own)) return undefined;
   // Behind a cliff, the key is for that cliff's upstream.
   const cliff = own.startsWith("http:") ? await probe(new URL(own).origin) : undefined;
-  const meant = withoutCredentials(cliff?.upstreams?.[upstream] ?? own);
+  const meant = withoutCredentials(cliff?.upstreams?.[provider] ?? own);
   return isSameApi(meant, withoutCredentials(url)) ? undefined : meant;
 }
 
@@ -106,16 +146,17 @@ async function checkStoppedServices(
 }
 
 /** Asks the proxy's own routing table, with no more of the key than shows who issued it. */
-function isRefused(variable: string, { upstream, path }: RoutedProvider, url: string): boolean {
+function isRefused(variable: string, path: string, upstreams: Upstreams): boolean {
   const prefix = Deno.env.get(variable)?.match(/^[\w.-]{1,16}/)?.[0];
   if (!prefix) return false;
   const headers = { authorization: `Bearer ${prefix}` };
   const request = new Request(`http://localhost${path}`, { method: "POST", headers });
-  return route(request, { [upstream]: url }).problem !== undefined;
+  return route(request, upstreams).problem !== undefined;
 }
 
 /** With a service enabled, the user expects an agent to be routed without `cliff run` too. */
-async function checkByItself(agent: string, destinations: Destination[]): Promise<Finding[]> {
+async function checkByItself(launcher: Launcher, destinations: Destination[]): Promise<Finding[]> {
+  const [agent] = launcher.names;
   const services = Instance.all().flatMap((instance) => instance.installation() ?? []);
   const service = services.find(({ origin }) =>
     destinations.some(({ own }) => pointsAt(own, origin))
@@ -124,10 +165,34 @@ async function checkByItself(agent: string, destinations: Destination[]): Promis
   const usual = new Instance(undefined).installation();
   if (!usual) return [];
   const text = "started by itself, it would go around the service";
-  const steps = await howToRoute(agent, usual);
+  const unrouted = (await unroutedAgents(usual)).find((it) => it.launcher === launcher);
   return [
-    steps
-      ? problem(agent, text, steps)
+    unrouted && !unrouted.isExpected
+      ? problem(agent, text, unrouted.note)
       : warning(agent, text, `start it with \`cliff run -- ${agent}\``),
   ];
+}
+
+/** Reaches an upstream by the agent's network, with no key. Any answer shows that the way is open. */
+async function checkReachable(
+  agent: string,
+  upstream: string,
+  network: Network,
+): Promise<Finding> {
+  const url = withoutCredentials(upstream);
+  const clients = new HttpClients(network);
+  try {
+    const signal = AbortSignal.timeout(ONLINE_WAIT_MS);
+    await clients.fetch(new URL(url), { method: "HEAD", redirect: "manual", signal });
+    return ok(agent, `${url} answers`);
+  } catch (error) {
+    const cause = causeOf(error instanceof Error && error.cause || error);
+    return problem(
+      agent,
+      `${url} does not answer: ${cause.split(": ").at(-1)}`,
+      "check the address; behind a company's proxy, set HTTPS_PROXY and NODE_EXTRA_CA_CERTS",
+    );
+  } finally {
+    clients.close();
+  }
 }

@@ -1,5 +1,6 @@
 // Runs every check. None changes anything.
 
+import { LAUNCHERS } from "../../agents/registry.ts";
 import { UsageError } from "../../base/system/errors.ts";
 import { onPath } from "../../base/system/program.ts";
 import { secretFor } from "../../base/system/secret.ts";
@@ -13,12 +14,16 @@ import { oneOf, parseValue } from "../../core/settings/values.ts";
 import { doubtsAbout } from "../../core/settings/warnings.ts";
 import { storePath } from "../../core/store/database.ts";
 import { isLoopback, originOf, pointsAt } from "../../core/upstreams/addresses.ts";
-import { AGENTS } from "../launch/command.ts";
 import { targetsFor } from "../live/targets.ts";
 import { checkAgent } from "./agents.ts";
-import { checkCompaction } from "./compaction.ts";
-import { type Finding, ok, problem, warning } from "./finding.ts";
-import { checkPort, checkServices, checkShell, checkStatusLine } from "./service.ts";
+import { type Finding, ok, problem, warning } from "./findings.ts";
+import {
+  checkCompaction,
+  checkPort,
+  checkServices,
+  checkShell,
+  checkStatusLine,
+} from "./service.ts";
 import { checkStore } from "./store.ts";
 
 export interface Examination {
@@ -29,7 +34,7 @@ export interface Examination {
   online: boolean;
 }
 
-const AGENT_NAMES = AGENTS.flatMap(({ names }) => names.slice(0, 1));
+const AGENT_NAMES = LAUNCHERS.map(({ names }) => names[0]);
 
 export async function examine({ agent, flags, online }: Examination): Promise<Finding[]> {
   const only = agent === undefined
@@ -89,18 +94,19 @@ async function checkAgents(
   online: boolean,
 ): Promise<Finding[]> {
   const isInstalled = (name: string) => onPath(name).length > 0;
-  const agents = only ? [only] : AGENT_NAMES.filter(isInstalled);
+  const agents = LAUNCHERS.filter(({ names: [name] }) => only ? name === only : isInstalled(name));
   if (agents.length === 0) {
     const text = `none of ${AGENT_NAMES.join(", ")} is on PATH`;
     return [warning("agents", text, "to check one that you start in another way, name it")];
   }
   const findings = [];
-  for (const agent of agents) {
+  for (const launcher of agents) {
+    const [agent] = launcher.names;
     if (!isInstalled(agent)) {
       findings.push(warning(agent, "it is not on PATH", "install it, or start it with npx"));
     }
-    findings.push(...await checkAgent(agent, upstreamsIn(settings), online));
-    if (agent === "claude" && settings.statusLine) findings.push(...await checkStatusLine());
+    findings.push(...await checkAgent(launcher, upstreamsIn(settings), online));
+    if (settings.statusLine) findings.push(...await checkStatusLine(launcher));
   }
   return findings;
 }

@@ -1,16 +1,18 @@
-// The background proxies, the port, and the shell's way to them.
+// The running proxies, the port, and the shell's way to them.
 
+import type { Launcher } from "../../agents/shared/launcher.ts";
 import { causeOf } from "../../base/system/errors.ts";
+import { conversationCalled, explain } from "../../core/monitor/passthrough_reasons.ts";
 import { probe } from "../../core/monitor/probe.ts";
 import type { Settings } from "../../core/settings/table.ts";
 import { originOf, pointsAt } from "../../core/upstreams/addresses.ts";
 import { type Installation, Instance } from "../service/instance.ts";
-import { BASE_URLS } from "../service/plan.ts";
-import { PLATFORM_VARIABLES } from "../service/platform_uses.ts";
 import { Profile } from "../service/profile.ts";
 import { answers, hasOldSettings } from "../service/start_stop.ts";
-import { howToAddStatusLine } from "../service/status_line.ts";
-import { type Finding, ok, problem, warning } from "./finding.ts";
+import { type Finding, ok, problem, warning } from "./findings.ts";
+
+/** How a variable that holds a base URL is named. */
+const ADDRESS = /_(?:BASE|URL|ENDPOINT)$/;
 
 export async function checkServices(): Promise<Finding[]> {
   const findings = [];
@@ -39,12 +41,25 @@ async function checkService(instance: Instance, installation: Installation): Pro
   return ok("service", `${subject} is running`);
 }
 
-/** Advice only, and only with a service: `cliff run` adds Claude Code's status line by itself. */
-export async function checkStatusLine(): Promise<Finding[]> {
+/** A warning for each conversation that the proxy at one of `origins` is not compacting. */
+export async function checkCompaction(origins: readonly string[]): Promise<Finding[]> {
+  const findings = await Promise.all([...new Set(origins)].map(async (origin) => {
+    const conversations = (await probe(origin))?.not_compacted ?? [];
+    return conversations.map((it) => {
+      const { why, cure } = explain(it.reason);
+      const text = `${conversationCalled(it)} at ${origin} is not being compacted, because ${why}`;
+      return warning("proxy", text, cure);
+    });
+  }));
+  return findings.flat();
+}
+
+/** Advice only, and only with a service: `cliff run` adds the status line by itself. */
+export async function checkStatusLine({ names, howToAddStatusLine }: Launcher): Promise<Finding[]> {
   const hasService = Instance.all().some((instance) => instance.installation());
-  const steps = hasService && await howToAddStatusLine();
+  const steps = hasService && await howToAddStatusLine?.(Deno.env.toObject());
   if (!steps) return [];
-  return [warning("claude", "started by itself, its status line does not show cliff", steps)];
+  return [warning(names[0], "started by itself, its status line does not show cliff", steps)];
 }
 
 /** The port of the usual service, or else the one that `enable` and `serve` would take. */
@@ -76,10 +91,10 @@ export async function checkPort(settings: Settings): Promise<Finding> {
 export async function checkShell(settings: Settings): Promise<Finding> {
   const usual = new Instance(undefined).installation();
   const origins = Instance.all().flatMap((instance) => instance.installation()?.origin ?? []);
+  const variables = Object.keys(Deno.env.toObject()).filter((name) => ADDRESS.test(name)).sort();
   const routed = [];
   for (const origin of new Set([...origins, originOf(settings.host, settings.port)])) {
-    const names = [...BASE_URLS.flatMap(([, names]) => names), ...PLATFORM_VARIABLES]
-      .filter((name) => pointsAt(Deno.env.get(name), origin));
+    const names = variables.filter((name) => pointsAt(Deno.env.get(name), origin));
     if (names.length > 0 && !await probe(origin)) {
       return problem(
         "shell",

@@ -9,7 +9,7 @@ import { priceNote, pricesOf } from "../../core/models/prices.ts";
 import { userFilePath } from "../../core/settings/files.ts";
 import { IN_MEMORY } from "../../core/store/database.ts";
 import { dayOf, readLedger } from "../../core/store/ledger.ts";
-import { type Finding, ok, problem, warning } from "./finding.ts";
+import { type Finding, ok, problem, warning } from "./findings.ts";
 
 const RECENT_MS = 30 * 86_400_000;
 

@@ -1,4 +1,4 @@
-import type { BaseUrl } from "../../agents/shared/launcher.ts";
+import type { BaseUrl, Endpoint } from "../../agents/shared/launcher.ts";
 import { UserError } from "../../base/system/errors.ts";
 import type { Provider } from "../../core/dialects/dialect.ts";
 import { probe } from "../../core/monitor/probe.ts";
@@ -6,6 +6,8 @@ import { SETTINGS } from "../../core/settings/table.ts";
 import * as values from "../../core/settings/values.ts";
 import { endsInVersion, isLoopback, withoutCredentials } from "../../core/upstreams/addresses.ts";
 import {
+  isPlatform,
+  mountOf,
   platformAt,
   type PlatformName,
   PROVIDERS,
@@ -20,8 +22,25 @@ export interface Adoption {
   path: string;
 }
 
-/** The path that a provider's clients expect in a base URL. */
-export const USUAL_PATH: Record<Provider, string> = { anthropic: "", openai: "/v1" };
+/** How a proxy stands in for an endpoint. `named` are the upstreams in cliff's settings. */
+export async function adoptEndpoint(
+  { provider, own }: Endpoint,
+  named: Upstreams,
+): Promise<Adoption> {
+  if (!provider) {
+    if (!own) throw new Error("an endpoint has neither a provider nor an address");
+    const [openai, anthropic] = [await adopt("openai", own), await adopt("anthropic", own)];
+    return { upstreams: { ...openai.upstreams, ...anthropic.upstreams }, path: openai.path };
+  }
+  if (isPlatform(provider)) {
+    const upstream = named[provider] ?? await adoptPlatform(provider, own);
+    return { upstreams: { [provider]: upstream }, path: mountOf(provider) };
+  }
+  const { upstreams, path } = own && !named[provider]
+    ? await adopt(provider, own)
+    : { upstreams: {}, path: PROVIDERS[provider].root.basePath };
+  return { upstreams: overriding(upstreams, named), path };
+}
 
 /** Takes a base URL as the upstream; if it is a cliff's, takes that cliff's upstreams instead. */
 export async function adopt(provider: Provider, text: BaseUrl): Promise<Adoption> {

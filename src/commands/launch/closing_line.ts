@@ -5,8 +5,8 @@ import { notBeingCompacted } from "../../core/monitor/passthrough_reasons.ts";
 import type { Proxy } from "../../core/proxy/proxy.ts";
 
 /** Such as "41 requests, 2 cliffs, 3 re-reads, saved ~$1.20", with anything that went wrong. */
-export function closingLine(proxy: Proxy | undefined, program: string, log: string): string {
-  if (!proxy?.monitor.requests) {
+export function closingLine(proxy: Proxy, program: string, log: string): string {
+  if (proxy.monitor.requests === 0) {
     return `warning: no request came through the proxy, so ${program} made none or went around it`;
   }
   const { monitor, settings, accounts, database, recall } = proxy;

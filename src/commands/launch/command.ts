@@ -1,45 +1,53 @@
 import { basename, resolve } from "node:path";
-import { AGENTS as REGISTRY } from "../../agents/registry.ts";
+import { LAUNCHERS } from "../../agents/registry.ts";
 import { takeOption } from "../../agents/shared/arguments.ts";
 import { readEnvFiles, usualEnvFiles } from "../../agents/shared/env_files.ts";
-import type { Launch, Launcher, Routed } from "../../agents/shared/launcher.ts";
-import { loopbackUnproxied, routedVariables } from "../../agents/shared/variables.ts";
+import type { Launch, Obstacle, Routing, Run, Start } from "../../agents/shared/launcher.ts";
+import { loopbackUnproxied, sdkEndpoints, variablesFor } from "../../agents/shared/variables.ts";
 import { networkIn } from "../../core/upstreams/network.ts";
 
-/** The clients that have an adapter. */
-export const AGENTS: readonly Launcher[] = REGISTRY.flatMap(({ launcher }) => launcher ?? []);
-
 /** Programs that start the program named in their arguments, and the words that may come between. */
-const LAUNCHER = /^(?:npx|bunx|pnpx|pnpm|yarn|node|bun|nice|timeout|caffeinate)$/;
-const LAUNCHER_OPTION = /^(?:-.*|[\d.]+[smhd]?|dlx|exec)$/;
+const WRAPPER = /^(?:npx|bunx|pnpx|pnpm|yarn|node|bun|nice|timeout|caffeinate)$/;
+const WRAPPER_OPTION = /^(?:-.*|[\d.]+[smhd]?|dlx|exec)$/;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 
+/** Where a whole command's requests go. */
+export interface CommandRouting extends Required<Omit<Routing, "launch">> {
+  launch(run: Run): Promise<RoutedCommand>;
+}
+
 /** A command, ready to start. */
-export interface RoutedCommand {
+export interface RoutedCommand extends Pick<Launch, "cleanUp"> {
   command: string[];
   /** Variables to add to the environment. */
   env: Record<string, string>;
-  warning?: string;
 }
 
-/** The command, changed so that its requests come to the proxy. No file of the user's is touched. */
-export async function routeCommand(
-  words: readonly string[],
-  given: Omit<Launch, "args">,
-): Promise<RoutedCommand> {
+/** Asks the agent that a command starts. Nothing is started or written until `launch`. */
+export async function routingOf(words: readonly string[], cwd: string): Promise<CommandRouting> {
   const { command, assigned } = withoutEnvPrefix(words);
-  const at = command.findIndex((word) =>
-    !LAUNCHER.test(nameOf(word)) && !LAUNCHER_OPTION.test(word)
-  );
-  const launch = { ...given, env: { ...given.env, ...assigned }, args: command.slice(at + 1) };
-  launch.useNetwork(networkIn(launch.env, launch.cwd));
-  const routed: Routed = await agentNamed(command[at] ?? "")?.route(launch) ??
-    { env: await routedVariables(launch, envFilesOf(command, command[at] ?? "", launch.cwd)) };
+  const at = command.findIndex((word) => !WRAPPER.test(nameOf(word)) && !WRAPPER_OPTION.test(word));
+  const name = nameOf(command[at] ?? "");
+  const start = { args: command.slice(at + 1), env: { ...Deno.env.toObject(), ...assigned }, cwd };
+  const routing = await LAUNCHERS.find(({ names }) => names.includes(name))?.routing(start) ??
+    await routingOfUnknown(name, command, start);
   return {
-    command: [...command.slice(0, at + 1), ...routed.args ?? launch.args],
-    env: { ...assigned, ...loopbackUnproxied(launch.env), ...routed.env },
-    warning: routed.warning,
+    endpoints: routing.endpoints,
+    obstacles: routing.obstacles ?? [],
+    network: routing.network ?? networkIn(start.env, cwd),
+    async launch(run) {
+      const { args = start.args, env, cleanUp } = await routing.launch?.(run) ?? {};
+      return {
+        command: [...command.slice(0, at + 1), ...args],
+        env: { ...assigned, ...loopbackUnproxied(start.env), ...env },
+        cleanUp,
+      };
+    },
   };
+}
+
+export function sentenceFor({ text, cure }: Obstacle): string {
+  return `${text}; ${cure}`;
 }
 
 /** `env NAME=value command` may choose the provider, so its variables count as the environment. */
@@ -54,17 +62,18 @@ function withoutEnvPrefix(
   return { command: words.slice(start), assigned: Object.fromEntries(pairs) };
 }
 
-/** The files that an unknown program may take its address from. */
-function envFilesOf(command: readonly string[], program: string, cwd: string) {
+/** Any other program is taken to read the SDKs' variables, and perhaps a `.env`. */
+async function routingOfUnknown(
+  name: string,
+  command: readonly string[],
+  { env, cwd }: Start,
+): Promise<Routing> {
   const named = takeOption(command, "--env-file", "--env-file-if-exists").values;
-  return [
+  const endpoints = await sdkEndpoints(env, [
     ...readEnvFiles(named.map((path) => resolve(cwd, path))),
-    ...usualEnvFiles(cwd, nameOf(program)),
-  ];
-}
-
-function agentNamed(word: string): Launcher | undefined {
-  return AGENTS.find(({ names }) => names.includes(nameOf(word)));
+    ...usualEnvFiles(cwd, name),
+  ]);
+  return { endpoints, launch: (run) => ({ env: variablesFor(endpoints, run) }) };
 }
 
 /** `codex` from `/bin/codex`, `codex.js` or `@openai/codex@latest`. */

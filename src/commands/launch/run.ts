@@ -4,7 +4,7 @@ import { runInForeground } from "../../base/system/foreground.ts";
 import { appendingTo, createLog, surviveStrayErrors } from "../../base/system/log.ts";
 import { statePath } from "../../base/system/paths.ts";
 import { printable } from "../../base/terminal/printable.ts";
-import { LazyProxy } from "../../core/server/lazy_proxy.ts";
+import { Proxy } from "../../core/proxy/proxy.ts";
 import type { Settings } from "../../core/settings/table.ts";
 import { closingLine } from "./closing_line.ts";
 import { Omissions } from "./omissions.ts";
@@ -17,22 +17,20 @@ export async function runThroughProxy(words: string[], settings: Settings): Prom
   const lackLog = (error: unknown) => omissions.add("its log", statePath(), error);
   const log = createLog(appendingTo(logPath), settings.verbose, lackLog);
   surviveStrayErrors(log);
-  const proxy = new LazyProxy(settings, log, CONVENTIONS);
+  const proxy = new Proxy(settings, log, CONVENTIONS, { runFolder: Deno.cwd() });
   const session = new Session(proxy, `cliff run ${basename(words[0] ?? "")}`, omissions);
   let exitCode;
   try {
-    const recallToken = settings.recall ? (await proxy.load()).recall?.token : undefined;
-    const extras = { statusLine: settings.statusLine, recallToken };
-    const { command, env, warning } = await session.route(words, Deno.cwd(), extras);
-    if (warning) console.error(printable(`cliff: warning: ${warning}`));
+    const extras = { statusLine: settings.statusLine, recallToken: proxy.recall?.token };
+    const { command, env, warnings } = await session.route(words, Deno.cwd(), extras);
+    for (const warning of warnings) console.error(printable(`cliff: warning: ${warning}`));
     for (const sentence of omissions.sentences) log.warn(sentence);
     omissions.tell();
-    proxy.loadSoon();
     exitCode = await runInForeground(command, env);
   } finally {
     await session.close();
   }
   omissions.tell();
-  console.error(printable(`cliff: ${closingLine(proxy.loaded, words[0] ?? "", logPath)}`));
+  console.error(printable(`cliff: ${closingLine(proxy, words[0] ?? "", logPath)}`));
   return exitCode;
 }

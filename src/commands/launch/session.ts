@@ -1,13 +1,14 @@
-import type { Extras } from "../../agents/shared/launcher.ts";
+import type { Endpoint, Extras } from "../../agents/shared/launcher.ts";
+import { causeOf, UserError } from "../../base/system/errors.ts";
 import { statePath } from "../../base/system/paths.ts";
-import type { LazyProxy } from "../../core/server/lazy_proxy.ts";
-import type { Listener } from "../../core/server/listener.ts";
+import type { Proxy } from "../../core/proxy/proxy.ts";
 import { announce } from "../../core/server/run_notes.ts";
+import { listen, type Listener } from "../../core/server/server.ts";
 import { upstreamsIn } from "../../core/settings/resolve.ts";
 import type { Network } from "../../core/upstreams/network.ts";
-import { mountOf, type Upstreams } from "../../core/upstreams/providers.ts";
-import { adopt, type Adoption, adoptPlatform, overriding, USUAL_PATH } from "./adopt.ts";
-import { routeCommand, type RoutedCommand } from "./command.ts";
+import type { Upstreams } from "../../core/upstreams/providers.ts";
+import { adoptEndpoint, overriding } from "./adopt.ts";
+import { type RoutedCommand, routingOf, sentenceFor } from "./command.ts";
 import { Omissions } from "./omissions.ts";
 import { TempFiles } from "./temp_files.ts";
 
@@ -27,54 +28,50 @@ export class Session {
   #files: TempFiles;
   #network: Network | undefined;
   #loans = new DisposableStack();
-
+  #cleanUp: RoutedCommand["cleanUp"];
   #withdraw = () => {};
 
   /** `label` names it in `status` and `watch`. */
   constructor(
-    private readonly proxy: LazyProxy,
+    private readonly proxy: Proxy,
     private readonly label: string,
     readonly omissions = new Omissions(),
   ) {
     this.#files = new TempFiles(omissions);
   }
 
-  /** The command, routed through this session. */
-  route(command: readonly string[], cwd: string, extras: Extras = {}): Promise<RoutedCommand> {
+  /** The command, routed through this session, and what to say before it starts. */
+  async route(
+    words: readonly string[],
+    cwd: string,
+    extras: Extras = {},
+  ): Promise<Omit<RoutedCommand, "cleanUp"> & { warnings: string[] }> {
+    const { endpoints, obstacles, network, launch } = await routingOf(words, cwd);
+    const refusal = obstacles.find(({ effect }) => effect === "stops");
+    if (refusal) throw new UserError(sentenceFor(refusal));
     this.#folder = cwd;
-    const named = upstreamsIn(this.proxy.settings);
-    return routeCommand(command, {
+    this.#network = network;
+
+    const addresses = new Map<Endpoint, string>();
+    for (const endpoint of endpoints) addresses.set(endpoint, await this.#standInFor(endpoint));
+    const { command, env, cleanUp } = await launch({
       ...extras,
-      env: Deno.env.toObject(),
-      cwd,
       isShadow: this.proxy.settings.shadow,
-      route: async (provider, own) => {
-        const { upstreams, path }: Adoption = own && !named[provider]
-          ? await adopt(provider, own)
-          : { upstreams: {}, path: USUAL_PATH[provider] };
-        return this.#serve([provider], overriding(upstreams, named)) + path;
+      addressOf(endpoint) {
+        const address = addresses.get(endpoint);
+        if (!address) throw new Error("a launcher asked for an endpoint that it had not listed");
+        return address;
       },
-      routeTo: async (own) => {
-        const [openai, anthropic] = [await adopt("openai", own), await adopt("anthropic", own)];
-        const upstreams = { ...openai.upstreams, ...anthropic.upstreams };
-        return this.#serve(["anthropic", "openai"], upstreams) + openai.path;
-      },
-      routePlatform: async (platform, own) => {
-        const upstream = named[platform] ?? await adoptPlatform(platform, own);
-        return this.#serve([platform], { [platform]: upstream }) + mountOf(platform);
-      },
-      signWith: async (login) => {
-        const { path, withdraw } = (await this.proxy.load()).signing.lend(login);
-        this.#loans.defer(withdraw);
-        return path;
-      },
-      useNetwork: (network) => this.#network = network,
       tempFile: (name, text) => this.#files.required(name, text),
       optionalFile: (extra, name, text) => this.#files.optional(extra, name, text),
     });
+    this.#cleanUp = cleanUp;
+    return { command, env, warnings: obstacles.map(sentenceFor) };
   }
 
   async close(): Promise<void> {
+    await this.#cleanUp?.()
+      .catch((error) => this.proxy.log.warn(`cannot clean up after the agent: ${causeOf(error)}`));
     try {
       this.#withdraw();
     } catch { /* Whoever next finds the files of a run that has ended clears them away. */ }
@@ -82,6 +79,17 @@ export class Session {
     await this.#files.remove();
     await Promise.all(this.#ports.map(({ listener }) => listener.drain(DRAIN_MS)));
     await this.proxy.close();
+  }
+
+  /** The base URL at which this session takes an endpoint's requests. */
+  async #standInFor(endpoint: Endpoint): Promise<string> {
+    const { provider, signWith } = endpoint;
+    const { upstreams, path } = await adoptEndpoint(endpoint, upstreamsIn(this.proxy.settings));
+    const address = this.#serve(provider ? [provider] : ["anthropic", "openai"], upstreams) + path;
+    if (!signWith) return address;
+    const loan = this.proxy.signing.lend(signWith);
+    this.#loans.defer(loan.withdraw);
+    return address + loan.path;
   }
 
   /** The origin of a port that sends these providers' requests to these upstreams. */
@@ -94,7 +102,7 @@ export class Session {
       port = {
         upstreams: own,
         serves: new Set(),
-        listener: this.proxy.listen(own, () => this.#network),
+        listener: listen(this.proxy, own, "127.0.0.1", 0, () => this.#network),
       };
       if (this.#ports.push(port) === 1) {
         const run = { origin: port.listener.origin, label: this.label, folder: this.#folder };

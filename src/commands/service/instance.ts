@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import type { Condition } from "../../agents/shared/launcher.ts";
 import {
   home,
   namesIn,
@@ -20,12 +21,6 @@ export interface Variable {
   before?: string;
   /** The profile sets it only in a shell where all of these hold. */
   conditions?: Condition[];
-}
-
-/** Another variable has this value; with none given, it has any but the empty one. */
-export interface Condition {
-  name: string;
-  value?: string;
 }
 
 /** What `enable` installed. */

@@ -1,15 +1,16 @@
 // enable, disable and restart. Each gives the lines that tell the user what it did.
 
+import { SDK_VARIABLES } from "../../agents/shared/variables.ts";
 import { causeOf, UserError } from "../../base/system/errors.ts";
 import { handOver } from "../../base/system/hand_over.ts";
 import { readIfExists, remove, statePath, writeWhole } from "../../base/system/paths.ts";
 import { probe } from "../../core/monitor/probe.ts";
 import { withoutCredentials } from "../../core/upstreams/addresses.ts";
+import { statusLineNotes, stillRouted, unroutedAgents } from "./agents.ts";
 import { droppedFlagLines } from "./dropped_flags.ts";
-import { harmlessVariables } from "./hidden_addresses.ts";
 import type { Installation, Instance } from "./instance.ts";
 import type { Manager } from "./manager.ts";
-import { BASE_URLS, type Choice, plan } from "./plan.ts";
+import { type Choice, harmlessVariables, plan } from "./plan.ts";
 import { Profile, usualProfiles } from "./profile.ts";
 import { shellBlock } from "./shell_block.ts";
 import {
@@ -22,9 +23,6 @@ import {
   start,
   uninstall,
 } from "./start_stop.ts";
-import { statusLineNotes } from "./status_line.ts";
-import { stillRouted } from "./still_routed.ts";
-import { unroutedAgents } from "./unrouted.ts";
 
 const ENV_FILE_WARNING = "The shell's variables beat a project's .env: start a tool that has its " +
   "address there with `cliff run`.";
@@ -73,7 +71,7 @@ export async function enable(
     ...serviceLines(change),
     ...droppedFlagLines(change.previous, next),
     ...(profile ? profileLines(profile, wasEdited, harmless.notes) : [howToUse(next)]),
-    ...(instance.name ? [] : await unroutedAgents(next)),
+    ...(instance.name ? [] : await unroutedAgents(next)).map(({ note }) => note),
     ...(choice.all.statusLine === false ? [] : await statusLineNotes()),
   ];
 }
@@ -215,7 +213,7 @@ function profileLines({ path }: Profile, wasEdited: boolean, notes: readonly str
 
 function openShellsWarning(installation: Installation | undefined): string {
   const names = installation?.variables.map(({ name }) => name) ??
-    BASE_URLS.flatMap(([, names]) => names);
+    SDK_VARIABLES.flatMap(([, names]) => names);
   return "Shells that are open still point at it: open a new one, or unset " +
     `${names.slice(0, -1).join(", ")} and ${names.at(-1)}.`;
 }

@@ -1,21 +1,31 @@
 // What `enable` is to install: the command, its environment, and the shell's variables.
 
 import { resolve } from "node:path";
+import { LAUNCHERS } from "../../agents/registry.ts";
+import { fileThatDiffers, usualEnvFiles } from "../../agents/shared/env_files.ts";
+import { SDK_VARIABLES } from "../../agents/shared/variables.ts";
 import { readIfExists } from "../../base/system/paths.ts";
 import { ownCommand } from "../../base/system/program.ts";
-import type { Provider } from "../../core/dialects/dialect.ts";
 import { upstreamsIn, withDefaults } from "../../core/settings/resolve.ts";
 import { flagName, SETTING_LIST, type Settings } from "../../core/settings/table.ts";
 import { hasCredentials, originOf, pointsAt } from "../../core/upstreams/addresses.ts";
 import { CA_VARIABLES, PROXY_VARIABLES } from "../../core/upstreams/network.ts";
-import { PLATFORM_NAMES, platformAt, type Upstreams } from "../../core/upstreams/providers.ts";
-import { adopt, type Adoption, overriding, USUAL_PATH } from "../launch/adopt.ts";
+import {
+  isPlatform,
+  mountOf,
+  PLATFORM_NAMES,
+  platformAt,
+  PROVIDERS,
+  type Upstreams,
+  usualUpstream,
+} from "../../core/upstreams/providers.ts";
+import { adopt, type Adoption, adoptPlatform, overriding } from "../launch/adopt.ts";
+import { endpointsInUse, shellWithout } from "./agents.ts";
 import type { Installation, Instance, Variable } from "./instance.ts";
 import type { Manager } from "./manager.ts";
-import { planPlatforms } from "./platform_plan.ts";
 
-const CLAUDE_PATHS = ["CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY", "CLAUDE_CONFIG_DIR"];
-const PATH_VARIABLES = [...CA_VARIABLES, ...CLAUDE_PATHS, "DENO_CERT", "DENO_DIR"];
+const AGENTS_PATHS = LAUNCHERS.flatMap(({ pathVariables }) => pathVariables ?? []);
+const PATH_VARIABLES = [...CA_VARIABLES, ...AGENTS_PATHS, "DENO_CERT", "DENO_DIR"];
 const KEPT_VARIABLES = [
   ...PROXY_VARIABLES,
   "DENO_TLS_CA_STORE",
@@ -24,11 +34,8 @@ const KEPT_VARIABLES = [
 ];
 const SERVED_GROUPS = ["rule", "proxy", "listen"];
 
-/** The variables that hold each provider's address. */
-export const BASE_URLS: [Provider, string[]][] = [
-  ["anthropic", ["ANTHROPIC_BASE_URL"]],
-  ["openai", ["OPENAI_BASE_URL", "OPENAI_API_BASE"]],
-];
+/** Tools with a `.env` of their own, that have no launcher to name it. */
+const TOOLS = ["mini", "aider"];
 
 /** What the user chose for a service. */
 export interface Choice {
@@ -53,11 +60,11 @@ export async function plan(
 
   let upstreams: Upstreams = {};
   const variables: Variable[] = [];
-  for (const [provider, names] of BASE_URLS) {
+  for (const [provider, names] of SDK_VARIABLES) {
     const own = names.map((name) => Deno.env.get(name)).find(Boolean);
     // A shell that this service routes says nothing about the user's own provider.
     const isOurs = inherited !== undefined && pointsAt(own, ownOrigin);
-    let adoption: Adoption = { upstreams: {}, path: USUAL_PATH[provider] };
+    let adoption: Adoption = { upstreams: {}, path: PROVIDERS[provider].root.basePath };
     if (own && !named[provider]) {
       const path = URL.parse(own)?.pathname.replace(/\/$/, "") ?? "";
       adoption = isOurs
@@ -96,8 +103,64 @@ export async function plan(
   return { manager: manager.name, command, env: everything, origin, upstreams, variables, profile };
 }
 
+/** A variable for each agent that one can route, with the agent's present address as the upstream. */
+async function planPlatforms(
+  origin: string,
+  named: Upstreams,
+  previous: Installation | undefined,
+): Promise<{ upstreams: Upstreams; variables: Variable[] }> {
+  const shell = shellWithout(previous);
+  const upstreams: Upstreams = {};
+  const variables: Variable[] = [];
+  const endpoints = (await endpointsInUse(shell)).flatMap(({ endpoints }) => endpoints);
+  for (const { provider: platform, setBy } of endpoints) {
+    if (!platform || !isPlatform(platform) || !setBy || !("variable" in setBy)) continue;
+    const { variable, implied, conditions } = setBy;
+    const before = shell[variable] || undefined;
+    const isOurs = pointsAt(Deno.env.get(variable), previous?.origin ?? "");
+    const inherited = isOurs ? previous?.upstreams[platform] : undefined;
+    const upstream = named[platform] ?? inherited ?? await adoptPlatform(platform, before) ??
+      implied;
+    if (!upstream && !usualUpstream(platform)) continue;
+    // Two agents on Vertex can share only Google's own hosts: a gateway's address suits one.
+    if (platform in upstreams && (upstream || upstreams[platform])) continue;
+    upstreams[platform] = upstream;
+    variables.push({ name: variable, value: origin + mountOf(platform), before, conditions });
+  }
+  return { upstreams, variables };
+}
+
+/**
+ * The variables that a profile can set, and a note on those that it cannot: a shell's variable
+ * hides the address in a tool's own files, and would send that tool's key to another provider.
+ */
+export async function harmlessVariables(
+  { variables, upstreams, origin }: Installation,
+): Promise<{ variables: Variable[]; notes: string[] }> {
+  const start = { args: [], env: Deno.env.toObject(), cwd: Deno.cwd() };
+  const files = [
+    ...(await Promise.all(LAUNCHERS.map(({ envFiles }) => envFiles?.(start) ?? []))).flat(),
+    ...TOOLS.flatMap((tool) => usualEnvFiles(start.cwd, tool)),
+  ];
+  const notes = [];
+  for (const [provider, names] of SDK_VARIABLES) {
+    const upstream = upstreams[provider] ?? PROVIDERS[provider].address;
+    // One that the user has set hid the file before cliff did.
+    const unset = variables.filter(({ name, before }) => names.includes(name) && !before);
+    const file = unset.map(({ name }) => fileThatDiffers(files, name, upstream, origin))
+      .find(Boolean);
+    if (!file) continue;
+    variables = variables.filter((variable) => !unset.includes(variable));
+    notes.push(
+      `cliff leaves ${unset.map(({ name }) => name).join(" and ")} unset, so as not to override ` +
+        `the address in ${file.path}. To route that one, give it as --${provider}-upstream.`,
+    );
+  }
+  return { variables, notes };
+}
+
 function hidesBaseUrl(upstream: keyof Upstreams, variables: readonly Variable[]): boolean {
-  const names = BASE_URLS.find(([provider]) => provider === upstream)?.[1] ?? [];
+  const names = SDK_VARIABLES.find(([provider]) => provider === upstream)?.[1] ?? [];
   return variables.some(({ name, value, before }) =>
     before && (names.includes(name) || platformAt(new URL(value).pathname) === upstream)
   );

@@ -4,9 +4,10 @@
 // moved to another provider, whose key must not reach the old one. If the proxy is down, a value
 // inherited from an older shell is taken back.
 
+import type { Condition } from "../../agents/shared/launcher.ts";
 import { fishWord, shellWord } from "../../base/system/quote.ts";
 import { hasCredentials } from "../../core/upstreams/addresses.ts";
-import type { Condition, Instance, Variable } from "./instance.ts";
+import type { Instance, Variable } from "./instance.ts";
 
 const NOTE = "# Written by `cliff enable`, and removed by `cliff disable`.";
 const LOOPBACK = "127.0.0.1,localhost";

@@ -29,8 +29,6 @@ export interface Sources {
   clock?: () => number;
   /** The settings for a request to a model. Usually they are the same for all. */
   settingsFor?: (model: string) => EngineSettings;
-  /** The secret, if it had to be published before the proxy was made. */
-  secret?: string;
   /** Where `cliff run` was started, if the proxy is for one. */
   runFolder?: string;
 }
@@ -69,7 +67,7 @@ export class Proxy {
   ) {
     this.knownAgents = new KnownAgents(conventions);
     this.mode = settings.shadow ? "shadow" : "live";
-    this.secret = sources.secret ?? newSecret();
+    this.secret = newSecret();
     this.clock = sources.clock ?? (() => Date.now());
     this.settingsFor = sources.settingsFor ?? engineSettingsByModel(settings);
     this.database = new Database(storePath(settings.store), log);

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
-import { causeOf, UsageError } from "../../base/system/errors.ts";
+import { TIMED_OUT, within } from "../../base/system/deadline.ts";
+import { causeOf, UsageError, UserError } from "../../base/system/errors.ts";
 import { errorResponse, forward } from "../proxy/forward.ts";
 import { webPageProblem } from "../proxy/guard.ts";
 import type { Proxy } from "../proxy/proxy.ts";
@@ -9,10 +10,19 @@ import type { Upstreams } from "../upstreams/providers.ts";
 import { route } from "../upstreams/route.ts";
 import { withoutSecret } from "../upstreams/signing.ts";
 import { controlRoutes } from "./control.ts";
-import { bind, type Handler, type Listener } from "./listener.ts";
+
+/** A proxy on one port. */
+export interface Listener {
+  /** Such as `http://127.0.0.1:8257`. */
+  origin: string;
+  /** Stops accepting, and waits up to `ms` for requests in flight. False if some did not finish. */
+  drain(ms: number): Promise<boolean>;
+}
 
 /** The network that a request's client would have used, where it is not that of cliff's environment. */
 export type NetworkOf = (request: Request) => Network | undefined;
+
+type Handler = (request: Request) => Response | Promise<Response>;
 
 /** Serves the proxy. Port 0 is any free one. */
 export function listen(
@@ -23,12 +33,36 @@ export function listen(
   networkOf: NetworkOf = () => undefined,
 ): Listener {
   refuseOwnAddress(upstreams, host, port);
-  const handle = handlerFor(proxy, upstreams, host, networkOf);
-  return bind(host, port, handle, () => proxy.monitor.feed.close());
+  const server = bind(host, port, handlerFor(proxy, upstreams, host, networkOf));
+  return {
+    origin: originOf(host, server.addr.port),
+    async drain(ms) {
+      // Its streams would never finish.
+      proxy.monitor.feed.close();
+      return await within(ms, server.shutdown()) !== TIMED_OUT;
+    },
+  };
+}
+
+function bind(host: string, port: number, handle: Handler): Deno.HttpServer<Deno.NetAddr> {
+  try {
+    return Deno.serve({
+      hostname: host,
+      port,
+      onListen() {},
+      // Deno would print these, which under `cliff run` is over the agent's screen.
+      onError: () => new Response("cliff: bad request", { status: 400 }),
+    }, (request) => handle(request));
+  } catch (error) {
+    const cause = error instanceof Deno.errors.AddrInUse
+      ? `port ${port} is already in use; choose another with --port`
+      : causeOf(error);
+    throw new UserError(`cannot listen on ${host}:${port}: ${cause}`);
+  }
 }
 
 /** The proxy's routes, for a port on `host`. */
-export function handlerFor(
+function handlerFor(
   proxy: Proxy,
   upstreams: Upstreams,
   host: string,
