@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { anthropic } from "../../src/core/dialects/anthropic.ts";
-import { isLocal } from "../../src/core/models/local.ts";
+import { isLocal } from "../../src/core/models/cache_lifetime.ts";
 import { Tap } from "../../src/core/proxy/tap.ts";
 import { Conversation } from "../support/conversation.ts";
 import { sse } from "../support/replies.ts";

@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { thresholdFor } from "../../src/core/compaction/limit.ts";
-import { chosenIn } from "../../src/core/settings/layers.ts";
+import { chosenIn, doubtsAbout } from "../../src/core/settings/layers.ts";
 import { projectChanges, withProjectVetted } from "../../src/core/settings/project.ts";
 import { engineSettingsByModel, withDefaults } from "../../src/core/settings/resolve.ts";
-import { doubtsAbout } from "../../src/core/settings/warnings.ts";
 import { freePort, NOWHERE, scratch } from "../support/cliff.ts";
 
 const table = (values) => ({ models: [{ pattern: "small-*", values }] });

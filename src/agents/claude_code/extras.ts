@@ -4,7 +4,7 @@ import { home, readIfExists, statOf } from "../../base/system/paths.ts";
 import { onPath, ownCommand } from "../../base/system/program.ts";
 import { shellWord } from "../../base/system/quote.ts";
 import { type JsonObject, object, string } from "../../base/wire/json.ts";
-import { RECALL_NAME, RECALL_SERVER } from "../../core/proxy/recall_names.ts";
+import { RECALL_NAME, RECALL_SERVER } from "../../core/recall/names.ts";
 import { readConfig } from "../shared/config_files.ts";
 import { type Environment, recallUrl, type Run } from "../shared/launcher.ts";
 import { managedSettings, userSettingsPath } from "./settings.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { home, namesIn } from "../../base/system/paths.ts";
 import { type JsonObject, object, string } from "../../base/wire/json.ts";
-import { RECALL_SERVER } from "../../core/proxy/recall_names.ts";
+import { RECALL_SERVER } from "../../core/recall/names.ts";
 import { networkIn } from "../../core/upstreams/network.ts";
 import { takeOption } from "../shared/arguments.ts";
 import { merged, parseConfig, readConfig } from "../shared/config_files.ts";

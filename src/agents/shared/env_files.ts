@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
 import { home, readIfExists, statOf, xdg } from "../../base/system/paths.ts";
 import type { Provider } from "../../core/dialects/dialect.ts";
-import { probe } from "../../core/monitor/probe.ts";
+import { probe } from "../../core/server/probe.ts";
 import { isSameApi } from "../../core/upstreams/addresses.ts";
 import { PROVIDERS } from "../../core/upstreams/providers.ts";
 import type { BaseUrl } from "./launcher.ts";

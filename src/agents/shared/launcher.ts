@@ -5,7 +5,7 @@ import type { Provider } from "../../core/dialects/dialect.ts";
 import type { NetworkOf } from "../../core/server/server.ts";
 import type { Network } from "../../core/upstreams/network.ts";
 import type { PlatformName } from "../../core/upstreams/providers.ts";
-import type { AwsLogin } from "../../core/upstreams/signer.ts";
+import type { AwsLogin } from "../../core/upstreams/sigv4.ts";
 import type { EnvFile } from "./env_files.ts";
 
 export type Environment = Readonly<Record<string, string>>;

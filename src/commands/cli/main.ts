@@ -3,25 +3,13 @@ import { Exit, systemFailure, UserError } from "../../base/system/errors.ts";
 import { restoreUserEnvironment } from "../../base/system/launcher_variables.ts";
 import { VERSION } from "../../base/system/program.ts";
 import { printableLines } from "../../base/terminal/printable.ts";
-import { bestOf } from "./best_of.ts";
-import { completions } from "./completions.ts";
-import { config } from "./config.ts";
-import { demo } from "./demo.ts";
-import { disable } from "./disable.ts";
-import { doctor } from "./doctor.ts";
-import { enable } from "./enable.ts";
+import { bestOf, select } from "./attempts.ts";
+import { disable, enable, restart, serve } from "./background.ts";
+import { stats, status, statusline, watch, web } from "./looking.ts";
 import { examples } from "./options.ts";
-import { replay } from "./replay.ts";
-import { restart } from "./restart.ts";
-import { run } from "./run.ts";
-import { select } from "./select.ts";
-import { serve } from "./serve.ts";
-import { cut, hold, show, undo } from "./show.ts";
-import { stats } from "./stats.ts";
-import { status } from "./status.ts";
-import { statusline } from "./statusline.ts";
-import { watch } from "./watch.ts";
-import { web } from "./web.ts";
+import { completions, config, doctor } from "./set_up.ts";
+import { demo, replay, run } from "./starting.ts";
+import { cut, hold, show, undo } from "./steering.ts";
 
 // Each command imports what it needs when it runs, so that starting one loads no other.
 const GROUPS = {

@@ -7,6 +7,7 @@ import {
   type Chosen,
   chosenIn,
   commandLayers,
+  doubtsAbout,
   type Layer,
   sourceIn,
 } from "../../core/settings/layers.ts";
@@ -19,7 +20,6 @@ import {
   upstreamKey,
 } from "../../core/settings/table.ts";
 import { instanceName, parseValue, type ValueType } from "../../core/settings/values.ts";
-import { doubtsAbout } from "../../core/settings/warnings.ts";
 import { PLATFORM_NAMES } from "../../core/upstreams/providers.ts";
 
 const HEADINGS = { rule: "Compaction:", proxy: "Proxy:", listen: "Proxy:", run: "Agent:" };

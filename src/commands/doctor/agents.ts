@@ -2,7 +2,7 @@
 
 import type { Endpoint, Launcher, Obstacle } from "../../agents/shared/launcher.ts";
 import { causeOf, UserError } from "../../base/system/errors.ts";
-import { probe } from "../../core/monitor/probe.ts";
+import { probe } from "../../core/server/probe.ts";
 import { isSameApi, pointsAt, withoutCredentials } from "../../core/upstreams/addresses.ts";
 import { HttpClients } from "../../core/upstreams/http_client.ts";
 import type { Network } from "../../core/upstreams/network.ts";

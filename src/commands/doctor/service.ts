@@ -3,7 +3,7 @@
 import type { Launcher } from "../../agents/shared/launcher.ts";
 import { causeOf } from "../../base/system/errors.ts";
 import { conversationCalled, explain } from "../../core/monitor/passthrough_reasons.ts";
-import { probe } from "../../core/monitor/probe.ts";
+import { probe } from "../../core/server/probe.ts";
 import type { Settings } from "../../core/settings/table.ts";
 import { originOf, pointsAt } from "../../core/upstreams/addresses.ts";
 import { type Installation, Instance } from "../service/instance.ts";

@@ -1,7 +1,7 @@
 import type { BaseUrl, Endpoint } from "../../agents/shared/launcher.ts";
 import { UserError } from "../../base/system/errors.ts";
 import type { Provider } from "../../core/dialects/dialect.ts";
-import { probe } from "../../core/monitor/probe.ts";
+import { probe } from "../../core/server/probe.ts";
 import { SETTINGS } from "../../core/settings/table.ts";
 import * as values from "../../core/settings/values.ts";
 import { endsInVersion, isLoopback, withoutCredentials } from "../../core/upstreams/addresses.ts";

@@ -6,7 +6,7 @@ import { statOf } from "../../base/system/paths.ts";
 import { isSuspendedAt } from "../../base/system/secret.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import type { Target } from "../../core/server/run_notes.ts";
-import { type Located, rowsAt, titleOf } from "./conversations.ts";
+import { type Located, rowsAt, titleOf } from "./asking.ts";
 
 const MOST_LISTED = 20;
 

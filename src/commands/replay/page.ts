@@ -3,8 +3,8 @@
 import { html, raw } from "hono/html";
 import { peaks } from "../../base/terminal/chart.ts";
 import { brief, counted, whole } from "../../base/terminal/format.ts";
+import look from "../page/look.css" with { type: "text" };
 import { legend, tableCard } from "../page/parts.ts";
-import { STYLE } from "./page_style.ts";
 import type { Replayed } from "./replay.ts";
 import { nameOf, type Report } from "./report.ts";
 
@@ -67,3 +67,13 @@ ${threshold < top * 0.9 ? html`<span style="${level(threshold)}">${timing === "a
 </div><figcaption>${legend({ without: "without cliff", with: "with cliff" })}
 <span>requests 1 to ${whole(after.requests)}</span></figcaption></figure>`;
 }
+
+/** The replay page's style sheet: the shared look, and what a chart with no script needs. */
+const STYLE = `${look}
+.cliff { margin-left: 1.2rem; }
+.plot { position: relative; margin-top: 1.8rem; }
+.plot svg { display: block; width: 100%; height: 15rem; background: none; }
+.plot .without { fill-opacity: .4; }
+.plot .with { fill-opacity: .35; stroke: var(--accent); stroke-width: 1.5; vector-effect: non-scaling-stroke; }
+.plot span { position: absolute; left: 0; right: 0; font-size: 13px; border-bottom: 1px dashed var(--quiet); }
+`;

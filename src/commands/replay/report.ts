@@ -2,11 +2,11 @@
 
 import { basename } from "node:path";
 import { brief, counted, dollars, percent, whole } from "../../base/terminal/format.ts";
+import type { Table } from "../../base/terminal/table.ts";
 import { recommend } from "./recommend.ts";
 import type { Replayed } from "./replay.ts";
 import { priceOfCliffs, type RunOf, withRereads } from "./reread_tables.ts";
 import { SHARES, type Shares } from "./script.ts";
-import type { Table } from "./table.ts";
 import { LONG_TOKENS, sum, type Totals } from "./totals.ts";
 
 export interface Report {

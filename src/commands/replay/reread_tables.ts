@@ -1,8 +1,8 @@
 // The tables of what cliffs cost once re-reads are counted, for long and short conversations apart.
 
 import { percent, whole } from "../../base/terminal/format.ts";
+import type { Table } from "../../base/terminal/table.ts";
 import type { Replayed } from "./replay.ts";
-import type { Table } from "./table.ts";
 import { isLong, sum, type Totals } from "./totals.ts";
 
 /** Picks one of a conversation's runs. */

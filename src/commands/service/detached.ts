@@ -2,7 +2,7 @@ import { comesTrue } from "../../base/system/deadline.ts";
 import { start } from "../../base/system/foreground.ts";
 import { home, remove } from "../../base/system/paths.ts";
 import { signal } from "../../base/system/processes.ts";
-import { probe } from "../../core/monitor/probe.ts";
+import { probe } from "../../core/server/probe.ts";
 import type { Manager } from "./manager.ts";
 
 const STOP_MS = 3000;

@@ -2,9 +2,9 @@
 
 import { SDK_VARIABLES } from "../../agents/shared/variables.ts";
 import { causeOf, UserError } from "../../base/system/errors.ts";
-import { handOver } from "../../base/system/hand_over.ts";
+import { handOver } from "../../base/system/ownership.ts";
 import { readIfExists, remove, statePath, writeWhole } from "../../base/system/paths.ts";
-import { probe } from "../../core/monitor/probe.ts";
+import { probe } from "../../core/server/probe.ts";
 import { withoutCredentials } from "../../core/upstreams/addresses.ts";
 import { statusLineNotes, stillRouted, unroutedAgents } from "./agents.ts";
 import { droppedFlagLines } from "./dropped_flags.ts";

@@ -3,7 +3,7 @@
 import { comesTrue } from "../../base/system/deadline.ts";
 import { causeOf, UserError } from "../../base/system/errors.ts";
 import { readIfExists, remove, statOf, writeWhole } from "../../base/system/paths.ts";
-import { probe } from "../../core/monitor/probe.ts";
+import { probe } from "../../core/server/probe.ts";
 import { userFilePath } from "../../core/settings/files.ts";
 import { detached } from "./detached.ts";
 import type { Installation, Instance } from "./instance.ts";

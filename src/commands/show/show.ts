@@ -6,8 +6,12 @@ import { style } from "../../base/terminal/style.ts";
 import { table } from "../../base/terminal/table.ts";
 import type { Item } from "../../core/engine/contents.ts";
 import { notBeingCompacted } from "../../core/monitor/passthrough_reasons.ts";
-import { type Contents, type ConversationDetail, EVICTED } from "../../core/monitor/views.ts";
-import { askFor, type Located, titleOf } from "../live/conversations.ts";
+import {
+  type Contents,
+  type ConversationDetail,
+  EVICTED,
+} from "../../core/monitor/private_answers.ts";
+import { askFor, type Located, titleOf } from "../live/asking.ts";
 
 export const PART_NAMES: Record<keyof Contents["parts"], string> = {
   system: "system",

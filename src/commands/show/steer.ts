@@ -3,8 +3,8 @@
 import { UserError } from "../../base/system/errors.ts";
 import { counted, dollars, whole } from "../../base/terminal/format.ts";
 import type { Order } from "../../core/engine/orders.ts";
-import type { Steered, Undo } from "../../core/monitor/views.ts";
-import { askFor, type Located, titleOf } from "../live/conversations.ts";
+import type { Steered, Undo } from "../../core/monitor/private_answers.ts";
+import { askFor, type Located, titleOf } from "../live/asking.ts";
 import { type Meant, titleOfRun } from "../live/meant.ts";
 
 const PATHS: Record<Order, string> = {

@@ -1,6 +1,13 @@
-import { brief, counted, dollars, percent, whole, wrapped } from "../../base/terminal/format.ts";
+import {
+  brief,
+  byReason,
+  counted,
+  dollars,
+  percent,
+  whole,
+  wrapped,
+} from "../../base/terminal/format.ts";
 import { printable } from "../../base/terminal/printable.ts";
-import { byReason } from "../../base/terminal/reasons.ts";
 import { screenSize, style } from "../../base/terminal/style.ts";
 import { table } from "../../base/terminal/table.ts";
 import { priceNote } from "../../core/models/prices.ts";

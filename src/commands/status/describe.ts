@@ -1,13 +1,12 @@
-import { counted, duration, whole } from "../../base/terminal/format.ts";
+import { byReason, counted, duration, whole } from "../../base/terminal/format.ts";
 import { printable } from "../../base/terminal/printable.ts";
-import { byReason } from "../../base/terminal/reasons.ts";
 import { style } from "../../base/terminal/style.ts";
 import {
   conversationCalled,
   explain,
   notBeingCompacted,
 } from "../../core/monitor/passthrough_reasons.ts";
-import type { ProbedStatus } from "../../core/monitor/probe.ts";
+import type { ProbedStatus } from "../../core/server/probe.ts";
 import { pointsAt } from "../../core/upstreams/addresses.ts";
 import { platformAt, PROVIDERS } from "../../core/upstreams/providers.ts";
 import { describeAllowance } from "./allowances.ts";

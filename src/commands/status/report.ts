@@ -1,4 +1,4 @@
-import { probe } from "../../core/monitor/probe.ts";
+import { probe } from "../../core/server/probe.ts";
 import type { KnownTarget } from "../live/targets.ts";
 import { describeStatus, formatRow, type Row, shellRow } from "./describe.ts";
 

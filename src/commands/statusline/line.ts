@@ -1,6 +1,6 @@
 import { brief, dollars, duration, percent } from "../../base/terminal/format.ts";
 import { notBeingCompacted } from "../../core/monitor/passthrough_reasons.ts";
-import type { ConversationRow } from "../../core/monitor/views.ts";
+import type { ConversationRow } from "../../core/monitor/private_answers.ts";
 
 /** Such as "cliff 84k/200k · last cliff 12m ago (cold cache) · saved ~$1.20". `now` is epoch seconds. */
 export function lineFor(row: ConversationRow, now: number): string {

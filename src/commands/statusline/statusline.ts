@@ -3,7 +3,7 @@
 import { TIMED_OUT, within } from "../../base/system/deadline.ts";
 import { object, string, tryParse } from "../../base/wire/json.ts";
 import type { Target } from "../../core/server/run_notes.ts";
-import { conversationsAt } from "../live/conversations.ts";
+import { conversationsAt } from "../live/asking.ts";
 import { conversationMeant } from "../live/meant.ts";
 import { lineFor } from "./line.ts";
 

@@ -4,7 +4,7 @@ import { printable } from "../../base/terminal/printable.ts";
 import type { SendEvent } from "../../core/monitor/events.ts";
 import { notBeingCompacted } from "../../core/monitor/passthrough_reasons.ts";
 import type { Target } from "../../core/server/run_notes.ts";
-import { shortName } from "../live/conversations.ts";
+import { shortName } from "../live/asking.ts";
 import type { Happening } from "./follow.ts";
 
 /** One conversation's row. */

@@ -8,10 +8,10 @@ import type {
   TroubleEvent,
   UsageEvent,
 } from "../../core/monitor/events.ts";
-import type { ConversationRow } from "../../core/monitor/views.ts";
+import type { ConversationRow } from "../../core/monitor/private_answers.ts";
 import type { Target } from "../../core/server/run_notes.ts";
 import { HttpClients } from "../../core/upstreams/http_client.ts";
-import { conversationsAt } from "../live/conversations.ts";
+import { conversationsAt } from "../live/asking.ts";
 
 /** Something to show: an event from a proxy, or the watcher's own gain or loss of one. */
 export type Happening =

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { UserError } from "../../base/system/errors.ts";
 import { screenSize } from "../../base/terminal/style.ts";
-import { probe } from "../../core/monitor/probe.ts";
+import { probe } from "../../core/server/probe.ts";
 import type { Target } from "../../core/server/run_notes.ts";
 import { Board } from "./board.ts";
 import { follow } from "./follow.ts";

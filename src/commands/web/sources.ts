@@ -5,11 +5,11 @@ import { UserError } from "../../base/system/errors.ts";
 import type { Item } from "../../core/engine/contents.ts";
 import type { Order } from "../../core/engine/orders.ts";
 import type { Allowance } from "../../core/monitor/events.ts";
-import { probe } from "../../core/monitor/probe.ts";
-import type { Contents, ConversationDetail } from "../../core/monitor/views.ts";
+import type { Contents, ConversationDetail } from "../../core/monitor/private_answers.ts";
+import { probe } from "../../core/server/probe.ts";
 import type { Target } from "../../core/server/run_notes.ts";
 import { dayOf, type LedgerRow, readLedger } from "../../core/store/ledger.ts";
-import { askFor, conversationsAt, type Located } from "../live/conversations.ts";
+import { askFor, conversationsAt, type Located } from "../live/asking.ts";
 import { given } from "../show/steer.ts";
 
 const LEDGER_MS = 5000;

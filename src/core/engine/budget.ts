@@ -3,9 +3,8 @@
 import { auto, DEEP_CUT_ROOM } from "../compaction/auto_timing.ts";
 import { type Budget, thresholdFor } from "../compaction/limit.ts";
 import { bySize, type Timing } from "../compaction/timing.ts";
-import { type CacheHabits, isInDoubt, lifetimeOf } from "../models/cache_lifetime.ts";
+import { type CacheHabits, isInDoubt, isLocal, lifetimeOf } from "../models/cache_lifetime.ts";
 import type { ModelDescription } from "../models/catalogue.ts";
-import { isLocal } from "../models/local.ts";
 import { type CacheRules, cacheRulesOf, isWarm } from "../models/prompt_cache.ts";
 import type { ModelFacts } from "../store/model_facts.ts";
 import { scaleNow } from "./calibration.ts";

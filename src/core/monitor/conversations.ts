@@ -11,6 +11,7 @@ import { type Caller, callerOf } from "./caller.ts";
 import type { SendEvent, Streak } from "./events.ts";
 import { nameOf } from "./naming.ts";
 import { notBeingCompacted } from "./passthrough_reasons.ts";
+import type { ConversationName, ConversationRow } from "./private_answers.ts";
 import {
   isFreshStart,
   isSameThread,
@@ -19,7 +20,6 @@ import {
   ordersHandedOn,
   preambleTokensOf,
 } from "./succession.ts";
-import type { ConversationName, ConversationRow } from "./views.ts";
 
 const MOST_CONVERSATIONS = 512;
 const MOST_POINTS = 600;

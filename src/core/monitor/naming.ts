@@ -2,7 +2,7 @@ import { concat, decode } from "../../base/wire/bytes.ts";
 import { string, tryParse } from "../../base/wire/json.ts";
 import type { Conventions } from "../conventions/contract.ts";
 import type { Reading } from "../engine/reading.ts";
-import type { ConversationName } from "./views.ts";
+import type { ConversationName } from "./private_answers.ts";
 
 const MOST_ID_CHARS = 200;
 const TASK_CHARS = 60;

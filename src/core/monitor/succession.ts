@@ -3,7 +3,7 @@
 
 import type { History } from "../compaction/history.ts";
 import type { Order, Orders } from "../engine/orders.ts";
-import type { ConversationName } from "./views.ts";
+import type { ConversationName } from "./private_answers.ts";
 
 /** In tokens. A short system prompt can halve by losing a few lines. */
 const LEAST_ERRAND_LOSS = 1000;

@@ -12,6 +12,7 @@ import type { SendEvent } from "../monitor/events.ts";
 import { Monitor } from "../monitor/monitor.ts";
 import { Streaks } from "../monitor/streaks.ts";
 import { Allowances } from "../monitor/subscription.ts";
+import { Recall } from "../recall/callers.ts";
 import { engineSettingsByModel } from "../settings/resolve.ts";
 import type { Settings } from "../settings/table.ts";
 import { CutStore } from "../store/cuts.ts";
@@ -19,9 +20,8 @@ import { Database, IN_MEMORY, storePath } from "../store/database.ts";
 import { ModelBook } from "../store/model_facts.ts";
 import { OrderStore } from "../store/orders.ts";
 import { StateStore } from "../store/states.ts";
+import { Sender } from "../upstreams/sender.ts";
 import { Signing } from "../upstreams/signing.ts";
-import { Sender } from "../upstreams/upstream.ts";
-import { Recall } from "./recall.ts";
 
 /** What a proxy can be given in the place of its usual sources. */
 export interface Sources {

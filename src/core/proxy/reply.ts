@@ -4,7 +4,7 @@ import { canDecode, codingsOf, decodeBody, decodeStream } from "../../base/wire/
 import { tryParse } from "../../base/wire/json.ts";
 import { type ChunkReader, frugalReader } from "../../base/wire/read.ts";
 import type { Refusal } from "../engine/refusal.ts";
-import { endToEnd } from "../upstreams/headers.ts";
+import { endToEnd } from "../upstreams/sender.ts";
 import type { Tap } from "./tap.ts";
 
 const HOLD_OPENING_MS = 2000;

@@ -10,7 +10,7 @@ import { describeSend, type Description } from "../monitor/describe.ts";
 import type { SendEvent } from "../monitor/events.ts";
 import { isSubscription } from "../monitor/subscription.ts";
 import type { Route } from "../upstreams/route.ts";
-import { type Destination, UnreachableError } from "../upstreams/upstream.ts";
+import { type Destination, UnreachableError } from "../upstreams/sender.ts";
 import type { Proxy } from "./proxy.ts";
 import { Reply } from "./reply.ts";
 import { Tap } from "./tap.ts";

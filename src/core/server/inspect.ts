@@ -4,7 +4,7 @@ import { clip, length } from "../compaction/text.ts";
 import { type Item, itemsOf, toolsOf } from "../engine/contents.ts";
 import { recalled } from "../engine/reading.ts";
 import type { Listed } from "../monitor/conversations.ts";
-import type { Contents, ListedItem } from "../monitor/views.ts";
+import type { Contents, ListedItem } from "../monitor/private_answers.ts";
 import type { Proxy } from "../proxy/proxy.ts";
 
 const PREVIEW_CHARS = 160;

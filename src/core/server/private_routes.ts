@@ -1,12 +1,18 @@
 import { Hono, type HonoRequest } from "hono";
 import { UserError } from "../../base/system/errors.ts";
-import type { Order } from "../engine/orders.ts";
+import type { Order, Undoing } from "../engine/orders.ts";
+import { pricesOf } from "../models/prices.ts";
+import type { CacheRules } from "../models/prompt_cache.ts";
 import type { Listed } from "../monitor/conversations.ts";
-import { type ConversationDetail, EVICTED, type Steered } from "../monitor/views.ts";
+import {
+  type ConversationDetail,
+  EVICTED,
+  type Steered,
+  type Undo,
+} from "../monitor/private_answers.ts";
 import { holdsSecret } from "../proxy/guard.ts";
 import type { Proxy } from "../proxy/proxy.ts";
 import { contentsOf, itemsIn } from "./inspect.ts";
-import { priced } from "./undo_cost.ts";
 
 /** The routes that give text or change something. Any local user can reach the port, so each needs the secret. */
 export function privateRoutes(proxy: Proxy) {
@@ -81,4 +87,29 @@ export function recallRoute(proxy: Proxy) {
     const { serveRecall } = await import("./recall_server.ts");
     return await serveRecall(proxy, c.req.raw);
   });
+}
+
+/**
+ * An undo with what it adds to the bill, against going on from a warm cache. The one write is of
+ * the whole request, which is a little too much if the cache still has the system prompt.
+ */
+async function priced(
+  { cliffs, tokens, addedTokens }: Undoing,
+  model: string,
+  { isLongLived }: CacheRules,
+  now: number,
+): Promise<Undo> {
+  const sizes = { cliffs, tokens, added_tokens: addedTokens };
+  const costOf = await pricesOf(model, new Date(now));
+  if (!costOf) return { ...sizes, cost: null };
+  const uncached = { cacheRead: 0, cacheWrite: 0, cacheWriteLong: 0, output: 0 };
+  const reading = (input: number) => costOf({ ...uncached, input, cacheRead: input }).input;
+  const writing = (input: number) =>
+    costOf({ ...uncached, input, cacheWrite: input, cacheWriteLong: isLongLived ? input : 0 })
+      .input;
+  const asItIs = reading(tokens - addedTokens);
+  return {
+    ...sizes,
+    cost: { once: writing(tokens) - asItIs, each_step: reading(tokens) - asItIs },
+  };
 }

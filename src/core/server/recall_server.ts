@@ -3,11 +3,11 @@
 import { createMcpHandler, fromJsonSchema, McpServer } from "@modelcontextprotocol/server";
 import { VERSION } from "../../base/system/program.ts";
 import { type JsonObject, object } from "../../base/wire/json.ts";
-import { EVICTED } from "../monitor/views.ts";
+import { EVICTED } from "../monitor/private_answers.ts";
 import type { Proxy } from "../proxy/proxy.ts";
-import { RECALL_SERVER, RECALL_TOOL } from "../proxy/recall_names.ts";
+import { RECALL_SERVER, RECALL_TOOL } from "../recall/names.ts";
+import { type Page, type Question, recallPage } from "../recall/pages.ts";
 import { itemsIn } from "./inspect.ts";
-import { type Page, type Question, recallPage } from "./recall_pages.ts";
 
 const TOOL = {
   description: "Get back tool output that was omitted from this conversation, as it was then. " +

@@ -1,10 +1,11 @@
 // Who may have a request signed for AWS, and for what. SigV4 covers the host and the body, so a
-// client's own signature never survives a proxy. The signing itself is in signing_aws.ts.
+// client's own signature never survives a proxy. The signing itself is in sigv4.ts.
 
 import { newSecret } from "../../base/system/secret.ts";
 import { sha256 } from "../../base/wire/bytes.ts";
 import type { Route } from "./route.ts";
-import type { AwsLogin, Signer } from "./signer.ts";
+import type { Signer } from "./sender.ts";
+import type { AwsLogin } from "./sigv4.ts";
 
 /** A secret, in the path that follows the base URL of a run's platform. */
 const SECRET_SEGMENT = /\/signed-([0-9a-f]+)/;
@@ -69,7 +70,7 @@ export class Signing {
     }
     const signer: Signer = async (outgoing, fetch) => {
       // AWS's libraries are large, and most users never need them.
-      const { sendSigned } = await import("./signing_aws.ts");
+      const { sendSigned } = await import("./sigv4.ts");
       return await sendSigned(outgoing, { login, service: name, accessKeyId, region }, fetch);
     };
     return { ...way, signer };

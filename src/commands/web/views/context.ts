@@ -3,8 +3,8 @@
 import { html } from "hono/html";
 import { brief, counted, percent, whole } from "../../../base/terminal/format.ts";
 import { printable } from "../../../base/terminal/printable.ts";
-import type { Contents } from "../../../core/monitor/views.ts";
-import type { Located } from "../../live/conversations.ts";
+import type { Contents } from "../../../core/monitor/private_answers.ts";
+import type { Located } from "../../live/asking.ts";
 import { type Html, tableCard } from "../../page/parts.ts";
 import { PART_NAMES } from "../../show/show.ts";
 import { keyOf, type Sources } from "../sources.ts";

@@ -1,9 +1,8 @@
 // Every conversation at a glance.
 
 import { html } from "hono/html";
-import { brief, counted, whole } from "../../../base/terminal/format.ts";
-import { byReason } from "../../../base/terminal/reasons.ts";
-import type { Located } from "../../live/conversations.ts";
+import { brief, byReason, counted, whole } from "../../../base/terminal/format.ts";
+import type { Located } from "../../live/asking.ts";
 import { bar, type Html } from "../../page/parts.ts";
 import { describeAllowance } from "../../status/allowances.ts";
 import { amountSaved } from "../../statusline/line.ts";

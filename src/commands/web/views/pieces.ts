@@ -5,8 +5,8 @@ import { html } from "hono/html";
 import { duration } from "../../../base/terminal/format.ts";
 import { printable } from "../../../base/terminal/printable.ts";
 import { notBeingCompacted } from "../../../core/monitor/passthrough_reasons.ts";
-import { EVICTED } from "../../../core/monitor/views.ts";
-import type { Located } from "../../live/conversations.ts";
+import { EVICTED } from "../../../core/monitor/private_answers.ts";
+import type { Located } from "../../live/asking.ts";
 import { type Html, legend } from "../../page/parts.ts";
 import type { Costs, SawTooth } from "../chart_data.ts";
 

@@ -1,8 +1,42 @@
+// The commands to start with.
+
 import type { Command } from "commander";
 import { Exit } from "../../base/system/errors.ts";
 import { chosenIn } from "../../core/settings/layers.ts";
+import { withDefaults } from "../../core/settings/resolve.ts";
 import { counts, parseValue, path } from "../../core/settings/values.ts";
-import { examples, flagsOf, layersFor, parsedAs, withSettings } from "./options.ts";
+import { chosenFor, examples, flagsOf, layersFor, parsedAs, withSettings } from "./options.ts";
+
+export function demo(cliff: Command): void {
+  cliff.command("demo")
+    .description("show a scripted conversation going through the proxy; needs no key or network")
+    .action(async () => {
+      const { runDemo } = await import("../demo/demo.ts");
+      console.log(await runDemo());
+    });
+}
+
+export function run(cliff: Command): void {
+  const command = cliff.command("run")
+    .description("run one command through a proxy of its own")
+    .usage("[options] -- <command...>")
+    .argument("<command...>", "an agent, or anything that reads the base-URL variables")
+    .passThroughOptions();
+  withSettings(command, "rule", "proxy", "run")
+    .addHelpText(
+      "after",
+      examples(
+        "cliff run -- claude",
+        'cliff run --threshold 64k -- codex exec "fix the parser"',
+        "cliff run --shadow -- opencode",
+      ),
+    )
+    .action(async (words: string[]) => {
+      const settings = withDefaults(chosenFor(command));
+      const { runThroughProxy } = await import("../launch/run.ts");
+      throw new Exit(await runThroughProxy(words, settings));
+    });
+}
 
 interface Options {
   json?: true;

@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import { newSecret } from "../../base/system/secret.ts";
 import { isObject, type JsonObject, string, tryParse } from "../../base/wire/json.ts";
 import type { Conversations, Listed } from "../monitor/conversations.ts";
-import { RECALL_NAME } from "./recall_names.ts";
+import { RECALL_NAME } from "./names.ts";
 
 const MOST_WAITING_CALLS = 1024;
 

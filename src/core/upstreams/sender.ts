@@ -1,9 +1,7 @@
 import type { Bytes } from "../../base/wire/bytes.ts";
-import { endToEnd } from "./headers.ts";
 import { HttpClients } from "./http_client.ts";
 import type { Network } from "./network.ts";
 import { ownerOf } from "./providers.ts";
-import type { Fetch, Signer } from "./signer.ts";
 
 /** Where a request goes, and by which network if not by that of cliff's own environment. */
 export interface Destination {
@@ -83,4 +81,45 @@ export function networkCause(error: unknown): string {
   return (error instanceof Error ? error.message : String(error))
     .replace(/^.*?https?:\/\/\S+(?: \(\S+\))?:? ?/, "")
     .replace(/https?:\/\/\S+| \(os error \d+\)|client error \(\w+\): /g, "");
+}
+
+/** A request as it is about to be sent. */
+export interface Outgoing extends RequestInit {
+  target: URL;
+  method: string;
+  headers: Headers;
+  body: Bytes | undefined;
+}
+
+/** `fetch`, by the client's network. */
+export type Fetch = (url: URL, init: RequestInit) => Promise<Response>;
+
+/** Sends a request with a signature of cliff's making. */
+export type Signer = (outgoing: Outgoing, fetch: Fetch) => Promise<Response>;
+
+/** Credentials that are missing or stale. The message says how to renew them. */
+export class LoginError extends Error {
+  override name = "LoginError";
+}
+
+/** RFC 9110, section 7.6.1. */
+const HOP_BY_HOP = [
+  "connection",
+  "keep-alive",
+  "proxy-authenticate",
+  "proxy-authorization",
+  "proxy-connection",
+  "te",
+  "trailer",
+  "transfer-encoding",
+  "upgrade",
+];
+
+/** The headers that go on to the next hop, less any named in `also`. */
+export function endToEnd(headers: Headers, ...also: string[]): Headers {
+  const named = headers.get("connection")?.toLowerCase().split(",").map((name) => name.trim());
+  const dropped = new Set([...HOP_BY_HOP, ...named ?? [], ...also]);
+  const kept = new Headers();
+  for (const [name, value] of headers) if (!dropped.has(name)) kept.append(name, value);
+  return kept;
 }

@@ -1,7 +1,7 @@
 import { isSuspendedAt } from "../../base/system/secret.ts";
 import { isObject } from "../../base/wire/json.ts";
+import type { Status } from "../monitor/events.ts";
 import { HttpClients } from "../upstreams/http_client.ts";
-import type { Status } from "./events.ts";
 
 const PROBE_MS = 2000;
 

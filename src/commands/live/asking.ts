@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { UserError } from "../../base/system/errors.ts";
 import { isSuspendedAt, secretFor } from "../../base/system/secret.ts";
 import { printable } from "../../base/terminal/printable.ts";
-import type { ConversationRow } from "../../core/monitor/views.ts";
+import type { ConversationRow } from "../../core/monitor/private_answers.ts";
 import type { Target } from "../../core/server/run_notes.ts";
 import { HttpClients } from "../../core/upstreams/http_client.ts";
 

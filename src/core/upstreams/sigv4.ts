@@ -8,7 +8,15 @@ import { causeOf } from "../../base/system/errors.ts";
 import { output } from "../../base/system/processes.ts";
 import { shellWord } from "../../base/system/quote.ts";
 import { object, string, tryParse } from "../../base/wire/json.ts";
-import { type AwsLogin, type Fetch, LoginError, type Outgoing } from "./signer.ts";
+import type { Variables } from "./network.ts";
+import { type Fetch, LoginError, type Outgoing } from "./sender.ts";
+
+/** Where an agent's AWS credentials come from. */
+export interface AwsLogin {
+  env: Variables;
+  /** A shell command that prints credentials, in the place of AWS's chain. */
+  exportCommand?: { line: string; cwd: string };
+}
 
 type Credentials = Awaited<ReturnType<ReturnType<typeof defaultProvider>>>;
 type Source = () => Promise<Credentials>;
