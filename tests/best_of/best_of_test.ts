@@ -234,3 +234,15 @@ Deno.test("an attempt that changes a submodule is unusable, and its log keeps th
   assert.equal(stray.outcome, "failed");
   assert.equal(Deno.readTextFileSync(`${stray.kept}/lib/new`), "work\n");
 });
+
+Deno.test("best-of gives run's warning of an agent that goes around the proxy, once", async () => {
+  await using repo = await project();
+  const command = ["--", repo.write("bin/codex", "#!/bin/sh\necho x > new\n", 0o755), "--oss"];
+  const warnings = async (...args) =>
+    (await repo.cliff([...args, ...command], { cwd: repo.cwd })).stderr.match(
+      /.*will go around.*/g,
+    );
+  const ofRun = await warnings("run");
+  assert.equal(ofRun.length, 1);
+  assert.deepEqual(await warnings("best-of", "2"), ofRun);
+});

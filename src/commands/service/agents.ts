@@ -2,7 +2,7 @@
 
 import { LAUNCHERS } from "../../agents/registry.ts";
 import type { BySetting, Endpoint, Environment, Launcher } from "../../agents/shared/launcher.ts";
-import { causeOf, UserError } from "../../base/system/errors.ts";
+import { UserError } from "../../base/system/errors.ts";
 import { readIfExists, statOf } from "../../base/system/paths.ts";
 import { onPath } from "../../base/system/program.ts";
 import { shellWord } from "../../base/system/quote.ts";
@@ -50,7 +50,11 @@ export function endpointsInUse(env: Environment): Promise<InUse[]> {
       return { launcher, endpoints: endpoints.filter(({ isSpare }) => !isSpare), trouble };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      return { launcher, endpoints: [], trouble: causeOf(error) };
+      return {
+        launcher,
+        endpoints: [],
+        trouble: `${launcher.title} is not routed: ${error.message}`,
+      };
     }
   }));
 }
@@ -66,7 +70,7 @@ export async function unroutedAgents(service: Installation): Promise<Unrouted[]>
   const agents = await endpointsInUse(shellWithout(service));
   return agents.flatMap(({ launcher, endpoints, trouble }): Unrouted | [] => {
     const { title, names: [command] } = launcher;
-    if (trouble) return { launcher, note: `${title} is not routed: ${trouble}.` };
+    if (trouble) return { launcher, note: `${trouble}.` };
     const [endpoint, ...others] = endpoints.filter((it) => !isRouted(it));
     if (!endpoint) return [];
     const { provider, setBy } = endpoint;
