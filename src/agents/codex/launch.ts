@@ -5,11 +5,12 @@ import { RECALL_SERVER } from "../../core/recall/names.ts";
 import { networkIn } from "../../core/upstreams/network.ts";
 import { takeOption } from "../shared/arguments.ts";
 import { merged, parseConfig, readConfig } from "../shared/config_files.ts";
-import { type EnvFile, readEnvFiles } from "../shared/env_files.ts";
+import { readEnvFiles } from "../shared/env_files.ts";
 import {
   bypassing,
   type BySetting,
   type Endpoint,
+  type EnvFile,
   type Environment,
   type Launcher,
   recallUrl,

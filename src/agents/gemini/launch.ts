@@ -2,10 +2,11 @@ import { isObject, type JsonObject, object, string } from "../../base/wire/json.
 import { networkIn } from "../../core/upstreams/network.ts";
 import { platformAt } from "../../core/upstreams/providers.ts";
 import { takeOption } from "../shared/arguments.ts";
-import { type EnvFile, usualEnvFiles } from "../shared/env_files.ts";
+import { usualEnvFiles } from "../shared/env_files.ts";
 import {
   type BaseUrl,
   type Endpoint,
+  type EnvFile,
   type Environment,
   type Launcher,
   refused,

@@ -4,8 +4,8 @@ import { dirname, join, resolve } from "node:path";
 import { home, statOf } from "../../base/system/paths.ts";
 import { type JsonObject, object } from "../../base/wire/json.ts";
 import { merged, readConfig } from "../shared/config_files.ts";
-import { type EnvFile, foldersUpFrom, readEnvFiles } from "../shared/env_files.ts";
-import type { Start } from "../shared/launcher.ts";
+import { foldersUpFrom, readEnvFiles } from "../shared/env_files.ts";
+import type { EnvFile, Start } from "../shared/launcher.ts";
 
 /** `undecided`: it will ask the user, and load the folder's files only after a yes. */
 export type Trust = "trusted" | "untrusted" | "undecided";

@@ -5,8 +5,8 @@ import type { Provider } from "../../core/dialects/dialect.ts";
 import { networkIn, type Variables } from "../../core/upstreams/network.ts";
 import { takeOption } from "../shared/arguments.ts";
 import { merged, readConfig } from "../shared/config_files.ts";
-import { type EnvFile, foldersUpFrom, readEnvFiles, unlessHiding } from "../shared/env_files.ts";
-import type { BaseUrl, Environment, Launcher, Start } from "../shared/launcher.ts";
+import { foldersUpFrom, readEnvFiles, unlessHiding } from "../shared/env_files.ts";
+import type { BaseUrl, EnvFile, Environment, Launcher, Start } from "../shared/launcher.ts";
 import { loopbackUnproxied, type VariableEndpoint, variablesFor } from "../shared/variables.ts";
 import { obstaclesIn, withoutClearing } from "./settings.ts";
 

@@ -8,13 +8,7 @@ import type { Provider } from "../../core/dialects/dialect.ts";
 import { probe } from "../../core/server/probe.ts";
 import { isSameApi } from "../../core/upstreams/addresses.ts";
 import { PROVIDERS } from "../../core/upstreams/providers.ts";
-import type { BaseUrl } from "./launcher.ts";
-
-/** Variables that a tool may take from a file. */
-export interface EnvFile {
-  path: string;
-  variables: Readonly<Record<string, string | undefined>>;
-}
+import type { BaseUrl, EnvFile } from "./launcher.ts";
 
 /** Those of the files that can be read, in the same order. */
 export function readEnvFiles(paths: readonly string[]): EnvFile[] {

@@ -6,7 +6,6 @@ import type { NetworkOf } from "../../core/server/server.ts";
 import type { Network } from "../../core/upstreams/network.ts";
 import type { PlatformName } from "../../core/upstreams/providers.ts";
 import type { AwsLogin } from "../../core/upstreams/sigv4.ts";
-import type { EnvFile } from "./env_files.ts";
 
 export type Environment = Readonly<Record<string, string>>;
 
@@ -40,6 +39,12 @@ export interface Start {
   cwd: string;
   /** The service serves every folder, so no project's settings may choose its provider. */
   isForService?: boolean;
+}
+
+/** Variables that a tool may take from a file. */
+export interface EnvFile {
+  path: string;
+  variables: Readonly<Record<string, string | undefined>>;
 }
 
 /** Where an agent's requests go, and what it takes to bring them to the proxy. */

@@ -1,6 +1,6 @@
 import { PROVIDERS } from "../../core/upstreams/providers.ts";
-import { type EnvFile, unlessHiding } from "./env_files.ts";
-import type { ByVariable, Endpoint, Environment, Run } from "./launcher.ts";
+import { unlessHiding } from "./env_files.ts";
+import type { ByVariable, Endpoint, EnvFile, Environment, Run } from "./launcher.ts";
 
 export type VariableEndpoint = Endpoint & { setBy: ByVariable };
 
