@@ -8,6 +8,7 @@ import { anthropic } from "../../src/core/dialects/anthropic.ts";
 import { read } from "../../src/core/engine/reading.ts";
 import { ReadingCache } from "../../src/core/engine/reading_cache.ts";
 import { engineSettings, withDefaults } from "../../src/core/settings/resolve.ts";
+import { examplesOf } from "../fuzz/fragments.ts";
 import { APIS, Conversation } from "../support/conversation.ts";
 import { DIALECTS, forwarder, untilCliff } from "../support/engine.ts";
 import { SIGNS } from "../support/signs.ts";
@@ -97,14 +98,17 @@ Deno.test("neither the registry's order nor a new agent affects an identified ag
   assert.notEqual(await forwarded(harmless, {}), await forwarded(CONVENTIONS, {}));
 });
 
-Deno.test("every tool's row can be reached by its agent", async () => {
-  const { examplesOf } = await import("../fuzz/fragments.ts");
+Deno.test("no row is hidden by an earlier one of its agent", async () => {
   for (const agent of CONVENTIONS) {
     for (const tool of agent.tools) {
       const input = tool.takes ? { [tool.takes]: "" } : {};
       const examples = await examplesOf(tool.name);
       const wins = (name) => KNOWN.rowsOf(agent).toolRowsFor(name, input)[0]?.tool === tool;
       assert.ok(examples.some(wins), `${agent.identity.name}: ${tool.name}`);
+    }
+    for (const kind of agent.notes) {
+      const wins = (text) => agent.notes.find(({ opens }) => opens.test(text)) === kind;
+      assert.ok((await examplesOf(kind.opens)).some(wins), `${agent.identity.name}: ${kind.opens}`);
     }
   }
 });
