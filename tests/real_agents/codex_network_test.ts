@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { CLIFF, NOWHERE } from "../support/cliff.ts";
 import { forwardProxy, tlsProvider } from "../support/tls.ts";
-import { AGENTS, CODEX_OFFLINE, workspace } from "./agents.ts";
+import { AGENTS, workspace } from "./agents.ts";
+import { CODEX_OFFLINE } from "./drivers/codex.ts";
 
 /** Checks that Codex gets its answer from `provider`, alone and then through cliff. */
 async function assertBothWork(box, provider, wrapper = [], afterEach = () => {}) {

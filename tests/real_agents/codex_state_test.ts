@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { CLIFF, collect, eventually } from "../support/cliff.ts";
 import { mentions, summaryIn } from "../support/conversation.ts";
 import { blocks } from "../support/rules.ts";
-import { AGENTS, CODEX_OFFLINE } from "./agents.ts";
+import { AGENTS } from "./agents.ts";
+import { CODEX_OFFLINE } from "./drivers/codex.ts";
 import {
   assertOverrides,
   assertStays,
@@ -17,7 +18,7 @@ const long = (text) => `${"One more sentence of this kind. ".repeat(25)}${text}`
 const script = (tool, input) => ({
   call: { name: "exec", input: `text(await tools.${tool}(${JSON.stringify(input)}))` },
 });
-const team = (name, input) => ({ namespace: "collaboration", call: { name, input } });
+const team = (name, input) => ({ call: { name, input, namespace: "collaboration" } });
 const setPlan = (step) => script("update_plan", { plan: [{ step, status: "in_progress" }] });
 const WAIT = team("wait_agent", { timeout_ms: 60_000 });
 const SPAWN = team("spawn_agent", { task_name: "look", message: "FIRST-TASK", fork_turns: "none" });

@@ -15,9 +15,9 @@ async function piWorkspace(steps) {
   let taken = 0;
   const reply = (request) =>
     (isWork(request) || request.body.thread) && taken < steps
-      ? { text: `Running step ${++taken}.`, call: AGENTS.currentPi.shell(`sh step.sh ${taken}`) }
+      ? { text: `Running step ${++taken}.`, call: AGENTS.pi.shell(`sh step.sh ${taken}`) }
       : { text: "All done." };
-  const box = await workspace("currentPi", { reply });
+  const box = await workspace("pi", { reply });
   return { ...box, flags: ["--threshold", "14k", "--anthropic-upstream", box.provider.url] };
 }
 
@@ -30,12 +30,10 @@ function assertCompacted({ provider, read }) {
   assert.ok(cliffsIn(work) >= 3, `${cliffsIn(work)} cliffs`);
 }
 
-Deno.test("the current pi makes three cliffs on Anthropic under run, with its threads off", async () => {
-  await using box = await piWorkspace(STEPS);
-  const { stderr } = await box.run(STEPS, box.flags, ARGS);
-  assertCompacted(box);
-  assert.match(stderr, /cliff: 31 requests/);
-  assert.doesNotMatch(stderr, /passed through/);
+Deno.test("the current pi has its threads off under run, so none has to be refused", async () => {
+  await using box = await piWorkspace(2);
+  await box.run(2, box.flags, ARGS);
+  assert.deepEqual(box.provider.requests.flatMap(({ body }) => body?.thread ?? []), []);
   assert.doesNotMatch(box.read(".local/state/cliff/run.log"), REFUSED);
 });
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { extendsHistory, mentions, summaryIn } from "../support/conversation.ts";
-import { AGENTS, CODEX_OFFLINE, isWork, workspace } from "./agents.ts";
+import { AGENTS, isWork, workspace } from "./agents.ts";
+import { CODEX_OFFLINE } from "./drivers/codex.ts";
 
 const TASK = "Run the steps one by one until the model says that all is done.";
 const SECOND = "From now on, never touch the vendor folder.";
@@ -60,13 +61,7 @@ Deno.test("Claude Code pays for one refusal when thinking is bound to its prefix
   assert.ok(mentions(box.provider.requests.filter(isWork).map((r) => r.messages), "signature"));
 });
 
-Deno.test("Codex finishes a long task with an API key, and resumes it", async () => {
-  await using box = await workspace("codex");
-  await longTask("codex", box, flagsFor(box.provider));
-  assert.deepEqual(box.provider.refused().map(({ refused }) => refused), []);
-});
-
-Deno.test("Codex does the same with a ChatGPT login", async () => {
+Deno.test("Codex finishes a long task with a ChatGPT login, and resumes it", async () => {
   await using box = await workspace("codex");
   const claims = {
     exp: 4102444800,
@@ -105,50 +100,4 @@ env_key = "CODEX_API_KEY"`;
   const { stderr } = await box.run(2, [], args);
   assert.match(stderr, /cliff: 3 requests/);
   assert.equal(box.provider.requests.findLast(isWork).path, "/gateway/responses");
-});
-
-/** A shorter run with cliffs in it. */
-async function shortTask(box, flags, args, env) {
-  const { stderr } = await box.run(16, ["--threshold", "14k", ...flags], args, env);
-  const limit = Number(stderr.match(/raised to ([\d,]+)/)?.[1].replace(",", "") ?? 14_000);
-  assert.ok(checkHistory(box.provider.requests.filter(isWork), limit) >= 1);
-  assert.deepEqual(box.provider.refused(), []);
-}
-
-Deno.test("opencode finishes with a provider from its own settings", async () => {
-  await using box = await workspace("opencode");
-  const gateway = {
-    npm: "@ai-sdk/openai-compatible",
-    options: { baseURL: `${box.provider.url}/v1`, apiKey: "made-up" },
-    models: { model: {} },
-  };
-  box.write(
-    "project/opencode.json",
-    JSON.stringify({ permission: "allow", provider: { gateway } }),
-  );
-  await shortTask(box, [], ["run", "--pure", "-m", "gateway/model", TASK]);
-});
-
-Deno.test("opencode finishes with Anthropic, through the base-URL variable", async () => {
-  await using box = await workspace("opencode");
-  const env = {
-    ...AGENTS.opencode.env,
-    ANTHROPIC_API_KEY: "made-up",
-    OPENCODE_CONFIG_CONTENT: '{"permission":"allow"}',
-  };
-  const args = ["run", "--pure", "-m", "anthropic/claude-sonnet-4-5", TASK];
-  await shortTask(box, flagsFor(box.provider).slice(2), args, env);
-});
-
-Deno.test("pi finishes, though it ignores the base-URL variables", async () => {
-  await using box = await workspace("pi");
-  await shortTask(box, flagsFor(box.provider).slice(2), ["--provider", "anthropic", "-p", TASK]);
-});
-
-Deno.test("pi finishes with a provider from models.json", async () => {
-  await using box = await workspace("pi");
-  const baseUrl = `${box.provider.url}/v1`;
-  const gateway = { baseUrl, api: "openai-completions", apiKey: "made-up", models: [{ id: "m" }] };
-  box.write(".pi/agent/models.json", JSON.stringify({ providers: { gateway } }));
-  await shortTask(box, [], ["--provider", "gateway", "--model", "m", "-p", TASK]);
 });

@@ -6,6 +6,8 @@ export function watchNames(box) {
   const { options } = box.provider;
   const { intercept } = options;
   options.intercept = async (request) => {
+    // As it starts, cliff asks whether the upstream is another cliff.
+    if (!request.api) return intercept?.(request);
     const state = ".local/state/cliff";
     const { name } = [...Deno.readDirSync(`${box.home}/${state}`)]
       .find(({ name }) => name.startsWith("secret-"));

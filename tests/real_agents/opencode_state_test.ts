@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { mentions, summaryIn } from "../support/conversation.ts";
 import { blocks } from "../support/rules.ts";
 import { AGENTS } from "./agents.ts";
+import { RIPGREP } from "./drivers/opencode.ts";
 import {
   assertOverrides,
   assertStays,
@@ -22,11 +23,7 @@ const args = (...rest) => ["run", "--pure", "-m", "gateway/model", ...rest];
 
 async function project() {
   const box = await scriptedWorkspace("opencode", "18k");
-  // To load a skill opencode needs ripgrep, which it would download. Codex's package has one.
-  const vendor = AGENTS.codex.program.replace(/codex\/bin\/codex\.js$/, "codex-linux-") +
-    `${Deno.build.arch === "aarch64" ? "arm64" : "x64"}/vendor`;
-  const ripgrep = `${vendor}/${Deno.build.arch}-unknown-linux-musl/codex-path/rg`;
-  Deno.symlinkSync(ripgrep, `${box.home}/bin/rg`);
+  Deno.symlinkSync(RIPGREP, `${box.home}/bin/rg`);
   const configure = (model) => {
     const options = { baseURL: `${box.provider.url}/v1`, apiKey: "made-up" };
     const gateway = { npm: "@ai-sdk/openai-compatible", options, models: { model } };

@@ -1,7 +1,7 @@
 // A model that follows a script, for tests that lead an agent into some state and then past cliffs.
 
 import assert from "node:assert/strict";
-import { mentions, summaryIn } from "../support/conversation.ts";
+import { extendsHistory, mentions, summaryIn } from "../support/conversation.ts";
 import { render, sse } from "../support/replies.ts";
 import { violation } from "../support/rules.ts";
 import { AGENTS, isWork, workspace } from "./agents.ts";
@@ -26,26 +26,30 @@ export function pastCliffs(name, count, shell = AGENTS[name].shell) {
   };
 }
 
+/** A script's next reply. A function in it gives replies until it gives none. */
+export function nextIn(script, request) {
+  while (typeof script[0] === "function") {
+    const reply = script[0](request);
+    if (reply) return reply;
+    script.shift();
+  }
+  return script.shift() ?? DONE;
+}
+
 /**
  * A workspace whose model takes its replies from `scripts.main` or, for any subagent, from
- * `scripts.subagent`. A function in a script gives replies until it gives none.
+ * `scripts.subagent`.
  */
 export async function scriptedWorkspace(name, threshold) {
   const scripts = { main: [], subagent: [] };
   let [main, answers] = [undefined, 0];
   const next = (request) => {
     main ??= threadOf(request);
-    const script = threadOf(request) === main ? scripts.main : scripts.subagent;
-    while (typeof script[0] === "function") {
-      const reply = script[0](request);
-      if (reply) return reply;
-      script.shift();
-    }
-    return script.shift() ?? DONE;
+    return nextIn(threadOf(request) === main ? scripts.main : scripts.subagent, request);
   };
   const box = await workspace(name, {
     reply: (request) => request.planned ?? { text: "A made-up title or summary." },
-    // The stand-in cannot compact for Codex, put a call in a namespace, or report no usage.
+    // The stand-in cannot compact for Codex, or report no usage.
     intercept(request) {
       if (!isWork(request) || violation(request.api, request.body)) return undefined;
       if (request.messages.at(-1).type === "compaction_trigger") {
@@ -58,8 +62,7 @@ export async function scriptedWorkspace(name, threshold) {
         ]);
       }
       request.planned = next(request);
-      const { namespace, free } = request.planned;
-      if (!namespace && !free) return undefined;
+      if (!request.planned.free) return undefined;
       const { events } = render(
         request.api,
         request.planned,
@@ -67,14 +70,13 @@ export async function scriptedWorkspace(name, threshold) {
         `n${++answers}`,
         NO_COST,
       );
-      for (const { item } of events) if (item?.call_id) item.namespace = namespace;
       return stream(events);
     },
   });
   const { url } = box.provider;
   const command = (args) => [
     ...["run", "--threshold", threshold, "--anthropic-upstream", url, "--openai-upstream", url],
-    ...["--", name, ...args],
+    ...["--", AGENTS[name].command, ...args],
   ];
   const work = () => box.provider.requests.filter(isWork);
   return {
@@ -119,4 +121,13 @@ export function assertOverrides({ messages }, newer, older) {
   const text = JSON.stringify(messages);
   const at = (part) => text.lastIndexOf(JSON.stringify(part).slice(1, -1));
   assert.ok(at(newer) > at(older), `"${newer}" must come after "${older}"`);
+}
+
+/** Between cliffs each request extends the last, or the provider's cache would be of no use. */
+export function assertAppendOnly(requests) {
+  for (const [at, { messages }] of requests.entries()) {
+    const previous = requests[at - 1]?.messages;
+    if (!previous || summaryIn(messages) !== summaryIn(previous)) continue;
+    assert.ok(extendsHistory(messages, previous), `request ${at} rewrote the history`);
+  }
 }

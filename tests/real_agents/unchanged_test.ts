@@ -6,7 +6,6 @@ import { CLIFF } from "../support/cliff.ts";
 import { AGENTS, isWork, workspace } from "./agents.ts";
 import { startInternet } from "./internet.ts";
 
-const QWEN = `${Deno.env.get("AGENTS_DIR")}/node_modules/@qwen-code/qwen-code/cli-entry.js`;
 const TRANSPORT = /^(?:via|accept-encoding|accept-language|connection|content-length|host)$/;
 /** What differs between any two runs. */
 const CHANCE =
@@ -32,15 +31,14 @@ function difference(before = "", after = "") {
 
 /** Runs the agent by itself and through cliff, and compares the requests that carry its task. */
 async function assertUnchanged(name, args, { files = {}, env = {}, allowed = /^$/, host }) {
-  await using box = await workspace(name === "qwen" ? "pi" : name);
+  await using box = await workspace(name);
   await using internet = await startInternet(box);
-  if (name === "qwen") box.write("bin/qwen", `#!/bin/sh\nexec node "${QWEN}" "$@"`, 0o755);
   for (const [path, content] of Object.entries(files)) {
     box.write(path, typeof content === "string" ? content : JSON.stringify(content));
   }
   const sentBy = async (prefix) => {
     const { code, stdout, stderr } = await box.exec(
-      [...prefix, `${box.home}/bin/${name}`, ...args],
+      [...prefix, `${box.home}/bin/${AGENTS[name].command}`, ...args],
       {
         cwd: box.cwd,
         env: { ...box.env, ...internet.env, ...env },
@@ -127,7 +125,7 @@ const PI = [
 ];
 for (const [host, providers, model = "own/m"] of PI) {
   Deno.test(`pi sends ${host} the same`, () =>
-    assertUnchanged("pi", ["--model", model, "-p", "Hello"], {
+    assertUnchanged("old_pi", ["--model", model, "-p", "Hello"], {
       files: { ".pi/agent/models.json": { providers } },
       env: { OPENAI_API_KEY: "made-up" },
       host,

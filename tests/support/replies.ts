@@ -1,5 +1,6 @@
 // A model's reply in each API's own form. A reply is { thinking?, signature?, text?, call? }, and
-// a call is { name, input }, where text as the input makes a custom tool call.
+// a call is { name, input }, where text as the input makes a custom tool call. In the Responses
+// API a call may have a `namespace`.
 
 export const sse = (events) =>
   events.map((data) =>
@@ -116,6 +117,7 @@ function responses({ thinking, text, call }, { model }, id, bill) {
       id: `fc_${id}${from}`,
       call_id: `call_${id}`,
       name: call.name,
+      namespace: call.namespace,
       status: "completed",
       ...(typeof call.input === "string"
         ? { type: "custom_tool_call", input: call.input }
