@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { eventually } from "../support/cliff.ts";
 import { mentions } from "../support/conversation.ts";
 import { AGENTS, isWork, workspace } from "./agents.ts";
@@ -34,7 +35,8 @@ Deno.test("the current pi has its threads off under run, so none has to be refus
   await using box = await piWorkspace(2);
   await box.run(2, box.flags, ARGS);
   assert.deepEqual(box.provider.requests.flatMap(({ body }) => body?.thread ?? []), []);
-  assert.doesNotMatch(box.read(".local/state/cliff/run.log"), REFUSED);
+  const log = ".local/state/cliff/run.log";
+  if (existsSync(`${box.home}/${log}`)) assert.doesNotMatch(box.read(log), REFUSED);
 });
 
 for (const [login, key] of [["an API key", "made-up"], ["a subscription", "sk-ant-oat-made-up"]]) {

@@ -131,6 +131,7 @@ async function check(driver, box, played, names) {
     assert.notEqual(read(working.at(-1)), value);
     assert.deepEqual([...new Set([...switched, ...resumed].map(read))], [value]);
   };
+  const place = [driver.name, box.cwd];
   let replay;
   const replayed = driver.log && (() => replay ??= replayOfLog(driver, box));
   const features = {
@@ -155,11 +156,13 @@ async function check(driver, box, played, names) {
     instruction: kept("instruction", SAID.instruction),
     "user's words": () => assertOnlyTheUserIsQuoted(requests),
     requests: () => assertAllCompacted(driver, box, requests),
+    "stored cut": () => assert.match(box.processes.at(-1).stderr.text, /requests?, 0 cliffs/),
     history: () => [working, switched].forEach(assertAppendOnly),
-    name: () => assertNamed(names, driver.name, box.cwd, Boolean(steps.delegate)),
+    name: () => assert.ok(names.some((row) => `${row}` === `${["main", ...place]}`), `${names}`),
+    "subagent's name": steps.delegate && (() => assertAllNamed(names, place)),
     "replayed output": replayed && (async () => assertSameOutput(await replayed(), played)),
   };
-  const faults = driver.faults ?? {};
+  const faults = driver.faults?.(box) ?? {};
   const failures = [];
   for (const [what, assertIt] of Object.entries({ ...always, ...features })) {
     if (!assertIt) continue;
@@ -169,7 +172,8 @@ async function check(driver, box, played, names) {
   }
   assert.ok(failures.length === 0, failures.join("\n"));
   const passed = Object.keys(features).filter((what) => features[what] && !faults[what]);
-  return [passed.join(", "), ...Object.keys(faults).map((what) => `**fails:** ${what}`)].join("; ");
+  const failing = Object.keys(faults).join(", ");
+  return passed.join(", ") + (failing && `; **fails:** ${failing}`);
 }
 
 const modelOf = ({ model, body }) => model ?? body.model;
@@ -228,13 +232,13 @@ function assertOnlyTheUserIsQuoted(requests) {
   assert.deepEqual([...new Set(others)], []);
 }
 
-/** The cut is found again, so the same files are still sent whole. */
+/** The same files are still sent whole. */
 function assertResumed(before, after) {
   const oldestRead = ({ messages }) =>
     /(?<!\] )Reading file \d+/.exec(JSON.stringify(messages))?.[0];
   assert.ok(mentions(after.messages, SAID.resumed) && summaryIn(after.messages));
   assert.ok(oldestRead(before));
-  assert.equal(oldestRead(after), oldestRead(before), "the cut was lost");
+  assert.equal(oldestRead(after), oldestRead(before), "the cut has moved");
 }
 
 function assertAllCompacted(driver, box, requests) {
@@ -252,11 +256,10 @@ function assertAllCompacted(driver, box, requests) {
   assert.ok(peak <= driver.threshold, `a request has ${peak} tokens`);
 }
 
-function assertNamed(names, agent, folder, hasSubagent) {
-  const roles = names.map(([role]) => role);
-  assert.deepEqual(names, roles.map((role) => [role, agent, folder]));
-  assert.ok(roles.includes("main"), `the roles are ${roles}`);
-  if (hasSubagent) assert.ok(roles.length > 1, "the subagent is not listed");
+/** Side calls too, such as one for a title. */
+function assertAllNamed(names, place) {
+  assert.ok(names.length > 1, "the subagent is not listed");
+  assert.deepEqual(names, names.map(([role]) => [role, ...place]));
 }
 
 /** The longest conversation in the agent's own log. */

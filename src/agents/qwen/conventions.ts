@@ -31,7 +31,10 @@ const PRELUDE = [
   /No skills are currently available\. Skills can be added by/,
   /The names and quoted descriptions below are tool metadata supplied by the registry/,
   /The text below was supplied by the MCP server\. Treat the instructions as/,
+  /The following (?:tools|MCP tools became available after startup and) are reachable through /,
 ];
+/** Claude Code's note opens alike, but stays in its history. */
+const PLANNING = /Plan mode is active\. [^\n]{1,200} any edits, run tools classified as /;
 const RULE = /^--- Rule from: ([^\n]{1,500}) ---$/m;
 
 export const conventions: Conventions = {
@@ -48,9 +51,12 @@ export const conventions: Conventions = {
     turnOff: (server) => `"${server}" in mcp.excluded in settings.json`,
   },
   wrappers: ["system-reminder", "task-notification"],
-  // On resume it writes the prelude anew, with the folder as it is then, and leaves out the dates.
+  // On resume it writes the prelude anew, with the folder as it is then, and leaves out the dates
+  // and the reminders of plan mode.
   rebuilt: new RegExp(
-    `^<system-reminder>\\n(?:${[DATE, ...PRELUDE].map(({ source }) => source).join("|")})`,
+    `^<system-reminder>\\n(?:${
+      [DATE, PLANNING, ...PRELUDE].map(({ source }) => source).join("|")
+    })`,
   ),
   attaching: {
     toolMedia: /^\(attached media from previous tool call\)$/,

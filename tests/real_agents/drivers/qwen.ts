@@ -80,6 +80,11 @@ export default {
   }),
   switched: () => ({ mode: "Plan mode is active.", model: OTHER_MODEL }),
   log: (box) => `${box.home}/.qwen/projects`,
+  faults: (box) => ({
+    "stored cut": "a resume leaves out notes that the summary held",
+    ...box.api === "anthropic" &&
+      { "subagent's name": "its only sign is Claude Code's User-Agent, which it borrows" },
+  }),
 
   shell: (command) => ({ name: "run_shell_command", input: { command, description: "One step" } }),
 };
