@@ -17,7 +17,8 @@ const SHOWN_CHARS = 100;
 /** The tools that a recorded request offers, and how its notes open, where no row knows them. */
 export async function unknownIn({ api, body, headers }) {
   const posted = {
-    dialect: Object.values(DIALECTS).find(({ name }) => name === api),
+    // The stand-in records Gemini's own body for all of Google's APIs.
+    dialect: DIALECTS[body.contents ? "gemini" : api],
     path: "",
     headers: new Headers(headers),
     body: new TextEncoder().encode(JSON.stringify(body)),
