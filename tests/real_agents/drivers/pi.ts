@@ -4,7 +4,7 @@ import { call, jsonLines, oneShot } from "../driving.ts";
 /** A provider, its first model and its second. */
 const MODELS = {
   anthropic: ["anthropic", "claude-sonnet-4-5", "claude-opus-4-5"],
-  responses: ["openai", "gpt-5", "gpt-5-mini"],
+  responses: ["openai", "gpt-5", "gpt-5.5"],
   chat: ["gateway", "first", "second"],
 };
 
