@@ -24,3 +24,9 @@ Deno.test("run does not start Claude Code on a cloud that it cannot route", asyn
     assert.deepEqual([code, stderr.includes("started")], [1, false]);
   }
 });
+
+Deno.test("run says nothing of a subcommand that uses no model", async () => {
+  await using box = scratch();
+  const { stderr } = await box.cliff(["run", "--", fakeAgent(box, "pi"), "mcp", "list"]);
+  assert.equal(stderr.trim(), "started");
+});

@@ -49,6 +49,7 @@ export interface EnvFile {
 
 /** Where an agent's requests go, and what it takes to bring them to the proxy. */
 export interface Routing {
+  /** With none and no obstacle, the command uses no model, and `run` says nothing of it. */
   endpoints: readonly Endpoint[];
   obstacles?: readonly Obstacle[];
   /** How it reaches its providers, if its environment does not say it all. */

@@ -19,10 +19,11 @@ export async function runThroughProxy(words: string[], settings: Settings): Prom
   surviveStrayErrors(log);
   const proxy = new Proxy(settings, log, CONVENTIONS, { runFolder: Deno.cwd() });
   const session = new Session(proxy, `cliff run ${basename(words[0] ?? "")}`, omissions);
-  let exitCode;
+  let exitCode, routed;
   try {
     const extras = { statusLine: settings.statusLine, recallToken: proxy.recall?.token };
-    const { command, env, warnings } = await session.route(words, Deno.cwd(), extras);
+    routed = await session.route(words, Deno.cwd(), extras);
+    const { command, env, warnings } = routed;
     for (const warning of warnings) console.error(printable(`cliff: warning: ${warning}`));
     for (const sentence of omissions.sentences) log.warn(sentence);
     omissions.tell();
@@ -31,6 +32,8 @@ export async function runThroughProxy(words: string[], settings: Settings): Prom
     await session.close();
   }
   omissions.tell();
-  console.error(printable(`cliff: ${closingLine(proxy, words[0] ?? "", logPath)}`));
+  if (routed.usesAModel) {
+    console.error(printable(`cliff: ${closingLine(proxy, words[0] ?? "", logPath)}`));
+  }
   return exitCode;
 }

@@ -45,7 +45,7 @@ export class Session {
     words: readonly string[],
     cwd: string,
     extras: Extras = {},
-  ): Promise<Omit<RoutedCommand, "cleanUp"> & { warnings: string[] }> {
+  ): Promise<Omit<RoutedCommand, "cleanUp"> & { warnings: string[]; usesAModel: boolean }> {
     const { endpoints, obstacles, network, launch } = await routingOf(words, cwd);
     const refusal = obstacles.find(({ effect }) => effect === "stops");
     if (refusal) throw new UserError(sentenceFor(refusal));
@@ -66,7 +66,8 @@ export class Session {
       optionalFile: (extra, name, text) => this.#files.optional(extra, name, text),
     });
     this.#cleanUp = cleanUp;
-    return { command, env, warnings: obstacles.map(sentenceFor) };
+    const usesAModel = endpoints.length > 0 || obstacles.length > 0;
+    return { command, env, warnings: obstacles.map(sentenceFor), usesAModel };
   }
 
   async close(): Promise<void> {
