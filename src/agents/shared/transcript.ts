@@ -87,6 +87,7 @@ export class Transcript {
 /** A folder to search, and the names of the transcripts in it. */
 export interface SessionFolder {
   path: string;
+  /** It sees a file's whole path. */
   names: RegExp;
 }
 
