@@ -127,7 +127,8 @@ Deno.test("select ranks transcripts in any format, with the shipped model or ano
   );
   const select = async (...flags) =>
     JSON.parse((await box.cliff(["select", "--json", ...flags, ...files])).stdout);
-  assert.deepEqual((await select()).map(({ steps }) => steps), [3, 4, 5, 6, 7, 8, 9]);
+  const shortestFirst = files.map((_, at) => 9 - at).reverse();
+  assert.deepEqual((await select()).map(({ steps }) => steps), shortestFirst);
   assert.ok((await select("--selector", "sgv")).every(({ score }) => score > 0 && score < 1));
   const likesLong = box.write(
     "model",

@@ -8,4 +8,5 @@ export const SIGNS = {
   "Gemini CLI": { headers: { "user-agent": "GeminiCLI/0.72.0" } },
   "Qwen Code": { headers: { "user-agent": "QwenCode/0.20.0" } },
   "Cline": { system: "You are Cline, an engineer." },
+  "Copilot CLI": { system: "You are the GitHub Copilot CLI, a program." },
 };

@@ -78,6 +78,8 @@ export const qwenSaid = (type, parts, more) => ({
   message: { role: type === "assistant" ? "model" : "user", parts },
   ...more,
 });
+export const copilotEvent = (type, data, agentId) => ({ type, data, agentId, parentId: null });
+
 export const qwenStep = (n) => [
   qwenSaid("assistant", [{
     functionCall: { id: `c${n}`, name: "read_file", args: { file_path: `f${n}` } },
@@ -133,6 +135,34 @@ export const TRANSCRIPTS = {
         n === 1 && piSaid("user", INSTRUCTION),
       ]),
     ]),
+  "Copilot CLI": (steps) =>
+    jsonl([
+      copilotEvent("user.message", { content: "task" }),
+      ...each(steps, (n) => [
+        copilotEvent("assistant.message", {
+          model: MODEL,
+          toolRequests: [{ toolCallId: `c${n}`, name: "view", arguments: { path: `f${n}` } }],
+        }),
+        copilotEvent("tool.execution_complete", {
+          toolCallId: `c${n}`,
+          result: { content: output(n) },
+        }),
+        n === 1 && copilotEvent("user.message", { content: INSTRUCTION }),
+      ]),
+    ]),
+  "Cline": (steps) => {
+    const said = (text) => ({
+      role: "user",
+      content: [{ type: "text", text: `<user_input mode="act">${text}</user_input>` }],
+    });
+    const messages = each(steps, (n) => [
+      { role: "assistant", content: [readCall(`c${n}`)], modelInfo: { id: MODEL } },
+      readResult(`c${n}`, output(n)).message,
+      n === 1 && said(INSTRUCTION),
+    ]);
+    const about = { version: 1, updated_at: "", agent: "lead", sessionId: "s" };
+    return JSON.stringify({ ...about, messages: [said("task"), ...messages] }, null, 2);
+  },
   "mini-swe-agent": (steps) => {
     const step = (
       n,
