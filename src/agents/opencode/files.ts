@@ -61,10 +61,8 @@ export function edit(input: JsonObject): FileCall {
 }
 
 const STOPPED =
-  /(?:<\/(?:shell|bash)_metadata>|Tool execution (?:aborted|was interrupted\])|<exited with exit code [1-9]\d*>)\s{0,4}$/;
+  /(?:<\/(?:shell|bash)_metadata>|Tool execution (?:aborted|was interrupted\]))\s{0,4}$/;
 const CUT = /^\.\.\.output truncated\.\.\.|\nThe tool call succeeded but the output was truncated/;
-/** Copilot CLI's tool has this name too. */
-const COPILOT_STATUS = /\n?<(?:exited|shellId|command with id)[^\n]{1,200}>$/;
 
 export function bash(input: JsonObject): FileCall {
   const folder = string(input.workdir) || undefined;
@@ -73,9 +71,8 @@ export function bash(input: JsonObject): FileCall {
 
 /** opencode does not tell the model a command's exit code, so no result proves success. */
 function shellOutput(text: string): ShellOutput {
-  const ending = text.slice(-300);
-  if (STOPPED.test(ending)) return { status: "failed" };
-  if (CUT.test(text) || COPILOT_STATUS.test(ending)) return { status: "unknown" };
+  if (STOPPED.test(text.slice(-300))) return { status: "failed" };
+  if (CUT.test(text)) return { status: "unknown" };
   return { status: "unknown", printed: text === "(no output)" ? "" : text };
 }
 

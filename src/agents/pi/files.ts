@@ -8,7 +8,6 @@ import {
   type EditResults,
   editsFile,
   lineNumber,
-  mayWrite,
   rangeOf,
   readsFile,
   replacement,
@@ -66,8 +65,6 @@ const EDIT_RESULTS: EditResults = {
 
 /** `edit` and `write`. */
 export function edit(input: JsonObject): FileCall {
-  // Copilot CLI's tool has the same name, and other results.
-  if ("old_str" in input) return mayWrite(input);
   const path = pathIn(input);
   if ("content" in input) return editsFile(path, wrote(path, input.content), EDIT_RESULTS);
   const edits = [...objects(input.edits), ..."oldText" in input ? [input] : []]
