@@ -270,6 +270,7 @@ export const conventions: Conventions = {
     folder: pathAfter("<cwd>", "</cwd>"),
     sessionHeaders: ["session-id"],
     threadHeaders: ["thread-id"],
+    parentHeaders: ["x-codex-parent-thread-id"],
     subagentHeaders: ["x-openai-subagent", "x-codex-parent-thread-id"],
   },
   wrappers: [],

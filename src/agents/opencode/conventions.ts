@@ -47,6 +47,7 @@ export const conventions: Conventions = {
     folder: pathAfter("Working directory: "),
     sessionHeaders: ["x-session-id"],
     subagentHeaders: ["x-parent-session-id"],
+    parentHeaders: ["x-parent-session-id"],
   },
   wrappers: ["system-reminder", "system-update"],
   startsIn: /^<env>\n {2}Working directory: (.{1,1000})/m,

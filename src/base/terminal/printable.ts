@@ -7,7 +7,18 @@ export function printable(text: string, max = Infinity): string {
   return cut.replace(UNPRINTABLE, "\ufffd").toWellFormed();
 }
 
-/** The same for a message whose line breaks are our own. */
+// deno-lint-ignore no-control-regex
+const COLOUR_CODE = /\x1b\[[\d;:]*[mK]/g;
+
+/** A program's output without the codes that colour it. */
+export const withoutColours = (text: string): string => text.replace(COLOUR_CODE, "");
+
+/** Text from outside for someone to read: harmless, but with its lines and tabs. */
+export function legible(text: string): string {
+  return withoutColours(text).replace(/\r\n?/g, "\n").replace(/[^\n\t]+/g, (run) => printable(run));
+}
+
+/** `printable` for a message whose line breaks are our own. */
 export function printableLines(...lines: string[]): string {
   return lines.join("\n").split("\n").map((line) => printable(line)).join("\n");
 }

@@ -78,6 +78,8 @@ export interface Identity {
   threadHeaders?: readonly string[];
   /** Headers that only a subagent sends. */
   subagentHeaders?: readonly string[];
+  /** Headers that name the session or thread that started a subagent. */
+  parentHeaders?: readonly string[];
 }
 
 /** One kind of text that a client injects. */

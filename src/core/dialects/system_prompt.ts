@@ -10,10 +10,15 @@ export function promptOpenings(
   fields: JsonObject,
   firstMessage: () => JsonObject,
 ): string[] {
+  const texts = promptField(fields) ?? systemTexts(dialect, firstMessage());
+  return texts.slice(0, MOST_BLOCKS).map((text) => text.slice(0, OPENING_CHARS).trimStart());
+}
+
+/** The blocks of the system prompt, if the request has it as a field. */
+export function promptField(fields: JsonObject): string[] | undefined {
   const instruction = fields.systemInstruction ?? object(fields.request).systemInstruction;
   const prompt = fields.system ?? fields.instructions ?? object(instruction).parts;
-  const texts = prompt ? textsIn(prompt) : systemTexts(dialect, firstMessage());
-  return texts.slice(0, MOST_BLOCKS).map((text) => text.slice(0, OPENING_CHARS).trimStart());
+  return prompt ? textsIn(prompt) : undefined;
 }
 
 function textsIn(prompt: unknown): string[] {

@@ -14,16 +14,30 @@ import { messageAt, textsOf } from "./texts.ts";
 
 /** One piece of a message. */
 export interface Item {
-  /** Its message's index in the request. */
+  /** Its message's index in the request, or -1 if it is beside the messages. */
   message: number;
-  kind: "user" | "assistant" | "thinking" | "call" | "output" | "note" | "attachment";
+  /** Its index in that message. */
+  part: number;
+  kind:
+    | "user"
+    | "assistant"
+    | "thinking"
+    | "call"
+    | "output"
+    | "note"
+    | "attachment"
+    | "system"
+    | "tool";
   /** What it is, such as the tool and the file. */
   label: string;
   /** The call's id, for a call or its output. */
   id?: string;
   text: string;
+  /** A call's arguments as they read. Its `text` has them as JSON. */
+  arguments?: string;
 }
 
+const MOST_PATH_CHARS = 200;
 const KINDS = { human: "user", text: "assistant", thinking: "thinking", note: "note" } as const;
 
 /** Every item of a request, by whether the model has all of it. */
@@ -49,7 +63,7 @@ export function itemsOf(
     for (const [source, part] of dialect.read(messageAt(request, at)).parts.entries()) {
       const own = excerpts.get(source) ?? [];
       if (part.kind === "call") callLabels.set(part.id, own[0]?.text ?? part.name);
-      const item = itemOf(part, history.head.length + at, callLabels);
+      const item = itemOf(part, { message: history.head.length + at, part: source }, callLabels);
       if (!item || item.text.trim() === "") continue;
       const isDropped = part.kind === "attachment" && part.tokens > 0 && toDrop-- > 0;
       const isTrimmed = isDropped ||
@@ -79,27 +93,62 @@ function carriedBy(request: ModelRequest, cut: Cut) {
   };
 }
 
-function itemOf(part: Part, message: number, callLabels: Map<string, string>): Item | undefined {
+function itemOf(
+  part: Part,
+  place: Pick<Item, "message" | "part">,
+  callLabels: Map<string, string>,
+): Item | undefined {
   switch (part.kind) {
     case "call":
     case "result": {
       const label = callLabels.get(part.id) ?? "a tool";
       return part.kind === "call"
-        ? { message, kind: "call", label, id: part.id, text: argumentsOf(part) }
-        : { message, kind: "output", label, id: part.id, text: part.text };
+        ? {
+          ...place,
+          kind: "call",
+          label,
+          id: part.id,
+          text: argumentsOf(part),
+          arguments: asText(part.input),
+        }
+        : { ...place, kind: "output", label, id: part.id, text: part.text };
     }
     case "attachment":
-      return { message, kind: "attachment", label: part.label, text: `(${part.label})` };
+      return { ...place, kind: "attachment", label: part.label, text: `(${part.label})` };
     case "human":
     case "text":
     case "thinking":
     case "note":
-      return { message, kind: KINDS[part.kind], label: KINDS[part.kind], text: part.text };
+      return { ...place, kind: KINDS[part.kind], label: KINDS[part.kind], text: part.text };
   }
 }
 
 function argumentsOf({ input }: Call): string {
   return typeof input === "string" ? input : JSON.stringify(input) ?? "";
+}
+
+/** A JSON value as lines of `path: value`, with nothing escaped. */
+export function asText(value: unknown): string {
+  const lines = [];
+  // No recursion, since a model can nest its arguments as deeply as it likes.
+  const pending: [path: string, value: unknown][] = [["", value]];
+  for (let next; (next = pending.pop());) {
+    const [path, it] = next;
+    if (typeof it === "object" && it !== null && !isCommand(it)) {
+      for (const [key, member] of Object.entries(it).reverse()) {
+        pending.push([path ? `${path}.${key}`.slice(-MOST_PATH_CHARS) : key, member]);
+      }
+    } else {
+      const text = isCommand(it) ? it.join(" ") : String(it ?? "");
+      lines.push(path ? `${path}:${text.includes("\n") ? "\n" : " "}${text}` : text);
+    }
+  }
+  return lines.join("\n");
+}
+
+/** A list of words, as some agents give a command. */
+function isCommand(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((it) => typeof it === "string");
 }
 
 /** One tool's definition. */
@@ -109,6 +158,7 @@ export interface Offered {
   /** Estimated. */
   tokens: number;
   isInHead: boolean;
+  definition: JsonObject;
 }
 
 /** The tools that a request offers, beside its history or in its head. */
@@ -120,7 +170,8 @@ export function toolsOf(request: ModelRequest, fields: JsonObject): Offered[] {
     const members = objects(tool.tools ?? tool.functionDeclarations);
     if (members.length > 0) return members.flatMap((member) => offered(member, isInHead, name));
     const server = request.rows.mcpTool(name, namespace)?.server ?? string(tool.server_label);
-    return [{ name, server, tokens: JSON.stringify(tool).length / CHARS_PER_TOKEN, isInHead }];
+    const tokens = JSON.stringify(tool).length / CHARS_PER_TOKEN;
+    return [{ name, server, tokens, isInHead, definition: tool }];
   };
   return [
     ...objects(fields.tools).flatMap((tool) => offered(tool, false)),

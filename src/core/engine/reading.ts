@@ -257,7 +257,7 @@ function withoutHistory(
 }
 
 /** A request that the cache still has. Its bytes are the cache's own, so it must not be kept. */
-export function recalled(cached: Cached, model: string, settings: EngineSettings): ModelRequest {
+export function recalled(cached: Cached, model: string, settings: EngineSettings): Reading {
   const { dialect, bytes: body } = cached;
   const list = { start: 0, end: body.length };
   return {

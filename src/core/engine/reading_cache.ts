@@ -95,11 +95,17 @@ export class ReadingCache {
     return best;
   }
 
-  /** The history of exactly `count` messages whose hash chain ends in `hash`. The newest is best. */
+  /**
+   * The history of `count` messages whose hash chain ends in `hash`; the newest is best. Once a
+   * longer one has taken its place, it is that one's opening.
+   */
   ending(count: number, hash: string): Cached | undefined {
-    return [...this.#histories].findLast(({ slots }) =>
-      slots.length === count && slots.at(-1)?.hash === hash
-    );
+    const holders = [...this.#histories].filter(({ slots }) => slots[count - 1]?.hash === hash);
+    const exact = holders.findLast(({ slots }) => slots.length === count);
+    const longer = holders.at(-1);
+    if (exact || !longer) return exact;
+    const history = longer.history.opening(count, longer.history.fixedTokens);
+    return { ...longer, slots: longer.slots.slice(0, count), history };
   }
 
   /** Adds a history. If it continues its match it takes that one's place, and only its end is copied. */

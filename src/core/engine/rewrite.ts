@@ -26,7 +26,10 @@ export class Rewrite {
   #pointers: Map<number, Restoration[]>;
   #endsInSystemMessage = false;
 
-  constructor(private readonly reading: Reading, { decision, summary }: Send) {
+  constructor(
+    private readonly reading: Reading,
+    { decision, summary }: Pick<Send, "decision" | "summary">,
+  ) {
     const { history, dialect } = reading;
     const { cut, remedies } = decision;
     this.#pointers = Map.groupBy(

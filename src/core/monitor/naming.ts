@@ -36,6 +36,7 @@ export function nameInHeaders(headers: Headers, agents: readonly Conventions[]):
     role: header(identity?.subagentHeaders) ? "subagent" : "main",
     session: header(identity?.sessionHeaders),
     thread: header(identity?.threadHeaders),
+    parent: header(identity?.parentHeaders) || undefined,
   };
 }
 

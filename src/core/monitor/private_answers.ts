@@ -17,6 +17,8 @@ export interface ConversationName {
   /** The agent's own id for its session, and for the thread in it, if it sends them. */
   session: string;
   thread: string;
+  /** The session or thread that started a subagent, if the agent names it. */
+  parent?: string;
 }
 
 /** One request. Sizes are calibrated tokens. */
@@ -81,11 +83,15 @@ export interface Steered extends ConversationRow {
 }
 
 /** An item without its text, which is `chars` long. `n` counts from 1 in its list. */
-export interface ListedItem extends Omit<Item, "text"> {
+export interface ListedItem extends Omit<Item, "text" | "arguments"> {
   n: number;
   chars: number;
   preview: string;
+  /** The same as it reads: with no JSON escapes and no colour codes. */
+  snippet?: string;
 }
+
+export type ListName = "kept" | "dropped" | "preamble";
 
 /** What the model has now. */
 export interface Contents {
@@ -101,11 +107,15 @@ export interface Contents {
   /** The messages that are sent whole: the head, those pinned, and the recent turns. */
   kept: ListedItem[];
   dropped: ListedItem[];
+  /** The system prompt, where it is no message, and the tools' definitions. */
+  preamble?: ListedItem[];
+  /** With `?q=`: whether that text is anywhere in what the provider was last sent. */
+  has_text?: boolean;
   /** Largest first. `server` is the MCP server's name, or empty. */
   tools: { name: string; server: string; tokens: number; calls: number }[];
 }
 
-/** `GET /__cliff__/conversations/ID`. With `?q=`, the two lists have only items that hold that. */
+/** `GET /__cliff__/conversations/ID`. With `?q=`, the lists have only items that hold that. */
 export interface ConversationDetail extends ConversationRow {
   /** Null while the text has been evicted from memory. It returns with the next request. */
   contents: Contents | null;

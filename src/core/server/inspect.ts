@@ -1,15 +1,18 @@
 // Turns a listed conversation into what the private routes give.
 
-import { clip, length } from "../compaction/text.ts";
+import { withoutColours } from "../../base/terminal/printable.ts";
+import { UNCUT } from "../compaction/cut.ts";
+import type { History } from "../compaction/history.ts";
+import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
 import { type Item, itemsOf, toolsOf } from "../engine/contents.ts";
 import { recalled } from "../engine/reading.ts";
+import { preambleOf, textsSent } from "../engine/sent_text.ts";
 import type { Listed } from "../monitor/conversations.ts";
-import type { Contents, ListedItem } from "../monitor/private_answers.ts";
+import type { Contents, ListedItem, ListName } from "../monitor/private_answers.ts";
+import { around, patternFor, readable } from "../monitor/search.ts";
 import type { Proxy } from "../proxy/proxy.ts";
 
-const PREVIEW_CHARS = 160;
-/** How much of a preview comes before the match that was searched for. */
-const LEAD_CHARS = 40;
+type Opened = NonNullable<ReturnType<typeof opened>>;
 
 /** A conversation's latest request with its text, unless that has been evicted. */
 function opened({ readings, engine }: Proxy, { row, latest }: Listed) {
@@ -28,6 +31,13 @@ export function itemsIn(proxy: Proxy, listed: Listed): ReturnType<typeof itemsOf
   return open && itemsOf(open.request, open.decision);
 }
 
+/** One list's items; undefined if the text has been evicted. */
+export function listIn(proxy: Proxy, listed: Listed, list: ListName): Item[] | undefined {
+  if (list !== "preamble") return itemsIn(proxy, listed)?.[list];
+  const open = opened(proxy, listed);
+  return open && preambleOf(open.request);
+}
+
 /** What the model has now. A `query` narrows the lists to the items that hold it, in any case. */
 export function contentsOf(proxy: Proxy, listed: Listed, query = ""): Contents | null {
   const open = opened(proxy, listed);
@@ -43,12 +53,14 @@ export function contentsOf(proxy: Proxy, listed: Listed, query = ""): Contents |
   const cut = summary && decision.cut;
   const systemTokens = history.fixedTokens +
     sum(history.head.filter(({ author }) => author === "system"));
+  const preamble = preambleOf(request);
+  const standing = cut ? cut.standingTokens : standingTokensIn(history);
   const pinnedTokens = sum(cut?.pinned.flatMap((at) => history.entries[at] ?? []) ?? []);
   const parts = {
     system: real(Math.max(0, systemTokens - sum(tools))),
     tools: real(sum(tools)),
     head: real(history.headTokens - systemTokens),
-    standing_state: real((cut?.standingTokens ?? 0) + pinnedTokens),
+    standing_state: real(standing + pinnedTokens),
     summary: real(cut?.summaryTokens ?? 0),
     working_set: real(cut?.workingTokens ?? 0),
   };
@@ -68,6 +80,8 @@ export function contentsOf(proxy: Proxy, listed: Listed, query = ""): Contents |
     notes: summary?.own.map(({ role, text }) => ({ role, text })) ?? [],
     kept: listOf(kept, query),
     dropped: listOf(dropped, query),
+    preamble: listOf(preamble, query),
+    has_text: query ? wasSent(query, open, preamble) : undefined,
     tools: tools.map(({ name, server, tokens }) => ({
       name,
       server,
@@ -78,16 +92,31 @@ export function contentsOf(proxy: Proxy, listed: Listed, query = ""): Contents |
   };
 }
 
+/** Before a cliff, standing state is still where the agent put it, among the turns. */
+function standingTokensIn({ notes }: History): number {
+  const standing = notes.filter(({ excerpt }) => excerpt.fate?.is === "state");
+  return standing.reduce((sum, { excerpt }) => sum + length(excerpt.text), 0) / CHARS_PER_TOKEN;
+}
+
+function wasSent(query: string, open: Opened, preamble: readonly Item[]): boolean {
+  const { request, decision, settings } = open;
+  const wentAsItCame = settings.shadow || decision.remedies.original;
+  const messages = textsSent(
+    request,
+    wentAsItCame ? { decision: UNCUT, summary: undefined } : open,
+  );
+  const wanted = patternFor(query);
+  return [...preamble.map(({ text }) => text), ...messages]
+    .some((text) => wanted.test(text) || wanted.test(withoutColours(text)));
+}
+
 function listOf(items: readonly Item[], query: string): ListedItem[] {
-  const wanted = new RegExp(RegExp.escape(query), "i");
-  return items.flatMap(({ text, ...item }, index) => {
-    const matchAt = text.search(wanted);
-    if (matchAt < 0 && !wanted.test(item.label)) return [];
-    const start = Math.max(0, matchAt - LEAD_CHARS);
-    const preview = clip(
-      text.slice(start, start + 4 * PREVIEW_CHARS).replace(/\s+/g, " ").trim(),
-      PREVIEW_CHARS,
-    );
-    return [{ n: index + 1, ...item, chars: length(text), preview: preview.toWellFormed() }];
+  const wanted = patternFor(query);
+  return items.flatMap((item, index) => {
+    const { text, arguments: _, ...about } = item;
+    const plain = readable(item);
+    if (![plain, text, item.label].some((it) => wanted.test(it))) return [];
+    const [preview, snippet] = [around(text, wanted), around(plain, wanted)];
+    return [{ n: index + 1, ...about, chars: length(text), preview, snippet }];
   });
 }

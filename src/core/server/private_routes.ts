@@ -7,12 +7,13 @@ import type { Listed } from "../monitor/conversations.ts";
 import {
   type ConversationDetail,
   EVICTED,
+  type ListName,
   type Steered,
   type Undo,
 } from "../monitor/private_answers.ts";
 import { holdsSecret } from "../proxy/guard.ts";
 import type { Proxy } from "../proxy/proxy.ts";
-import { contentsOf, itemsIn } from "./inspect.ts";
+import { contentsOf, listIn } from "./inspect.ts";
 
 /** The routes that give text or change something. Any local user can reach the port, so each needs the secret. */
 export function privateRoutes(proxy: Proxy) {
@@ -45,9 +46,8 @@ export function privateRoutes(proxy: Proxy) {
       const contents = contentsOf(proxy, listed, c.req.query("q"));
       return c.json({ ...conversations.rowOf(listed), contents } satisfies ConversationDetail);
     })
-    .get("/:id/:list{kept|dropped}/:n{\\d+}", (c) => {
-      const list = c.req.param("list") === "kept" ? "kept" : "dropped";
-      const items = itemsIn(proxy, c.var.listed)?.[list];
+    .get("/:id/:list{kept|dropped|preamble}/:n{\\d+}", (c) => {
+      const items = listIn(proxy, c.var.listed, c.req.param("list") as ListName);
       if (!items) return c.text(`cliff: ${EVICTED}`, 410);
       const n = Number(c.req.param("n"));
       const item = items[n - 1];
