@@ -187,3 +187,46 @@ Deno.test("enable says how to get the status line, and doctor advises it until i
   box.write("line.sh", 'echo "$input" | cliff statusline');
   assert.doesNotMatch((await check()).text, advice);
 });
+
+Deno.test("doctor names the tested version only beside one that is known to be newer", async () => {
+  const inPackage = "lib/node_modules/cline/bin/cline";
+  const cases = [
+    ["cline", inPackage, { name: "cline", version: "100.0.1" }, "100.0.1"],
+    ["cline", inPackage, { name: "cline", version: "3.0.9" }],
+    ["cline", inPackage, { name: "another", version: "100.0.1" }],
+    ["cline", inPackage, "broken"],
+    ["cline", ".nvm/versions/node/100.0.1/bin/cline"],
+    ["claude", ".local/share/claude/versions/100.2.3", undefined, "100.2.3"],
+  ];
+  await Promise.all(cases.map(async ([agent, path, manifest, newer]) => {
+    await using box = scratch();
+    const doctor = doctorIn(box, agent);
+    if (manifest) box.write("lib/node_modules/cline/package.json", JSON.stringify(manifest));
+    Deno.renameSync(`${box.home}/bin/${agent}`, box.write(path, ""));
+    Deno.symlinkSync(`${box.home}/${path}`, `${box.home}/bin/${agent}`);
+    const said = /(\w+) +\w+ +version (\S+) is installed, and cliff was tested with \d/;
+    assert.deepEqual(said.exec((await doctor()).text)?.slice(1), newer && ["ok", newer]);
+  }));
+});
+
+Deno.test("doctor says which of Cline's and pi's providers go around cliff", async () => {
+  const cline = (id, settings) => [
+    "cline",
+    ".cline/data/settings/providers.json",
+    { lastUsedProvider: id, providers: { [id]: { settings: { apiKey: "hunter2", ...settings } } } },
+  ];
+  const pi = (name, contents) => ["pi", `.pi/agent/${name}.json`, contents];
+  const cases = [
+    [cline("cline"), /problem +cline .*its own account will go around/],
+    [cline("bedrock", { baseUrl: NOWHERE }), /problem +cline .*"bedrock" will go around/],
+    [cline("groq", { baseUrl: "https://gw.example/v1" }), /ok +cline .*gw.example.v1 goes there/],
+    [pi("settings", { defaultProvider: "google" }), /problem +pi .*"google" go around/],
+    [pi("auth", { "github-copilot": { key: "hunter2" } }), /warning +pi .*"github-copilot" go/],
+    [pi("settings", { defaultProvider: "anthropic" }), /No problems/],
+  ];
+  await Promise.all(cases.map(async ([[agent, path, contents], expected]) => {
+    await using box = scratch();
+    box.write(path, JSON.stringify(contents));
+    assert.match((await doctorIn(box, agent)()).text, expected);
+  }));
+});

@@ -84,3 +84,18 @@ Deno.test("the current pi's subcommands are not taken for a task", async () => {
   const { stdout } = await box.cliff(command, { cwd: box.cwd, env: box.env });
   assert.equal(stdout.trim(), "made-up");
 });
+
+for (const name of ["pi", "old_pi"]) {
+  Deno.test(`${name} does not send the words of mcp and auth to the model`, async () => {
+    await using box = await workspace(name);
+    const anthropic = { baseUrl: box.provider.url };
+    box.write(".pi/agent/models.json", JSON.stringify({ providers: { anthropic } }));
+    for (const words of [["mcp", "list"], ["auth", "--help"]]) {
+      const options = { cwd: box.cwd, env: box.env, signal: AbortSignal.timeout(60_000) };
+      const { code, stderr } = await box.cliff(["run", "--", "pi", ...words], options);
+      assert.equal(/this pi has no `/.test(stderr), name === "old_pi", stderr);
+      assert.equal(code === 0, name === "pi", stderr);
+    }
+    assert.deepEqual(box.provider.requests.filter(({ body }) => body), []);
+  });
+}

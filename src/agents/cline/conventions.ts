@@ -1,7 +1,8 @@
-// Cline and its forks, Roo Code and Kilo Code. They call tools natively or as XML in the model's
-// text. In the second case a result is a user's text block, after a heading that names the call.
+// Cline 3, and the older format of Cline's extension and its forks, Roo Code and Kilo Code. Those call
+// tools natively or as XML in the model's text. In the second case a result is a user's text block,
+// after a heading that names the call.
 
-import { type JsonObject, object, objects, parseEmbedded, string } from "../../base/wire/json.ts";
+import { type JsonObject, object, parseEmbedded, string } from "../../base/wire/json.ts";
 import type { Conventions, NoteKind, Tool } from "../../core/conventions/contract.ts";
 import {
   delegates,
@@ -9,9 +10,7 @@ import {
   looksUp,
   mayWrite,
   named,
-  stringsIn,
 } from "../../core/conventions/file_calls.ts";
-import { patchTool } from "../../core/conventions/patch.ts";
 import { pathsIn } from "../../core/conventions/shell/mod.ts";
 import { ranUnseen } from "../../core/conventions/shell_calls.ts";
 import {
@@ -32,9 +31,9 @@ import {
   shown,
   words,
 } from "../../core/conventions/vocabulary.ts";
+import * as current from "./current.ts";
 import * as files from "./files.ts";
-import { HEADING, NOT_DONE, READ_AGAIN, withoutHeading } from "./files.ts";
-import { readSeveral } from "./reads.ts";
+import { filesRead, HEADING, NOT_DONE, READ_AGAIN, withoutHeading } from "./files.ts";
 
 const EDITS =
   /^(?:write_to_file|replace_in_file|apply_diff|insert_content|search_and_replace|search_replace|edit_file|new_rule)$/;
@@ -71,7 +70,6 @@ const BLOCKS: readonly NoteKind[] = [
 
 const TOOLS: readonly Tool[] = [
   { name: "read_file", subject: filesRead, files: files.read, answered: readAnswered },
-  { name: "read_files", subject: filesRead, files: readSeveral },
   { name: /list_files|list_code_definition_names/, subject: filesRead, files: looksUp },
   {
     name: EDITS,
@@ -79,15 +77,7 @@ const TOOLS: readonly Tool[] = [
     files: files.edit,
     answered: editAnswered,
   },
-  { name: "editor", takes: "new_text", subject: argument("path"), files: files.editor },
-  patchTool("apply_patch", "input"),
   { name: "execute_command", subject: argument("command"), files: files.shell },
-  {
-    name: "run_commands",
-    takes: "commands",
-    subject: (input) => stringsIn(input.commands).join("; "),
-    files: files.shell,
-  },
   {
     name: /search_files|codebase_search|search_codebase/,
     subject: argument("regex", "query"),
@@ -129,7 +119,10 @@ export const conventions: Conventions = {
   identity: {
     name: "Cline",
     introduction: /^You are (?:Cline|Roo|Kilo Code)\b/,
-    folder: pathAfter(String.raw`# Current Work(?:ing|space) Directory \(`, String.raw`\) Files`),
+    folder: pathAfter(
+      String.raw`(?:# Current Work(?:ing|space) Directory \(|\\n4\. Working Directory: )`,
+      String.raw`\) Files|\\n</env>`,
+    ),
   },
   wrappers: ["environment_details"],
   startsIn: /^4\. Working Directory: (.{1,1000})\n<\/env>/m,
@@ -139,9 +132,9 @@ export const conventions: Conventions = {
       opens: /^<environment_details>/,
       means: (_match, text) => [PASSING, ...files.recentlyModified(text)],
     },
-    ...BLOCKS.map((kind): NoteKind => ({ ...kind, also: "block" })),
+    ...[...current.BLOCKS, ...BLOCKS].map((kind): NoteKind => ({ ...kind, also: "block" })),
   ],
-  tools: TOOLS.map((tool) => ({ called: checklist, ...tool })),
+  tools: [...current.TOOLS, ...TOOLS].map((tool) => ({ called: checklist, ...tool })),
   mcp: {
     // The command line's form. The extensions name the server in an argument of `use_mcp_tool`.
     name: /^(.+?)__(.+)$/,
@@ -206,10 +199,6 @@ function resultBlock([heading, tool = "", about = ""]: RegExpExecArray, text: st
     ? changed(subject)
     : item("files", subject, { text: `${subject} (edit attempted)` });
   return [own, listed, file(hasChanged([subject], body !== ""), by)];
-}
-
-function filesRead(input: JsonObject): string {
-  return string(input.path) || objects(input.files).map(argument("path")).join(", ");
 }
 
 /** The user's words in a tag. Anyone may write such a tag, so only a mention's content is left out. */

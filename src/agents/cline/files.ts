@@ -1,7 +1,7 @@
 // What the tools and notices of Cline and its forks say about files. An editor may format a file as
 // it is saved, so an edit counts as applied only in Cline's own command line, which has none.
 
-import { type JsonObject, string } from "../../base/wire/json.ts";
+import { type JsonObject, objects, string } from "../../base/wire/json.ts";
 import type { Read, Seen } from "../../core/compaction/files/action.ts";
 import type { FileCall } from "../../core/conventions/contract.ts";
 import {
@@ -48,6 +48,10 @@ const OPENS_NUMBERED =
   /^(?:(?:File: |IMPORTANT: |\s?Status: |\s?To read |<)[^\n]*\n|\n){0,8} {0,9}\d{1,10} \| /;
 const NO_TEXT = /^(?:Successfully read image|<files?>|File: )|\[FILE TRUNCATED: /;
 const EXTRACTED = /\.(?:pdf|docx|xlsx|ipynb)$/i;
+
+export function filesRead(input: JsonObject): string {
+  return string(input.path) || objects(input.files).map(argument("path")).join(", ");
+}
 
 export function read(input: JsonObject): FileCall {
   const path = string(input.path);

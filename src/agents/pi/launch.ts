@@ -1,12 +1,28 @@
 import { join } from "node:path";
 import { home } from "../../base/system/paths.ts";
-import { object, string } from "../../base/wire/json.ts";
+import { type JsonObject, object, string } from "../../base/wire/json.ts";
 import { PROVIDERS } from "../../core/upstreams/providers.ts";
-import { readConfig } from "../shared/config_files.ts";
-import type { Endpoint, Launcher } from "../shared/launcher.ts";
+import { takeOption } from "../shared/arguments.ts";
+import { merged, readConfig } from "../shared/config_files.ts";
+import { asFetched, divertingFetch } from "../shared/diversion.ts";
+import { installedPackage } from "../shared/installed.ts";
+import {
+  type Endpoint,
+  type Launcher,
+  type Obstacle,
+  refused,
+  type Routing,
+  type Start,
+} from "../shared/launcher.ts";
 
 /** These must be the first argument, and make no requests to a model. */
 const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"];
+/** pi under its old name takes these for a prompt. */
+const NEWER_SUBCOMMANDS = ["auth", "mcp"];
+const OLD_PACKAGE = "@mariozechner/pi-coding-agent";
+
+const ROUTED_PROVIDERS = ["anthropic", "openai", "openai-codex"];
+const ROUTED_APIS = ["anthropic-messages", "openai-completions", "openai-responses"];
 
 /** What pi adds to a base URL. */
 const PATHS = { anthropic: ["/v1/messages"], openai: ["/chat/completions", "/responses"] };
@@ -23,8 +39,9 @@ export const launcher: Launcher = {
   title: "pi",
   names: ["pi", "pi-coding-agent"],
 
-  async routing({ args, env }) {
-    if (SUBCOMMANDS.includes(args[0] ?? "")) return { endpoints: [] };
+  async routing(start) {
+    const { args, env } = start;
+    if (SUBCOMMANDS.includes(args[0] ?? "")) return routingOfSubcommand(start);
     const folder = env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, home()) || home(".pi", "agent");
     const providers = object((await readConfig(join(folder, "models.json"))).providers);
 
@@ -45,10 +62,11 @@ export const launcher: Launcher = {
     const isShared = !own || (others.length === 0 && object(providers["openai-codex"]).baseUrl);
     return {
       endpoints: [...diverted.map(({ endpoint }) => endpoint), codex],
+      obstacles: await obstaclesFor(start, folder, providers),
       launch({ addressOf, isShadow, tempFile }) {
         const diversions = new Map<string, string>();
         for (const { endpoint, base, paths } of diverted) {
-          const from = new URL(base).href.replace(/\/$/, "");
+          const from = asFetched(base);
           for (const path of paths) diversions.set(from + path, addressOf(endpoint) + path);
         }
         const codexAddress = own
@@ -60,6 +78,53 @@ export const launcher: Launcher = {
     };
   },
 };
+
+function routingOfSubcommand({ args: [word = ""], program }: Start): Routing {
+  const isOld = program !== undefined && installedPackage(program)?.name === OLD_PACKAGE;
+  if (!isOld || !NEWER_SUBCOMMANDS.includes(word)) return { endpoints: [] };
+  return refused(
+    `this pi has no \`${word}\` command, and would send those words to the model`,
+    "install @earendil-works/pi-coding-agent, or put a prompt in quotes",
+  );
+}
+
+/** Says so if the provider that pi will start with, or may choose, is not diverted. */
+async function obstaclesFor(
+  { args, cwd, isForService }: Start,
+  folder: string,
+  providers: JsonObject,
+): Promise<Obstacle[]> {
+  const isRouted = (name: string) => {
+    const api = string(object(providers[name]).api);
+    if (ROUTED_PROVIDERS.includes(name)) return true;
+    if (addressesIn(providers[name]).length === 0) return false;
+    return api ? ROUTED_APIS.includes(api) : !/^(?:google|amazon-bedrock|azure|mistral)/.test(name);
+  };
+  const around = (effect: "bypasses" | "mayBypass", names: string[]): Obstacle[] =>
+    names.filter((name) => !isRouted(name)).map((name) => ({
+      effect,
+      text: `pi's requests to "${name}" go around cliff`,
+      cure: `choose ${ROUTED_PROVIDERS.join(", ")}, or a provider that has a baseUrl in ` +
+        "models.json and speaks Anthropic's or OpenAI's API",
+    }));
+
+  const option = (name: string) => takeOption(args, name).values.at(-1);
+  const [provider, model] = [option("--provider"), option("--model")];
+  if (provider) return around("bypasses", [provider]);
+  // What comes before the slash may also be a part of a model's name.
+  if (model?.includes("/")) return around("mayBypass", model.split("/", 1));
+  const { defaultProvider } = merged(
+    await readOrNothing(join(folder, "settings.json")),
+    isForService ? {} : await readOrNothing(join(cwd, ".pi", "settings.json")),
+  );
+  if (defaultProvider && !model) return around("bypasses", [string(defaultProvider)]);
+  return around("mayBypass", Object.keys(await readOrNothing(join(folder, "auth.json"))));
+}
+
+/** For files that decide only a warning, and no key's way. */
+function readOrNothing(path: string): Promise<JsonObject> {
+  return readConfig(path).catch(() => ({}));
+}
 
 /** A provider's base URL, and those of its models. */
 function addressesIn(provider: unknown): string[] {
@@ -84,14 +149,7 @@ function extension(
   turnsThreadsOff: boolean,
 ): string {
   return `export default function (pi) {
-  const diversions = new Map(${JSON.stringify([...diversions])});
-  const direct = globalThis.fetch;
-  globalThis.fetch = Object.assign((input, init) => {
-    const [, address, query] = /^([^?]*)(.*)$/s.exec(input.url ?? input);
-    if (!diversions.has(address)) return direct(input, init);
-    const url = diversions.get(address) + query;
-    return direct(input.url ? new Request(url, input) : url, init);
-  }, direct);
+  ${divertingFetch(diversions)}
   const baseUrl = ${JSON.stringify(codexAddress)};
   if (baseUrl) pi.registerProvider("openai-codex", { baseUrl });
   ${turnsThreadsOff ? WITHOUT_THREADS : ""}

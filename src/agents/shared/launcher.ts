@@ -33,6 +33,8 @@ export interface Launcher {
 
 /** How the agent is to be started. */
 export interface Start {
+  /** The word that starts it, unless a wrapper such as `npx` is to find it. */
+  program?: string;
   /** Its own arguments. */
   args: readonly string[];
   env: Environment;
@@ -135,8 +137,6 @@ export interface Launch {
   args?: string[];
   /** Added to its environment. */
   env?: Record<string, string>;
-  /** Ends what it leaves behind. This runs after its exit, before the files and the proxy go. */
-  cleanUp?(): Promise<void>;
 }
 
 /** The routing of an agent that cliff will not start. */

@@ -1,5 +1,7 @@
 // Whether an agent would be routed, and where its key would go. No key's text leaves this file.
 
+import { AGENTS } from "../../agents/registry.ts";
+import { installedPackage } from "../../agents/shared/installed.ts";
 import type { Endpoint, Launcher, Obstacle } from "../../agents/shared/launcher.ts";
 import { causeOf, UserError } from "../../base/system/errors.ts";
 import { probe } from "../../core/server/probe.ts";
@@ -60,6 +62,21 @@ export async function checkAgent(
       .split(/; (?!expected)(.*)/s);
     return [findingOf(agent, { effect: "stops", text, cure })];
   }
+}
+
+/** Says which version was tested, if the installed one is known to be newer. */
+export function checkVersion(launcher: Launcher): Finding[] {
+  const [agent] = launcher.names;
+  const tested = AGENTS.find((it) => it.launcher === launcher)?.tested;
+  const installed = installedPackage(agent);
+  if (!tested || !installed) return [];
+  // Another program may have the same command. A platform's package has the main one's version.
+  const isAnother = installed.name !== undefined && !installed.name.startsWith(tested.package);
+  const release = installed.version.replace(/[-+].*/, "");
+  if (isAnother || release.localeCompare(tested.version, "en", { numeric: true }) <= 0) return [];
+  return [
+    ok(agent, `version ${release} is installed, and cliff was tested with ${tested.version}`),
+  ];
 }
 
 function findingOf(agent: string, { effect, text, cure }: Obstacle): Finding {

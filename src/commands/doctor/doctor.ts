@@ -14,7 +14,7 @@ import { oneOf, parseValue } from "../../core/settings/values.ts";
 import { storePath } from "../../core/store/database.ts";
 import { isLoopback, originOf, pointsAt } from "../../core/upstreams/addresses.ts";
 import { targetsFor } from "../live/targets.ts";
-import { checkAgent } from "./agents.ts";
+import { checkAgent, checkVersion } from "./agents.ts";
 import { type Finding, ok, problem, warning } from "./findings.ts";
 import {
   checkCompaction,
@@ -104,6 +104,7 @@ async function checkAgents(
     if (!isInstalled(agent)) {
       findings.push(warning(agent, "it is not on PATH", "install it, or start it with npx"));
     }
+    findings.push(...checkVersion(launcher));
     findings.push(...await checkAgent(launcher, upstreamsIn(settings), online));
     if (settings.statusLine) findings.push(...await checkStatusLine(launcher));
   }

@@ -2,7 +2,7 @@ import { basename, resolve } from "node:path";
 import { LAUNCHERS } from "../../agents/registry.ts";
 import { takeOption } from "../../agents/shared/arguments.ts";
 import { readEnvFiles, usualEnvFiles } from "../../agents/shared/env_files.ts";
-import type { Launch, Obstacle, Routing, Run, Start } from "../../agents/shared/launcher.ts";
+import type { Obstacle, Routing, Run, Start } from "../../agents/shared/launcher.ts";
 import { loopbackUnproxied, sdkEndpoints, variablesFor } from "../../agents/shared/variables.ts";
 import { networkIn } from "../../core/upstreams/network.ts";
 
@@ -17,7 +17,7 @@ export interface CommandRouting extends Required<Omit<Routing, "launch">> {
 }
 
 /** A command, ready to start. */
-export interface RoutedCommand extends Pick<Launch, "cleanUp"> {
+export interface RoutedCommand {
   command: string[];
   /** Variables to add to the environment. */
   env: Record<string, string>;
@@ -28,7 +28,12 @@ export async function routingOf(words: readonly string[], cwd: string): Promise<
   const { command, assigned } = withoutEnvPrefix(words);
   const at = command.findIndex((word) => !WRAPPER.test(nameOf(word)) && !WRAPPER_OPTION.test(word));
   const name = nameOf(command[at] ?? "");
-  const start = { args: command.slice(at + 1), env: { ...Deno.env.toObject(), ...assigned }, cwd };
+  const start = {
+    program: at === 0 ? command[0] : undefined,
+    args: command.slice(at + 1),
+    env: { ...Deno.env.toObject(), ...assigned },
+    cwd,
+  };
   const routing = await LAUNCHERS.find(({ names }) => names.includes(name))?.routing(start) ??
     await routingOfUnknown(name, command, start);
   return {
@@ -36,11 +41,10 @@ export async function routingOf(words: readonly string[], cwd: string): Promise<
     obstacles: routing.obstacles ?? [],
     network: routing.network ?? networkIn(start.env, cwd),
     async launch(run) {
-      const { args = start.args, env, cleanUp } = await routing.launch?.(run) ?? {};
+      const { args = start.args, env } = await routing.launch?.(run) ?? {};
       return {
         command: [...command.slice(0, at + 1), ...args],
         env: { ...assigned, ...loopbackUnproxied(start.env), ...env },
-        cleanUp,
       };
     },
   };

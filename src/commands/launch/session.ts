@@ -1,5 +1,5 @@
 import type { Endpoint, Extras } from "../../agents/shared/launcher.ts";
-import { causeOf, UserError } from "../../base/system/errors.ts";
+import { UserError } from "../../base/system/errors.ts";
 import { statePath } from "../../base/system/paths.ts";
 import type { Proxy } from "../../core/proxy/proxy.ts";
 import { announce } from "../../core/server/run_notes.ts";
@@ -28,7 +28,6 @@ export class Session {
   #files: TempFiles;
   #network: Network | undefined;
   #loans = new DisposableStack();
-  #cleanUp: RoutedCommand["cleanUp"];
   #withdraw = () => {};
 
   /** `label` names it in `status` and `watch`. */
@@ -45,7 +44,7 @@ export class Session {
     words: readonly string[],
     cwd: string,
     extras: Extras = {},
-  ): Promise<Omit<RoutedCommand, "cleanUp"> & { warnings: string[]; usesAModel: boolean }> {
+  ): Promise<RoutedCommand & { warnings: string[]; usesAModel: boolean }> {
     const { endpoints, obstacles, network, launch } = await routingOf(words, cwd);
     const refusal = obstacles.find(({ effect }) => effect === "stops");
     if (refusal) throw new UserError(sentenceFor(refusal));
@@ -54,7 +53,7 @@ export class Session {
 
     const addresses = new Map<Endpoint, string>();
     for (const endpoint of endpoints) addresses.set(endpoint, await this.#standInFor(endpoint));
-    const { command, env, cleanUp } = await launch({
+    const { command, env } = await launch({
       ...extras,
       isShadow: this.proxy.settings.shadow,
       addressOf(endpoint) {
@@ -65,14 +64,11 @@ export class Session {
       tempFile: (name, text) => this.#files.required(name, text),
       optionalFile: (extra, name, text) => this.#files.optional(extra, name, text),
     });
-    this.#cleanUp = cleanUp;
     const usesAModel = endpoints.length > 0 || obstacles.length > 0;
     return { command, env, warnings: obstacles.map(sentenceFor), usesAModel };
   }
 
   async close(): Promise<void> {
-    await this.#cleanUp?.()
-      .catch((error) => this.proxy.log.warn(`cannot clean up after the agent: ${causeOf(error)}`));
     try {
       this.#withdraw();
     } catch { /* Whoever next finds the files of a run that has ended clears them away. */ }

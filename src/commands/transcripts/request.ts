@@ -1,5 +1,6 @@
 // Requests as they were sent: one body, or the files that `--debug-dir` writes.
 
+import { MOST_TOKENS, unquoted } from "../../agents/shared/recorded_usage.ts";
 import { type DocumentFormat, type Recorded, Transcript } from "../../agents/shared/transcript.ts";
 import { count, type JsonObject, objects, string, valueAt } from "../../base/wire/json.ts";
 import { CHARS_PER_TOKEN, length } from "../../core/compaction/text.ts";
@@ -14,13 +15,16 @@ import { promptOpenings } from "../../core/dialects/system_prompt.ts";
 import { miniSweAgent } from "./scaffolds.ts";
 
 const ANTHROPIC_BLOCKS = ["tool_use", "tool_result", "thinking", "image", "document"];
+/** A short request with a link to a long document comes nearest. */
+const MOST_SCALE = 100_000;
 
 /** A request body in any dialect. Its earlier replies imply the requests before it. */
 export const requestBody: DocumentFormat = {
   name: "a request body",
   recognises: (body) =>
     (objects(body.messages ?? body.input).some((it) => "role" in it) &&
-      !miniSweAgent.recognises(body)) ||
+      // No API takes a time of saving, so a record with one is an agent's log.
+      !("updated_at" in body) && !miniSweAgent.recognises(body)) ||
     Boolean(body.model && string(body.input)) || googlesDialectOf(body) !== undefined,
 
   read(body) {
@@ -54,10 +58,13 @@ export const debugDump: DocumentFormat = {
     const dialect = Object.values(DIALECTS).find(({ name }) => name === dump.dialect) ??
       guessDialect(messages, dump);
     const time = count(dump.t) && Number(dump.t) * 1000;
-    const recorded = { model: string(dump.model), scale: count(dump.scale), time };
+    const [scale, fixedTokens] = [unquoted(dump.scale ?? 1), unquoted(dump.fixed_tokens ?? 0)];
+    const isPossible = scale > 0 && scale <= MOST_SCALE && fixedTokens >= 0 && fixedTokens <= MOST_TOKENS;
+    const sizing = isPossible ? { scale: dump.scale ? scale : undefined } : { hasAbsurdCount: true };
+    const recorded = { ...sizing, model: string(dump.model), time };
     const task = new Canonical(messages.find(({ role }) => role === "user")).text;
     return Object.assign(unfolded(dialect, messages, recorded, true), {
-      fixedTokens: count(dump.fixed_tokens) ?? 0,
+      fixedTokens: isPossible ? fixedTokens : 0,
       prompt: promptOpenings(dialect, {}, () => messages[0] ?? {}),
       thread: string(dump.sid) || task,
     });

@@ -202,8 +202,10 @@ function readPlain(part: JsonObject, author: "model" | "user"): Part[] {
 }
 
 function readResult(result: JsonObject, id: string): Part {
-  const { output, error } = object(result.response);
-  const said = output ?? error ?? result.response ?? "";
+  const { output, error, name, content } = object(result.response);
+  // Vercel's AI SDK repeats the tool's name, with the result beside it.
+  const beside = name !== undefined && name === result.name ? content : undefined;
+  const said = output ?? error ?? beside ?? result.response ?? "";
   const text = typeof said === "string" ? said : JSON.stringify(said);
   return { kind: "result", id, text, error: error !== undefined && error !== null };
 }
