@@ -9,7 +9,7 @@ import { play, type Run } from "../../src/commands/replay/play.ts";
 import { cliffPlayer } from "../../src/commands/replay/player.ts";
 import { playWithRereads } from "../../src/commands/replay/rereads.ts";
 import { asModel, type Script, scriptOf } from "../../src/commands/replay/script.ts";
-import { isLong } from "../../src/commands/replay/totals.ts";
+import { isLong, wholeBill } from "../../src/commands/replay/totals.ts";
 import { conversationsIn, type Found, inputsFor } from "../../src/commands/transcripts/files.ts";
 import { engineSettings, ruleSettings, withDefaults } from "../../src/core/settings/resolve.ts";
 import type { Settings } from "../../src/core/settings/table.ts";
@@ -34,7 +34,9 @@ export async function loadSessions(folders: readonly string[]): Promise<Evaluate
   return async (chosen, terms = {}) => {
     const [settings, tariff] = [withDefaults(chosen), await tariffOf(terms)];
     const conversations = [];
-    for (const session of sessions) conversations.push(await session.measure(settings, tariff));
+    for (const session of sessions) {
+      conversations.push(await session.measure(settings, tariff, terms.rereadWeight));
+    }
     return { conversations, total: totalOf(conversations) };
   };
 }
@@ -47,7 +49,7 @@ class Session {
 
   constructor(private readonly found: Found) {}
 
-  async measure(settings: Settings, tariff: Tariff): Promise<Measured> {
+  async measure(settings: Settings, tariff: Tariff, rereadWeight?: number): Promise<Measured> {
     const cacheMs = this.found.transcript.dialect.provider === "anthropic"
       ? undefined
       : tariff.codexCacheMs;
@@ -57,6 +59,7 @@ class Session {
       script,
       (amended) => playerOf(amended, settings, tariff),
       tariff.pricing,
+      rereadWeight,
     );
     const audited = await play(
       script,
@@ -70,9 +73,11 @@ class Session {
       repository: basename(file).replace(/-[\da-f]{8,}.*/, ""),
       isLong: isLong(uncut),
       steps: script.steps.filter(({ replied }) => replied).length,
-      uncutDollars: uncut.inputCost,
-      floorDollars: floor.inputCost,
-      dollars: played.inputCostWithRereads,
+      uncutDollars: uncut.inputCost + uncut.outputCost,
+      floorDollars: floor.inputCost + floor.outputCost,
+      dollars: wholeBill(played),
+      uncutInputDollars: uncut.inputCost,
+      inputDollars: played.inputCostWithRereads,
       edits: played.edits,
       blindEdits: played.blindEdits,
       extraSteps: played.extraSteps,

@@ -2,7 +2,7 @@ import type { Run } from "../../src/commands/replay/play.ts";
 import type { Played } from "../../src/commands/replay/player.ts";
 import type { Totals } from "../../src/commands/replay/totals.ts";
 
-/** One conversation under some settings. Dollars are for input, and `dollars` includes re-reads. */
+/** One conversation under some settings. Dollars are the whole bill, with output and re-reads. */
 export interface Measured {
   name: string;
   repository: string;
@@ -11,6 +11,9 @@ export interface Measured {
   uncutDollars: number;
   floorDollars: number;
   dollars: number;
+  /** The part of each bill that is for input. */
+  uncutInputDollars: number;
+  inputDollars: number;
   edits: number;
   blindEdits: number;
   extraSteps: number;
@@ -25,13 +28,14 @@ export interface Figures {
   conversations: number;
   steps: number;
   cliffs: number;
-  /** With re-reads, against no cliff. */
-  cost: number;
+  /** The whole bill, and its input alone, with re-reads and against no cliff. */
+  bill: number;
+  input: number;
   /** The least that any rule could cost. */
   floor: number;
   blindEdits: number;
   extraSteps: number;
-  /** Conversations that cost over 10% more than with no cliff. */
+  /** Conversations whose input costs over 10% more than with no cliff. */
   dearer: number;
   /** Requests that held all instructions, all standing state, the newest report, the last replies. */
   instructions: number;
@@ -49,14 +53,17 @@ export function totalOf(conversations: readonly Measured[]): Figures {
     conversations.reduce((total, it) => total + figure(it), 0);
   const share = (part: number, whole: number) => whole > 0 ? part / whole : 0;
   const [steps, uncut] = [sum((it) => it.steps), sum((it) => it.uncutDollars)];
-  const dearer = conversations.filter((it) => it.dollars > it.uncutDollars * NOTICEABLY_DEARER);
+  const dearer = conversations.filter((it) =>
+    it.inputDollars > it.uncutInputDollars * NOTICEABLY_DEARER
+  );
   const held = (part: keyof Totals, whole: keyof Totals) =>
     share(sum((it) => it.audited[part]), sum((it) => it.audited[whole]));
   return {
     conversations: conversations.length,
     steps,
     cliffs: sum((it) => it.cliffs.length),
-    cost: share(sum((it) => it.dollars), uncut),
+    bill: share(sum((it) => it.dollars), uncut),
+    input: share(sum((it) => it.inputDollars), sum((it) => it.uncutInputDollars)),
     floor: share(sum((it) => it.floorDollars), uncut),
     blindEdits: share(sum((it) => it.blindEdits), sum((it) => it.edits)),
     extraSteps: share(sum((it) => it.extraSteps), steps),

@@ -16,6 +16,8 @@ const REFERENCE_THRESHOLD = 100_000;
 const CACHE_READS = [0.025, 0.05, 0.1];
 /** What version 0.3.0 had on the public sessions. The target is under a quarter of it. */
 const EARLIER_STALE_VIEWS = 1;
+/** After their own compactions, agents re-read about this many times the tokens that the model gives. */
+const OBSERVED_REREAD_WEIGHT = 3;
 const SMALL_WINDOW = 200_000;
 /** What version 0.3.0 had with such windows. The target is under half of it. */
 const EARLIER_BLIND_EDITS = 0.1217;
@@ -34,11 +36,21 @@ if (folders.length === 0 || flags.some((flag) => !FLAGS.includes(flag))) {
 const evaluate = await loadSessions(folders);
 
 const automatic = await evaluate({});
+const withLargeRereads = await evaluate({}, { rereadWeight: OBSERVED_REREAD_WEIGHT });
+console.log(
+  `With cliff the whole bill is ${
+    share(automatic.total.bill)
+  } of that without, output and re-reads included.\n` +
+    `If re-reads are ${OBSERVED_REREAD_WEIGHT} times as large in tokens, it is ${
+      share(withLargeRereads.total.bill)
+    }.\n`,
+);
 if (flags.includes("--stale")) listStaleViews(automatic);
 const inSmallWindows = await evaluate({}, { window: SMALL_WINDOW });
 const documented = await evaluate({}, { documentedCache: true });
 showFigures("The default", [
   ...groupsOf(automatic),
+  [`all, with re-reads ${OBSERVED_REREAD_WEIGHT} times as large`, withLargeRereads.total],
   [`all, in ${brief(SMALL_WINDOW)} windows`, inSmallWindows.total],
   ["all, with Codex's cache as documented", documented.total],
 ]);
@@ -66,11 +78,11 @@ async function showAlternatives(): Promise<void> {
   const rows = [];
   for (const [index, cacheRead] of CACHE_READS.entries()) {
     const [threshold, { total }] = [...await sweep(cacheRead)]
-      .reduce((a, b) => b[1].total.cost < a[1].total.cost ? b : a);
-    const cost = automaticByPrice[index]?.total.cost ?? NaN;
-    rows.push([`reads at ${cacheRead}`, share(cost), share(total.cost), brief(threshold)]);
+      .reduce((a, b) => b[1].total.bill < a[1].total.bill ? b : a);
+    const bill = automaticByPrice[index]?.total.bill ?? NaN;
+    rows.push([`reads at ${cacheRead}`, share(bill), share(total.bill), brief(threshold)]);
   }
-  console.log(`${table(["Cost by price", "default", "best fixed", "at"], rows)}\n`);
+  console.log(`${table(["Bill by price", "default", "best fixed", "at"], rows)}\n`);
 }
 
 async function sweep(cacheRead?: number): Promise<Map<number, Evaluation>> {
@@ -103,9 +115,10 @@ function showFigures(title: string, groups: Group[]): void {
   const costs = groups.map(([name, it]) => [
     name,
     ...[it.conversations, it.steps, it.cliffs].map((count) => whole(count)),
-    ...[it.cost, it.floor, it.blindEdits, it.extraSteps, it.dearer].map(share),
+    ...[it.bill, it.input, it.floor, it.blindEdits, it.extraSteps, it.dearer].map(share),
   ]);
-  console.log(`${table([title, ...counts, "cost", "floor", "blind", "extra", "dearer"], costs)}\n`);
+  const shares = ["bill", "input", "least bill", "blind", "extra", "dearer"];
+  console.log(`${table([title, ...counts, ...shares], costs)}\n`);
   const held = groups.map(([name, it]) => [
     name,
     ...[it.instructions, it.state, it.report, it.replies].map(share),
@@ -129,7 +142,7 @@ function showTargets(it: Figures, inSmallWindows: Figures): void {
   const blindLimit = EARLIER_BLIND_EDITS / 2;
   const staleLimit = EARLIER_STALE_VIEWS / 4;
   console.log(table(["Targets", "default", "target", ""], [
-    atMost("cost with re-reads", it.cost, 0.73),
+    atMost("input cost with re-reads", it.input, 0.73),
     atMost("blind edits", it.blindEdits, 0.041),
     row(
       `blind edits in ${brief(SMALL_WINDOW)} windows`,
@@ -140,7 +153,7 @@ function showTargets(it: Figures, inSmallWindows: Figures): void {
     atMost("extra steps", it.extraSteps, 0.018),
     atLeast("replies held", it.replies, 0.95),
     row("stale views", whole(it.staleViews), `under ${staleLimit}`, it.staleViews < staleLimit),
-    atMost("conversations over 10% dearer", it.dearer, 0.005),
+    atMost("conversations with input over 10% dearer", it.dearer, 0.005),
   ]));
 }
 

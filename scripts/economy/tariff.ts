@@ -23,6 +23,8 @@ export interface Terms {
   window?: number;
   /** Codex's cache lasts as long as its stand-in's is documented to, and not as long as it did. */
   documentedCache?: boolean;
+  /** How many times its modelled tokens each re-read has. */
+  rereadWeight?: number;
 }
 
 export interface Tariff {
@@ -38,7 +40,7 @@ export function modelFor({ provider }: Dialect): string {
   return provider === "anthropic" ? CLAUDE : GPT;
 }
 
-/** Each model's list price for plain input, with no tiers by length. Output is left out. */
+/** Each model's list prices for plain input and for output, with no tiers by length. */
 export async function tariffOf({ cacheRead, window, documentedCache }: Terms): Promise<Tariff> {
   const ratiosOf = (model: string) => {
     const own = RATIOS[model === CLAUDE ? CLAUDE : GPT];
@@ -46,11 +48,14 @@ export async function tariffOf({ cacheRead, window, documentedCache }: Terms): P
   };
   const prices = new Map<string, Awaited<ReturnType<Pricing>>>();
   for (const model of [CLAUDE, GPT]) {
-    const oneToken = { input: 1, cacheRead: 0, cacheWrite: 0, cacheWriteLong: 0, output: 0 };
-    const plain = (await listPricing()(model))?.(oneToken).input;
-    if (!plain) throw new Error(`the price list lacks ${model}`);
+    const oneToken = { input: 1, cacheRead: 0, cacheWrite: 0, cacheWriteLong: 0, output: 1 };
+    const price = (await listPricing()(model))?.(oneToken);
+    if (!price) throw new Error(`the price list lacks ${model}`);
     const ratios = ratiosOf(model);
-    prices.set(model, (usage) => ({ input: plain * plainTokens(usage, ratios), output: 0 }));
+    prices.set(model, (usage) => ({
+      input: price.input * plainTokens(usage, ratios),
+      output: price.output * usage.output,
+    }));
   }
   return {
     cacheRead,

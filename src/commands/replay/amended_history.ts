@@ -47,11 +47,13 @@ export class AmendedHistory {
     return { ...step, keep };
   }
 
-  /** Adds a message that was never recorded. */
-  insert(message: JsonObject): void {
-    const { entry, identity, message: { parts } } = this.#read(message);
+  /** Adds a message that was never recorded, at `weight` times its size, and gives its tokens. */
+  insert(message: JsonObject, weight: number): number {
+    const { entry: read, identity, message: { parts } } = this.#read(message);
+    const entry = { ...read, tokens: read.tokens * weight };
     const results = resultsIn(entry, parts);
     this.#append(entry, { message, marks: [], inHead: false, hash: identity, results });
+    return entry.tokens;
   }
 
   #rewind(keep: number): void {

@@ -1,6 +1,6 @@
 import type { Run } from "./play.ts";
 import type { Replayed } from "./replay.ts";
-import { isLong } from "./totals.ts";
+import { isLong, wholeBill } from "./totals.ts";
 
 /** One conversation for `--json`. A cost is null where the model has no known price. */
 export function asJson(it: Replayed): object {
@@ -60,8 +60,9 @@ function figures(run: Run) {
     edits: run.edits,
     blind_edits: run.blindEdits,
     extra_steps: run.extraSteps,
+    reread_tokens: run.rereadTokens,
     input_tokens_with_rereads: run.inputWithRereads,
     input_cost_with_rereads: priced(run.inputCostWithRereads),
-    cost_with_rereads: priced(run.inputCostWithRereads + run.outputCostWithRereads),
+    cost_with_rereads: priced(wholeBill(run)),
   };
 }

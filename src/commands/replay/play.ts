@@ -2,7 +2,7 @@ import { textsOf } from "../../agents/shared/marks.ts";
 import type { Entry } from "../../core/compaction/entry.ts";
 import { History } from "../../core/compaction/history.ts";
 import type { Usage } from "../../core/dialects/dialect.ts";
-import { type Cost, pricesOf } from "../../core/models/prices.ts";
+import { type Cost, inPlainTokens, pricesOf } from "../../core/models/prices.ts";
 import { type Allowances, Audit, type Sent, type Verdict } from "./audit.ts";
 import { HeldReplies } from "./held_replies.ts";
 import { type Played, type Player, WHOLE } from "./player.ts";
@@ -156,6 +156,7 @@ function tally(run: Totals, usage: Usage, cost: Cost | undefined, held: Verdict)
   run.requests++;
   run.peak = Math.max(run.peak, usage.input);
   run.input += usage.input;
+  run.plainInput += inPlainTokens(usage);
   run.cacheRead += usage.cacheRead;
   run.inputCost += cost?.input ?? 0;
   run.outputCost += cost?.output ?? 0;

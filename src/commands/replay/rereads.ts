@@ -1,6 +1,7 @@
 // Plays a script as an agent that must fetch again whatever it needs and is no longer sent.
 
 import { isObject } from "../../base/wire/json.ts";
+import { inPlainTokens } from "../../core/models/prices.ts";
 import { AmendedHistory } from "./amended_history.ts";
 import type { Allowances } from "./audit.ts";
 import { stringsIn, textOf } from "./message_text.ts";
@@ -35,6 +36,7 @@ export async function playBothWays(
     ...run,
     edits: script.needs().reduce((total, { edits }) => total + edits.length, 0),
     inputWithRereads: run.input,
+    plainInputWithRereads: run.plainInput,
     inputCostWithRereads: run.inputCost,
     outputCostWithRereads: run.outputCost,
   };
@@ -42,12 +44,14 @@ export async function playBothWays(
 
 /**
  * Before each recorded reply, looks for what it needed in the text that was sent. If anything is
- * missing there is one more request, and its call and result stay in the history.
+ * missing there is one more request, and its call and result stay in the history. They count
+ * `weight` times their size, for an agent that fetches more than it strictly needs.
  */
 export async function playWithRereads(
   script: Script,
   playerOf: (script: Script) => Player,
   pricing: Pricing,
+  weight = 1,
 ): Promise<Rereads & { cliffs: Played["reason"][] }> {
   const amended = new AmendedHistory(script);
   const player = playerOf(amended.script);
@@ -60,6 +64,7 @@ export async function playWithRereads(
   ) => {
     const cost = (await pricing(model))?.({ ...usage, output });
     totals.inputWithRereads += usage.input;
+    totals.plainInputWithRereads += inPlainTokens(usage);
     totals.inputCostWithRereads += cost?.input ?? 0;
     totals.outputCostWithRereads += cost?.output ?? 0;
     if (isCut) cliffs.push(reason);
@@ -78,7 +83,7 @@ export async function playWithRereads(
       await charge(played, step, EXTRA_OUTPUT_TOKENS);
       const keep = amended.count;
       for (const message of turnOf(script.dialect, fetches, `reread_${index}`)) {
-        amended.insert(message);
+        totals.rereadTokens += Math.round(amended.insert(message, weight) * step.scale);
       }
       played = await player(amended.history, { ...step, keep });
     }

@@ -6,6 +6,8 @@ export function emptyTotals() {
     requests: 0,
     peak: 0,
     input: 0,
+    /** In tokens of plain input at the usual discounts. */
+    plainInput: 0,
     cacheRead: 0,
     inputCost: 0,
     outputCost: 0,
@@ -43,7 +45,10 @@ export function emptyRereads() {
     edits: 0,
     blindEdits: 0,
     extraSteps: 0,
+    /** What the extra steps added to the history. */
+    rereadTokens: 0,
     inputWithRereads: 0,
+    plainInputWithRereads: 0,
     inputCostWithRereads: 0,
     outputCostWithRereads: 0,
   };
@@ -58,6 +63,11 @@ export function sum(parts: readonly Totals[]): Totals {
     }
   }
   return total;
+}
+
+/** Input, output and re-reads, in dollars. */
+export function wholeBill(run: Rereads): number {
+  return run.inputCostWithRereads + run.outputCostWithRereads;
 }
 
 /** A conversation is long if, uncut, a request of it would have been larger than this. */
