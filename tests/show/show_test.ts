@@ -1,36 +1,7 @@
 import assert from "node:assert/strict";
-import { CLIFF, collect, eventually, scratch, sleep } from "../support/cliff.ts";
-import { APIS, Conversation, extendsHistory, filler, summaryIn } from "../support/conversation.ts";
-import { startProvider } from "../support/provider.ts";
-
-const CLAUDE = {
-  "user-agent": "claude-cli/2.0.0 (external, cli)",
-  "x-claude-code-session-id": "s",
-};
-const inFolder = (folder, api = "anthropic", more = {}) =>
-  new Conversation(api, {
-    system: `You work.\n - Primary working directory: ${folder}\n - Shell: sh`,
-    task: `work in ${folder}`,
-    ...more,
-  });
-
-/** `cliff serve` as a process, and its commands pointed at it. */
-async function started(flags = ["--threshold", "8k"], env = {}, providerOptions = {}) {
-  const provider = startProvider(providerOptions);
-  const box = scratch();
-  const proxy = await box.serve(provider.url, flags, { env });
-  const { port } = new URL(proxy.url);
-  const cliff = (args, options) => box.cliff([...args, "--port", port], options);
-  return {
-    ...{ provider, box, proxy, port, cliff },
-    json: async (args = [], options) =>
-      JSON.parse((await cliff(["show", "--json", ...args], options)).stdout),
-    async [Symbol.asyncDispose]() {
-      await box[Symbol.asyncDispose]();
-      await provider[Symbol.asyncDispose]();
-    },
-  };
-}
+import { CLIFF, collect, eventually, sleep } from "../support/cliff.ts";
+import { APIS, extendsHistory, filler, summaryIn } from "../support/conversation.ts";
+import { CLAUDE, inFolder, started } from "./rig.ts";
 
 for (const api of APIS) {
   Deno.test(`${api}: show gives the parts, the summary that was sent, and each dropped item whole`, async () => {

@@ -1,41 +1,11 @@
 import assert from "node:assert/strict";
-import { chromium } from "playwright-core";
 import { output } from "../../src/base/system/processes.ts";
 import { DENO_DIR, eventually, NOWHERE, ROOT } from "../support/cliff.ts";
 import { filler } from "../support/conversation.ts";
+import { browse, sees } from "../web/browser.ts";
 import { CLAUDE, inFolder, stop, webRig } from "../web/rig.ts";
 
 const HOSTILE = `'"></pre></summary><img src=x onerror=alert(1)><script>alert(1)</script>`;
-
-/** Chromium, with every error and every request that its pages make. */
-async function browse({ box }) {
-  const found = await box.exec(["sh", "-c", "command -v chromium"], {
-    env: { PATH: Deno.env.get("PATH") },
-  });
-  const browser = await chromium.launch({
-    executablePath: found.stdout.trim(),
-    chromiumSandbox: Deno.uid() !== 0,
-    args: ["--disable-background-networking"],
-    env: { HOME: box.home, PATH: "/usr/bin:/bin" },
-  });
-  const [errors, origins] = [[], new Set()];
-  return {
-    errors,
-    origins,
-    /** Each page has storage of its own, as another browser would. */
-    async open(address) {
-      const page = await browser.newPage();
-      page.on("pageerror", (error) => errors.push(error.message));
-      page.on("console", (it) => it.type() === "error" && errors.push(it.text()));
-      page.on("request", (request) => origins.add(new URL(request.url()).origin));
-      await page.goto(address);
-      return page;
-    },
-    [Symbol.asyncDispose]: () => browser.close(),
-  };
-}
-
-const sees = (page, text) => page.getByText(text).filter({ visible: true }).first().waitFor();
 
 Deno.test("a live cliff appears; the page searches, holds, cuts and undoes, by keyboard too", async () => {
   await using rig = webRig();

@@ -23,6 +23,7 @@ export function webRig() {
   const port = String(freePort());
   return {
     box,
+    provider,
     serve: (flags = ["--threshold", "8k"]) => box.serve(provider.url, [...flags, "--port", port]),
     async web(flags = ["--no-open"], { program = CLIFF, ...options } = {}) {
       const child = box.spawn([...program, "web", "--port", port, ...flags], options);

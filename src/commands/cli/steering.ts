@@ -1,6 +1,8 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { causeOf, Exit, UsageError, UserError } from "../../base/system/errors.ts";
 import type { Order } from "../../core/engine/orders.ts";
 import { count } from "../../core/settings/values.ts";
+import type { Located } from "../live/asking.ts";
 import { chosenFor, examples, nameOption, parsedAs, withSettings } from "./options.ts";
 
 /** A command that acts on one conversation of a running proxy. */
@@ -24,6 +26,12 @@ async function giveOrder(command: Command, id: string | undefined, order: Order)
   console.log(await steered(meant, order));
 }
 
+interface ShowOptions {
+  dropped?: number;
+  find?: string;
+  json?: boolean;
+}
+
 export function show(cliff: Command): void {
   const command = onAConversation(
     cliff,
@@ -31,21 +39,36 @@ export function show(cliff: Command): void {
     "show what the model has now, and what was dropped",
   )
     .option("--dropped <n>", "print one dropped item whole", parsedAs(count(1), "--dropped"))
+    .addOption(
+      new Option("--find <text>", "say whether the model still has this text").conflicts("dropped"),
+    )
     .option("--json", "print it as JSON")
-    .addHelpText("after", examples("cliff show", "cliff show 3f9a --dropped 12"));
-  command.action(
-    async (
-      id: string | undefined,
-      { dropped, json = false }: { dropped?: number; json?: boolean },
-    ) => {
-      const { conversationMeant } = await import("../live/meant.ts");
-      const conversation = await conversationMeant(await targetsOf(command), id);
-      const { shown, shownItem } = await import("../show/show.ts");
-      console.log(
-        await (dropped ? shownItem(conversation, dropped, json) : shown(conversation, json)),
-      );
-    },
-  );
+    .addHelpText(
+      "after",
+      "\n--find exits 0 if the model has the text, 1 if it has not, and 2 if cliff cannot tell.\n" +
+        examples("cliff show", "cliff show 3f9a --dropped 12", "cliff show --find 'port 8443'"),
+    );
+  command.action(async (id: string | undefined, { dropped, find, json = false }: ShowOptions) => {
+    const { conversationMeant } = await import("../live/meant.ts");
+    const meant = async () => await conversationMeant(await targetsOf(command), id);
+    if (find !== undefined) return await printFound(meant, find, json);
+    const { shown, shownItem } = await import("../show/show.ts");
+    const conversation = await meant();
+    console.log(
+      await (dropped ? shownItem(conversation, dropped, json) : shown(conversation, json)),
+    );
+  });
+}
+
+/** Exit code 1 says that the text is gone, so no failure may give it. */
+async function printFound(meant: () => Promise<Located>, query: string, json: boolean) {
+  if (query === "") throw new UsageError("--find needs some text to look for");
+  const { found } = await import("../show/find.ts");
+  const { text, code } = await meant().then((it) => found(it, query, json)).catch((error) => {
+    throw new UserError(causeOf(error), 2);
+  });
+  console.log(text);
+  if (code !== 0) throw new Exit(code);
 }
 
 export function cut(cliff: Command): void {

@@ -1,7 +1,7 @@
 // `show`. Each function gives the text to print.
 
 import { brief, counted, duration, percent, whole } from "../../base/terminal/format.ts";
-import { printable, printableLines } from "../../base/terminal/printable.ts";
+import { legible, printable } from "../../base/terminal/printable.ts";
 import { style } from "../../base/terminal/style.ts";
 import { table } from "../../base/terminal/table.ts";
 import type { Item } from "../../core/engine/contents.ts";
@@ -11,17 +11,10 @@ import {
   type ConversationDetail,
   EVICTED,
 } from "../../core/monitor/private_answers.ts";
+import { readable } from "../../core/monitor/search.ts";
 import { askFor, type Located, titleOf } from "../live/asking.ts";
+import { labelOf, PART_NAMES, writtenBy } from "./words.ts";
 
-export const PART_NAMES: Record<keyof Contents["parts"], string> = {
-  system: "system",
-  tools: "tools",
-  head: "task",
-  standing_state: "standing state",
-  summary: "summary",
-  working_set: "working set",
-  recent_turns: "recent turns",
-};
 const LABEL_CHARS = 100;
 
 /** What the model has now. */
@@ -37,7 +30,7 @@ export async function shown({ origin, id }: Located, asJson: boolean): Promise<s
     .join("\n\n");
 }
 
-/** One dropped item, whole. Only a terminal has its control characters taken out. */
+/** One dropped item, whole. A terminal gets it as it reads, and a pipe gets it as it was. */
 export async function shownItem(
   { origin, id }: Located,
   n: number,
@@ -45,7 +38,7 @@ export async function shownItem(
 ): Promise<string> {
   const item = await askFor<Item>(origin, `/${id}/dropped/${n}`);
   if (asJson) return JSON.stringify(item, null, 2);
-  return Deno.stdout.isTerminal() ? printableLines(item.text) : item.text;
+  return Deno.stdout.isTerminal() ? legible(readable(item)) : item.text;
 }
 
 function heading(detail: ConversationDetail): string {
@@ -72,19 +65,16 @@ function partsTable({ parts }: Contents): string {
 }
 
 /** Indented, so that no line of the conversation can pass for one of cliff's. */
-function summaryOf({ summary, notes }: Contents): string[] {
-  const section = (title: string, text: string) =>
-    `${style.bold(title)}\n${printableLines(text).replace(/^/gm, "  ")}`;
-  return [
-    ...summary ? [section("Summary", summary)] : [],
-    ...notes.map(({ role, text }) => section(`Carried as a ${printable(role)} message`, text)),
-  ];
+function summaryOf(contents: Contents): string[] {
+  return writtenBy(contents)
+    .map(({ title, text }) => `${style.bold(title)}\n${legible(text).replace(/^/gm, "  ")}`);
 }
 
 function droppedList({ dropped }: Contents): string {
   if (dropped.length === 0) return "Nothing has been dropped.";
-  const lines = dropped.map(({ n, kind, label, preview, chars }) => {
-    const what = printable(label === kind ? preview : label, LABEL_CHARS);
+  const lines = dropped.map((item) => {
+    const { n, kind, chars, preview, snippet = preview } = item;
+    const what = printable(labelOf(item) || snippet, LABEL_CHARS);
     return `${String(n).padStart(5)}  ${kind.padEnd(10)} ${brief(chars).padStart(5)}  ${what}`;
   });
   const title = `Dropped: ${counted(dropped.length, "item")}, with their characters`;

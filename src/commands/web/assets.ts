@@ -10,6 +10,7 @@ import icon from "./browser/icon.svg" with { type: "text" };
 import index from "./browser/index.html" with { type: "text" };
 import keys from "./browser/keys.js" with { type: "text" };
 import main from "./browser/main.js" with { type: "text" };
+import reading from "./browser/reading.js" with { type: "text" };
 import session from "./browser/session.js" with { type: "text" };
 import style from "./browser/style.css" with { type: "text" };
 
@@ -39,6 +40,7 @@ export const ASSETS: Record<string, { type: string; text: string }> = {
   "/main.js": script(main),
   "/charts.js": script(charts),
   "/keys.js": script(keys),
+  "/reading.js": script(reading),
   "/session.js": script(session),
   "/morphdom.js": script(morphdom),
   // Its minified build is a third of the size, but is no module.

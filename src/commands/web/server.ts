@@ -1,6 +1,8 @@
 import { Hono } from "hono";
 import { causeOf } from "../../base/system/errors.ts";
+import { legible } from "../../base/terminal/printable.ts";
 import type { Order } from "../../core/engine/orders.ts";
+import { readable } from "../../core/monitor/search.ts";
 import { bearerToken } from "../../core/upstreams/credentials.ts";
 import { type Access, isFromOwnPage } from "./access.ts";
 import { ASSETS, POLICY } from "./assets.ts";
@@ -39,12 +41,12 @@ export function application(sources: Sources, access: Access): Hono {
       return await next();
     })
     .route("/private/view", views(sources))
-    .get("/private/item/:key/:list{kept|dropped}/:n{\\d+}", async (c) => {
+    .get("/private/item/:key/:list{kept|dropped|preamble}/:n{\\d+}", async (c) => {
       const { key, list, n } = c.req.param();
       const item = await sources.item(key, list, n);
       // A cliff renumbers the lists.
       return String(item.message) === c.req.query("message")
-        ? c.text(item.text)
+        ? c.text(legible(readable(item)))
         : c.text("The list has just changed.", 409);
     })
     .post("/private/order/:key/:order{cut|hold|release|undo}", async (c) => {
@@ -56,18 +58,28 @@ export function application(sources: Sources, access: Access): Hono {
     .onError((error, c) => c.text(causeOf(error), 502));
 }
 
+const sentence = (text: string) =>
+  text.replace(/^./, (it) => it.toUpperCase()).replace(/\.?$/, ".");
+
 /** Each view is a piece of HTML, at the path that follows `#` in the page's address. */
 function views(sources: Sources): Hono {
   return new Hono()
     .get("/conversations", async (c) => c.html(await overview(sources)))
     .get("/conversations/:key", async (c) => {
-      const wanted = { query: c.req.query("q") ?? "", showsAll: c.req.query("all") === "1" };
-      return c.html(await conversationView(sources, c.req.param("key"), wanted));
+      const wanted = {
+        key: c.req.param("key"),
+        query: c.req.query("q") ?? "",
+        showsAll: c.req.query("all") === "1",
+        open: c.req.queries("open") ?? [],
+      };
+      return c.html(await conversationView(sources, wanted));
     })
     .get("/context/:key?", async (c) => c.html(await contextView(sources, c.req.param("key"))))
     .get("/money/:days{7|30|365}?", async (c) => {
       return c.html(await moneyView(sources, Number(c.req.param("days") ?? 30)));
     })
     .get("*", (c) => c.html(notice("No such view", "Choose one above.")))
-    .onError((error, c) => c.html(notice("Cannot show this", causeOf(error))));
+    .onError((error, c) =>
+      c.html(notice("Cannot show this", causeOf(error), sentence(causeOf(error))))
+    );
 }

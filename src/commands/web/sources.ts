@@ -40,7 +40,9 @@ export class Sources {
   }
 
   async conversation(key: string): Promise<Located> {
-    const found = (await this.conversations())?.find((it) => keyOf(it) === key);
+    const namesakes = (await this.conversations())?.filter(({ id }) => key.endsWith(`-${id}`));
+    // A session that is resumed under a new `cliff run` has the same id on another port.
+    const found = namesakes?.find((it) => it.session || keyOf(it) === key) ?? namesakes?.[0];
     if (found) return found;
     throw new UserError(
       "No running proxy has this conversation. If its proxy has restarted, it returns with its next request.",

@@ -3,6 +3,7 @@
 import imported from "morphdom";
 import { drawCharts } from "./charts.js";
 import { onKey } from "./keys.js";
+import { fillOpenItems, forget, keepingPlace, openIds } from "./reading.js";
 import { ask, redeemTicket } from "./session.js";
 
 // Its types describe the CommonJS build, where the function would be one level down.
@@ -10,6 +11,7 @@ const morphdom = /** @type {typeof imported.default} */ (/** @type {unknown} */ 
 
 const REFRESH_MS = 1000;
 const TYPING_MS = 150;
+const MOST_OPEN = 100;
 
 /** @param {string} selector */
 const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
@@ -31,20 +33,24 @@ async function refresh() {
   if (document.hidden && shown.html) return;
   const mine = ++latestRefresh;
   await redeemTicket().catch(() => {});
-  const wanted = route();
-  const { status, ok, text } = await ask(`view${wanted}`);
+  const [path = "", query] = route().split("?");
+  const wanted = new URLSearchParams(query);
+  for (const id of openIds().slice(0, MOST_OPEN)) wanted.append("open", id);
+  const { status, ok, text } = await ask(`view${path}?${wanted}`);
   if (mine !== latestRefresh) return;
   refreshIn(REFRESH_MS);
-  const state = ok ? "live" : status === 401 ? "locked" : "reconnecting";
+  if (status === 401) show(path, find("#locked").innerHTML);
+  else if (ok) show(path, text);
+  const isStale = find("#stale").textContent !== "";
+  const state = status === 401 ? "locked" : !ok ? "reconnecting" : isStale ? "stale" : "live";
   if (document.body.dataset.state !== state) {
     document.body.dataset.state = find("#state").textContent = state;
   }
-  if (state === "reconnecting") return;
-  show(wanted.replace(/\?.*/, ""), ok ? text : find("#locked").innerHTML);
+  if (state === "live") fillOpenItems();
 }
 
 /**
- * Changes only what differs, so that focus, selection and scrolling stay.
+ * Changes only what differs, so that reading is not disturbed.
  * @param {string} path
  * @param {string} html
  */
@@ -52,8 +58,16 @@ function show(path, html) {
   if (path !== shown.path) enter(path);
   else if (html === shown.html) return;
   shown = { path, html };
-  morphdom(find("main"), `<main>${html}</main>`, { onBeforeElUpdated: mayUpdate });
-  drawCharts();
+  const next = document.createElement("main");
+  next.innerHTML = html;
+  keepingPlace(() => {
+    // The last view is of more use than a notice that its proxy has gone.
+    const away = next.querySelector(":scope > [data-away]")?.getAttribute("data-away");
+    const isKept = away && find("main").querySelector(":scope > :not(.notice)");
+    find("#stale").textContent = isKept ? `${away} This is how it last was.` : "";
+    if (!isKept) morphdom(find("main"), next, { onBeforeElUpdated: mayUpdate });
+    drawCharts();
+  });
   // A view that chose the newest conversation stays with it, or busy agents would take turns.
   const pinned = document.querySelector("[data-address]")?.getAttribute("data-address");
   if (pinned && pinned !== location.hash) history.replaceState(null, "", pinned);
@@ -80,38 +94,33 @@ function enter(path) {
 function mayUpdate(old, next) {
   if (old instanceof HTMLDetailsElement) next.toggleAttribute("open", old.open);
   Object.assign(old.dataset, next.dataset);
+  if (old.id === "texts" && old.querySelector("#sides") && !next.querySelector("#sides")) {
+    old.classList.add("behind");
+    return false;
+  }
+  if (old.matches(".written[open] > pre")) {
+    old.classList.toggle("replaced", old.textContent !== next.textContent);
+    return false;
+  }
   const isTyping = old.id === "search" && old === document.activeElement;
   return !(next.dataset.chart || next.dataset.text || isTyping);
 }
 
 /** @param {Event} event */
-async function loadItem({ target }) {
-  if (!(target instanceof HTMLDetailsElement && target.open)) return;
-  const box = target.querySelector("pre");
-  if (!box?.dataset.text) return;
-  box.textContent = (await ask(box.dataset.text)).text;
-  showMatch(box);
+function onToggle({ target }) {
+  if (!(target instanceof HTMLDetailsElement)) return;
+  if (target.open) return void fillOpenItems();
+  const box = target.querySelector(":scope > pre");
+  if (box) forget(box);
+  if (!box?.matches(".replaced")) return;
+  shown.html = "";
+  refreshIn(0);
 }
 
-/**
- * Marks the first match of the search and scrolls to it, since an item can be very long.
- * @param {HTMLElement} box
- */
-function showMatch(box) {
-  const query = document.querySelector("input")?.value;
-  const text = box.firstChild;
-  const match = query && RegExp(RegExp.escape(query), "i").exec(box.textContent ?? "");
-  if (!text || !match) return;
-  const [range, mark] = [new Range(), document.createElement("mark")];
-  range.setStart(text, match.index);
-  range.setEnd(text, match.index + match[0].length);
-  range.surroundContents(mark);
-  box.scrollTop = mark.offsetTop - box.offsetTop - box.clientHeight / 3;
-}
-
-/** @param {Event} event */
-async function giveOrder({ target }) {
-  if (!(target instanceof HTMLElement && target.dataset.order)) return;
+/** @param {MouseEvent} event */
+async function giveOrder({ target, detail: clicks }) {
+  // By the second click of a double one, Hold has become Release.
+  if (!(target instanceof HTMLElement && target.dataset.order) || clicks > 1) return;
   const { ok, text } = await ask(target.dataset.order, "POST");
   find("#problem").textContent = ok ? "" : `That order was not given: ${text}`;
   find("#effect").textContent = ok ? text : "";
@@ -127,7 +136,7 @@ function search({ target }) {
 }
 
 // `toggle` does not bubble.
-document.addEventListener("toggle", loadItem, { capture: true });
+document.addEventListener("toggle", onToggle, { capture: true });
 document.addEventListener("click", giveOrder);
 document.addEventListener("input", search);
 document.addEventListener("keydown", onKey);

@@ -6,7 +6,7 @@ import { printable } from "../../../base/terminal/printable.ts";
 import type { Contents } from "../../../core/monitor/private_answers.ts";
 import type { Located } from "../../live/asking.ts";
 import { type Html, tableCard } from "../../page/parts.ts";
-import { PART_NAMES } from "../../show/show.ts";
+import { PART_NAMES } from "../../show/words.ts";
 import { keyOf, type Sources } from "../sources.ts";
 import {
   compactionWarning,
@@ -34,7 +34,7 @@ export async function contextView(sources: Sources, key: string | undefined): Pr
   const choice = (other: Located) =>
     html`<a data-stop href="#/context/${keyOf(other)}" aria-current="${
       String(keyOf(other) === keyOf(it))
-    }">${nameOf(other)}</a>`;
+    }">${nameOf(other, all)}</a>`;
   // deno-fmt-ignore
   return html`<div class="spread heading" data-address="#/context/${keyOf(it)}"><div><h1>What fills <a href="#/conversations/${keyOf(it)}">${nameOf(it)}</a></h1>
 <small>${describe(it)}</small></div>

@@ -1,6 +1,5 @@
 // What several views are made of.
 
-import { basename } from "node:path";
 import { html } from "hono/html";
 import { duration } from "../../../base/terminal/format.ts";
 import { printable } from "../../../base/terminal/printable.ts";
@@ -19,10 +18,10 @@ export function tiles(...all: Tile[]): Html {
     html`<div class="card"><small>${label}</small><b>${value}</b><small>${note}</small></div>`)}</div>`;
 }
 
-/** What a view shows when it has nothing else. */
-export function notice(title: string, text: string | Html): Html {
+/** What a view shows when it has nothing else. With `away`, a page that has more keeps it and says that. */
+export function notice(title: string, text: string | Html, away = ""): Html {
   return html`
-    <section class="card notice">
+    <section class="card notice" data-away="${away}">
       <h1>${title}</h1>
       <div class="quiet">${text}</div>
     </section>
@@ -33,11 +32,12 @@ export const evicted = (): Html =>
   notice("Nothing to read just now", `For this conversation, ${EVICTED}.`);
 
 export function howToStart(isProxyRunning: boolean): Html {
+  const title = isProxyRunning ? "Waiting for the first request" : "No proxy is running";
   // deno-fmt-ignore
-  return notice(isProxyRunning ? "Waiting for the first request" : "No proxy is running", html`
+  return notice(title, html`
 <p>Conversations appear here once an agent goes through cliff.</p>
 <pre>cliff run -- claude   # one session\ncliff enable          # every agent</pre>
-<p>Past spending is under <a href="#/money">Money</a>.</p>`);
+<p>Past spending is under <a href="#/money">Money</a>.</p>`, `${title}.`);
 }
 
 /** To the minute, so that a quiet page does not change every second. */
@@ -46,8 +46,20 @@ export function ago(epochSeconds: number): string {
   return seconds < 60 ? "just now" : `${duration(seconds)} ago`;
 }
 
-export const nameOf = ({ folder, agent }: Located): string =>
-  printable(basename(folder) || agent || "A client", 80);
+/** The end of its folder's path: as much of it as tells that folder from the `others`. */
+export function nameOf({ folder, agent }: Located, others: readonly Located[] = []): string {
+  const ending = (path: string, depth: number) =>
+    path.split(/[/\\]/).filter(Boolean).slice(-depth).join("/");
+  const rivals = others.map((it) => it.folder).filter((it) =>
+    ending(it, Infinity) !== ending(folder, Infinity)
+  );
+  let depth = 1;
+  while (rivals.some((it) => ending(it, depth) === ending(folder, depth))) depth++;
+  return printable(ending(folder, depth) || agent || "A client", 200);
+}
+
+/** The opening words of its task. A 0.3 proxy gives none. */
+export const taskOf = ({ task }: Located): string => task ? `“${printable(task)}”` : "";
 
 export function describe({ agent, model, id, last_active }: Located): string {
   return [agent, printable(model, 60), id.slice(0, 6), ago(last_active)].filter(Boolean).join(
