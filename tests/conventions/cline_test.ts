@@ -17,6 +17,39 @@ testDeliveries("Cline", APIS, {
     words: ["Add a flag.", "Shorter.", "The first.", "Use a map.", "Add tests.", "Finish."],
     drops: ["DETAILS", "TASK RESUMPTION"],
   },
+  "Cline 3's skill replaces itself": replaced((text) =>
+    call("skills", { skill: "a" }, `<command-name>a</command-name>\n${text}`)
+  ),
+  "Cline 3's answer is the user's, and the note after it is not": {
+    given: [
+      call("ask_question", { question: "Which?", options: ["a", "b"] }, "The second."),
+      user(`<hook_context source="ToolSuccess" tool_name="x">\n${long("GO-ON")}\n</hook_context>`),
+    ],
+    words: ["The second."],
+    drops: ["GO-ON"],
+  },
+  "Cline 3's report comes out of its JSON": {
+    given: [
+      call(
+        "spawn_agent",
+        { systemPrompt: "Look.", task: "a" },
+        JSON.stringify({ text: long("FOUND"), iterations: 1 }),
+      ),
+    ],
+    keeps: [long("FOUND")],
+  },
+  "Cline 3's latest change of mode stays, apart from the user's words": {
+    given: [["act", "plan", "Think first."], ["plan", "act", "Now do it."]].map((
+      [from, to, text],
+    ) =>
+      user(
+        `<mode_notice>The user switched from ${from} mode to ${to} mode just now.</mode_notice>\n${text}`,
+      )
+    ),
+    keeps: ["to act mode"],
+    words: ["Think first.", "Now do it."],
+    drops: ["to plan mode"],
+  },
   "a mentioned file goes": {
     given: [user(`${tagged("task", "See a.")}\n\n<file_content path="a">\nCONTENT</file_content>`)],
     words: ["See a."],

@@ -66,6 +66,7 @@ export const TOOLS: readonly Tool[] = [
   {
     name: "spawn_agent",
     takes: "systemPrompt",
+    claims: (text) => text.startsWith('{"text":'),
     subject: argument("task"),
     failed: FAILED,
     files: delegates,
