@@ -2,15 +2,15 @@
 
 import { withoutColours } from "../../base/terminal/printable.ts";
 import { UNCUT } from "../compaction/cut.ts";
-import type { History } from "../compaction/history.ts";
-import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
-import { type Item, itemsOf, toolsOf } from "../engine/contents.ts";
+import { length } from "../compaction/text.ts";
+import { type Item, itemsOf } from "../engine/contents.ts";
 import { recalled } from "../engine/reading.ts";
 import { preambleOf, textsSent } from "../engine/sent_text.ts";
 import type { Listed } from "../monitor/conversations.ts";
 import type { Contents, ListedItem, ListName } from "../monitor/private_answers.ts";
 import { around, patternFor, readable } from "../monitor/search.ts";
 import type { Proxy } from "../proxy/proxy.ts";
+import { breakdownOf } from "./breakdown.ts";
 
 type Opened = NonNullable<ReturnType<typeof opened>>;
 
@@ -42,60 +42,21 @@ export function listIn(proxy: Proxy, listed: Listed, list: ListName): Item[] | u
 export function contentsOf(proxy: Proxy, listed: Listed, query = ""): Contents | null {
   const open = opened(proxy, listed);
   if (!open) return null;
-  const { request, decision, summary, scale, fields } = open;
-  const { history } = request;
+  const { request, decision, summary } = open;
   const { kept, dropped } = itemsOf(request, decision);
-  const real = (tokens: number) => Math.round(tokens * scale);
-  const sum = (list: readonly { tokens: number }[]) =>
-    list.reduce((sum, { tokens }) => sum + tokens, 0);
-
-  const tools = toolsOf(request, fields);
-  const cut = summary && decision.cut;
-  const systemTokens = history.fixedTokens +
-    sum(history.head.filter(({ author }) => author === "system"));
   const preamble = preambleOf(request);
-  const standing = cut ? cut.standingTokens : standingTokensIn(history);
-  const pinnedTokens = sum(cut?.pinned.flatMap((at) => history.entries[at] ?? []) ?? []);
-  const parts = {
-    system: real(Math.max(0, systemTokens - sum(tools))),
-    tools: real(sum(tools)),
-    head: real(history.headTokens - systemTokens),
-    standing_state: real(standing + pinnedTokens),
-    summary: real(cut?.summaryTokens ?? 0),
-    working_set: real(cut?.workingTokens ?? 0),
-  };
-  const recent_turns = Math.max(
-    0,
-    listed.row.tokens - Object.values(parts).reduce((a, b) => a + b),
-  );
-  const calls = [...kept, ...dropped].filter(({ kind }) => kind === "call").map(({ text }) => text)
-    .join("\n");
-  const callsByName = Map.groupBy(
-    history.entries.flatMap(({ calls }) => calls),
-    ({ name }) => name,
-  );
   return {
-    parts: { ...parts, recent_turns },
+    ...breakdownOf({ ...open, cut: summary && decision.cut }, listed.row.tokens, [
+      ...kept,
+      ...dropped,
+    ]),
     summary: summary?.text ?? "",
     notes: summary?.own.map(({ role, text }) => ({ role, text })) ?? [],
     kept: listOf(kept, query),
     dropped: listOf(dropped, query),
     preamble: listOf(preamble, query),
     has_text: query ? wasSent(query, open, preamble) : undefined,
-    tools: tools.map(({ name, server, tokens }) => ({
-      name,
-      server,
-      tokens: real(tokens),
-      // Codex's code mode calls its tools from a script.
-      calls: callsByName.get(name)?.length ?? calls.split(`tools.${name}(`).length - 1,
-    })).sort((a, b) => b.tokens - a.tokens),
   };
-}
-
-/** Before a cliff, standing state is still where the agent put it, among the turns. */
-function standingTokensIn({ notes }: History): number {
-  const standing = notes.filter(({ excerpt }) => excerpt.fate?.is === "state");
-  return standing.reduce((sum, { excerpt }) => sum + length(excerpt.text), 0) / CHARS_PER_TOKEN;
 }
 
 function wasSent(query: string, open: Opened, preamble: readonly Item[]): boolean {
