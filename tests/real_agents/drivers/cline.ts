@@ -30,7 +30,9 @@ exec script -qec "stty rows 40 cols 120; exec '${program}' $*" /dev/null
 
 /** Resumes the only session in the terminal interface, for one turn. */
 async function sayInTerminal(box, turn) {
-  const [{ name: id }] = Deno.readDirSync(sessionsOf(box));
+  // If its random id has `__` in it, the subagents get a second folder.
+  const id = [...Deno.readDirSync(sessionsOf(box))].map(({ name }) => name)
+    .reduce((a, b) => a.length > b.length ? a : b);
   const saved = () => Deno.readTextFileSync(`${sessionsOf(box)}/${id}/${id}.messages.json`);
   const turnsDone = () => saved().split("All done.").length;
   const before = turnsDone();
