@@ -76,7 +76,7 @@ export class Attempt {
 
   /** What a selector may know of it. An agent that made no request has unknown steps, not none. */
   get candidate(): Candidate {
-    const { steps, calls } = this.proxy.monitor;
+    const { steps, calls } = this.proxy.accounts.total;
     return { code: this.code, finished: true, ...(steps > 0 && { steps, calls }) };
   }
 

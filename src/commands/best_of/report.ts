@@ -1,6 +1,7 @@
 import { brief, counted, dollars, duration, whole } from "../../base/terminal/format.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import { table } from "../../base/terminal/table.ts";
+import { moneyOf } from "../../core/tally/tally.ts";
 import { addedIn, deletedIn, filesIn } from "../selector/candidate.ts";
 import type { Ranking } from "../selector/rank.ts";
 import { describeChange, formatScore } from "../selector/select.ts";
@@ -21,8 +22,7 @@ const outcomeOf = ({ state, detail }: Attempt) =>
 
 /** Undefined unless some request had reported usage and a known price. */
 function costOf({ proxy }: Attempt): number | undefined {
-  const { cost, requests, unreported, unpriced } = proxy.accounts.total;
-  return requests > unreported + unpriced ? cost : undefined;
+  return moneyOf(proxy.accounts.total, proxy.mode)?.spent;
 }
 
 function priceNotesOf(attempts: readonly Attempt[]): string[] {
@@ -31,10 +31,10 @@ function priceNotesOf(attempts: readonly Attempt[]): string[] {
 
 /** Where an attempt stands. */
 export function progressLine(attempt: Attempt): string {
-  const { number, seconds, proxy: { monitor, accounts } } = attempt;
+  const { number, seconds, proxy: { accounts } } = attempt;
   const figures = [
     duration(seconds),
-    counted(monitor.steps, "step"),
+    counted(accounts.total.steps, "step"),
     `${brief(accounts.total.input)} tokens`,
   ];
   const line = `attempt ${number}: ${outcomeOf(attempt)}`;

@@ -63,7 +63,7 @@ export function stats(cliff: Command): void {
     .description("tokens and money so far, from the usage that providers reported")
     .option(
       "--since <when>",
-      "a date such as 2026-01-31, or a time ago such as 7d",
+      "a date such as 2026-01-31, or 7d for the last seven days with today",
       parsedAs(day, "--since"),
     )
     .option("--json", "print the figures as JSON");
@@ -75,7 +75,9 @@ export function stats(cliff: Command): void {
       const { statsAsJson, statsAsText } = await import("../stats/report.ts");
       const rows = await readLedger(storePath(chosenFor(command).store), since);
       console.log(
-        json ? JSON.stringify(await statsAsJson(rows), null, 2) : await statsAsText(rows),
+        json
+          ? JSON.stringify(await statsAsJson(rows, since), null, 2)
+          : await statsAsText(rows, since),
       );
     });
 }

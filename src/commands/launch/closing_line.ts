@@ -1,28 +1,29 @@
 // What `cliff run` says when its command has ended.
 
-import { counted, dollars, percent, whole } from "../../base/terminal/format.ts";
+import { counted, whole } from "../../base/terminal/format.ts";
 import { notBeingCompacted } from "../../core/monitor/passthrough_reasons.ts";
 import type { Proxy } from "../../core/proxy/proxy.ts";
+import { caveatsOf, type Figures, figuresOf, troubleIn } from "../../core/tally/figures.ts";
+import { moneyOf } from "../../core/tally/tally.ts";
 
 /** Such as "41 requests, 2 cliffs, 3 re-reads, saved ~$1.20", with anything that went wrong. */
 export function closingLine(proxy: Proxy, program: string, log: string): string {
-  if (proxy.monitor.requests === 0) {
+  const { monitor, settings, accounts: { total }, database, recall, mode } = proxy;
+  if (total.requests === 0) {
     return `warning: no request came through the proxy, so ${program} made none or went around it`;
   }
-  const { monitor, settings, accounts, database, recall } = proxy;
-  const uncompacted = Object.values(monitor.passthrough).reduce((sum, count) => sum + count, 0);
+  const figures = figuresOf(total, mode, { subscription: proxy.hasSubscriber });
   const totals = [
-    counted(monitor.requests, "request"),
-    counted(monitor.cliffs, "cliff"),
-    // In shadow mode the agent lost nothing, so there is no telling what it would have read again.
-    !settings.shadow && counted(accounts.total.rereads, "re-read"),
-    savingIn(proxy),
+    figures.requests.phrase,
+    figures.cliffs.phrase,
+    mode === "live" && figures.rereads.phrase,
+    savingIn(proxy, figures),
   ].filter(Boolean).join(", ");
   const notes = [
     settings.shadow && "shadow mode, so every request was sent as it came",
-    uncompacted > 0 && `${uncompacted} passed through uncompacted`,
+    ...troubleIn(total),
     ...notCompactedIn(proxy),
-    monitor.overLimit > 0 && `${monitor.overLimit} over the limit`,
+    total.overLimit > 0 && `${total.overLimit} over the limit`,
     monitor.raisedLimit && `limit raised to ${whole(monitor.raisedLimit)}`,
     recall && !recall.wasReached && `${program} did not take the recall tool`,
     database.problem && "store unusable",
@@ -37,20 +38,8 @@ function notCompactedIn({ streaks }: Proxy): string[] {
   );
 }
 
-function savingIn({ monitor, accounts, mode, hasSubscriber }: Proxy): string {
-  const { requests, unreported, unpriced } = accounts.total;
-  const { saving, withoutCliff } = accounts.balance(mode);
-  if (monitor.cliffs === 0 && monitor.tokensNotSent === 0 && saving === 0) return "nothing saved";
-  if (requests === unreported) return "saving unknown: the provider reported no usage";
-  if (requests === unreported + unpriced) return "saving unknown: the model has no price";
-
-  const verb = saving < 0 ? "lost" : "saved";
-  const amount = hasSubscriber && withoutCliff > 0
-    ? `${percent(Math.abs(saving), withoutCliff)} of the cost at list prices`
-    : dollars(Math.abs(saving));
-  const result = mode === "live"
-    ? `${verb} ~${amount}`
-    : `would have ${verb} ~${amount} before re-reads`;
-  if (unpriced === 0) return result;
-  return `${result}, leaving out ${counted(unpriced, "request")} with no price`;
+function savingIn({ accounts: { total }, mode }: Proxy, { saving }: Figures): string {
+  const money = moneyOf(total, mode);
+  if (total.cliffs === 0 && total.notSent === 0 && !money?.saving) return "nothing saved";
+  return [saving.inFull, ...caveatsOf(total)].join(", ");
 }

@@ -1,4 +1,4 @@
-import { byReason, counted, duration, whole } from "../../base/terminal/format.ts";
+import { counted, duration, whole } from "../../base/terminal/format.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import { style } from "../../base/terminal/style.ts";
 import {
@@ -6,7 +6,10 @@ import {
   explain,
   notBeingCompacted,
 } from "../../core/monitor/passthrough_reasons.ts";
+import { modeOf } from "../../core/monitor/row_figures.ts";
 import type { ProbedStatus } from "../../core/server/probe.ts";
+import { caveatsOf, figuresOf, reasonsInWords, UNKNOWN } from "../../core/tally/figures.ts";
+import { added } from "../../core/tally/tally.ts";
 import { pointsAt } from "../../core/upstreams/addresses.ts";
 import { platformAt, PROVIDERS } from "../../core/upstreams/providers.ts";
 import { describeAllowance } from "./allowances.ts";
@@ -79,19 +82,18 @@ function activity(status: ProbedStatus): Row[] {
   if (status.requests === undefined) {
     return [["note", "this is the Python package; `cliff enable` takes over from it", true]];
   }
-  const saved = `${whole(status.tokens_not_sent ?? 0)} tokens not sent`;
-  const cliffs = counted(status.cliffs ?? 0, "cliff") + byReason(status.cliffs_by_reason ?? {});
-  const done = `${counted(status.requests, "request")} in ` +
-    `${counted(status.sessions_tracked ?? 0, "conversation")}, ` +
-    `${cliffs}, ${saved}${status.shadow ? " had it been live" : ""}`;
-  const rows: Row[] = [["so far", done]];
+  const rows = totals(status);
   for (const allowance of status.allowances ?? []) {
     const [name, use, when] = describeAllowance(allowance, Date.now() / 1000);
     const text = `${name}: ${use}${when && `, ${when}`}`;
     rows.push(["allowance", text, allowance.used >= NEARLY_USED_UP]);
   }
   for (const [reason, count] of Object.entries(status.passthrough ?? {})) {
-    rows.push(["uncompacted", `${counted(count, "request")}: ${explain(reason).why}`, true]);
+    rows.push([
+      "uncompacted",
+      `${counted(count, "request")} passed through: ${explain(reason).why}`,
+      true,
+    ]);
   }
   for (const [refusal, count] of Object.entries(status.recoveries ?? {})) {
     rows.push(["recovered", `${counted(count, "time")} from ${refusal}`]);
@@ -110,6 +112,26 @@ function activity(status: ProbedStatus): Row[] {
   return rows;
 }
 
+function totals(status: ProbedStatus): Row[] {
+  // An earlier release gives these counts, and no tally.
+  const { requests, cliffs, tokens_not_sent: notSent } = status;
+  const tally = added(status.tally ?? { requests, cliffs, notSent });
+  const figures = figuresOf(tally, modeOf(status), status);
+  const done = [
+    `${figures.requests.phrase} in ${counted(status.sessions_tracked ?? 0, "conversation")}`,
+    figures.cliffs.phrase + reasonsInWords(status.cliffs_by_reason ?? {}),
+    figures.notSent.phrase,
+  ];
+  const rows: Row[] = [["so far", done.join(", ")]];
+  if (status.tally && tally.requests > 0) {
+    const { spent, saving } = figures;
+    const known = [`${spent.phrase} ${spent.note}`, saving.inFull, ...caveatsOf(tally)];
+    rows.push(["money", spent.value === UNKNOWN ? spent.inFull : known.join(", ")]);
+  }
+  if (tally.errors > 0) rows.push(["errors", figures.errors.phrase, true]);
+  return rows;
+}
+
 function configuration(status: ProbedStatus): Row[] {
   const byModel = status.threshold_by_model ? ", or less for a smaller window" : "";
   const threshold = status.threshold_share
@@ -120,7 +142,7 @@ function configuration(status: ProbedStatus): Row[] {
     rows.push(["models", `own settings for ${status.model_patterns.join(", ")}`]);
   }
   if (status.timing === "auto") {
-    rows.push(["timing", "auto: it cuts sooner when the cache is cold, or when a cliff has paid"]);
+    rows.push(["timing", "auto: it cuts sooner when the cache is cold, or when that saves money"]);
   }
   if (status.raised_limit) {
     const why = "the system prompt, tools, task and standing state left too little room";

@@ -4,6 +4,8 @@ import { printable } from "../../base/terminal/printable.ts";
 import type { SendEvent } from "../../core/monitor/events.ts";
 import { notBeingCompacted } from "../../core/monitor/passthrough_reasons.ts";
 import type { Target } from "../../core/server/run_notes.ts";
+import { reasonInWords } from "../../core/tally/figures.ts";
+import { added, type Mode, type Tally } from "../../core/tally/tally.ts";
 import { shortName } from "../live/asking.ts";
 import type { Happening } from "./follow.ts";
 
@@ -12,10 +14,7 @@ export interface Conversation {
   last: SendEvent;
   /** Each recent request's size as a share of its limit. */
   fills: number[];
-  cliffs: number;
-  notSent: number;
-  input: number;
-  cacheRead: number;
+  tally: Tally;
   /** Its last request met trouble. */
   troubled: boolean;
   /** The reason, while it is not being compacted. */
@@ -30,6 +29,14 @@ export interface Note {
 
 type Event = Exclude<Happening, { type: "names" }>;
 
+/** What one proxy has counted. */
+interface Total {
+  mode: Mode;
+  tally: Tally;
+  /** The proxy sends its own sums, so the watcher adds nothing up. */
+  isReported: boolean;
+}
+
 const MOST_ROWS = 200;
 const MOST_FILLS = 200;
 
@@ -40,6 +47,8 @@ export class Board {
   readonly names = new LRUCache<string, string>({ max: 4 * MOST_ROWS });
   readonly notes: Note[] = [];
   readonly connected = new Map<string, Target>();
+  /** By origin. */
+  readonly totals = new LRUCache<string, Total>({ max: MOST_ROWS });
 
   /** Takes a happening in, and gives its line if it has one. */
   add(happening: Happening): Note | undefined {
@@ -72,32 +81,51 @@ export class Board {
     const known = this.conversations.get(happening.sid);
     if (happening.type === "trouble" && known) known.troubled = true;
     if (happening.type === "compaction" && known) known.notCompacted = happening.not_compacted;
-    if (happening.type === "outcome" && known) {
-      known.cliffs += Number(happening.cliff);
-      known.notSent += happening.not_sent;
-    }
-    if (happening.type === "usage" && known) {
-      known.input += happening.input;
-      known.cacheRead += happening.cache_read;
+    if (happening.type === "outcome" || happening.type === "usage") this.#tally(happening, known);
+    if (happening.type === "outcome" && known?.last.seq === happening.send && happening.tokens) {
+      known.last = { ...known.last, est_out: happening.tokens };
+      known.fills.splice(-1, 1, fillOf(known.last));
     }
     if (happening.type !== "send" || happening.aux) return;
     const row = known ??
-      {
-        last: happening,
-        fills: [],
-        cliffs: 0,
-        notSent: 0,
-        input: 0,
-        cacheRead: 0,
-        troubled: false,
-        notCompacted: null,
-      };
+      { last: happening, fills: [], tally: added(), troubled: false, notCompacted: null };
     row.last = happening;
     row.troubled = happening.reason !== undefined;
-    const fill = happening.limit > 0 ? happening.est_out / happening.limit : 0;
-    if (row.fills.push(fill) > MOST_FILLS) row.fills.shift();
+    if (row.fills.push(fillOf(happening)) > MOST_FILLS) row.fills.shift();
     this.conversations.set(happening.sid, row);
   }
+
+  #tally(event: Counted, row: Conversation | undefined): void {
+    const { origin = "" } = event;
+    const before = this.totals.get(origin);
+    if (event.type === "outcome" && event.total) {
+      const { mode = "live", total, tally } = event;
+      this.totals.set(origin, { mode, tally: added(total), isReported: true });
+      if (row && tally) row.tally = added(tally);
+    } else if (event.type === "outcome" || !before?.isReported) {
+      const part = partInEarlierEvent(event);
+      this.totals.set(origin, {
+        mode: "live",
+        tally: added(before?.tally, part),
+        isReported: false,
+      });
+      if (row) row.tally = added(row.tally, part);
+    }
+  }
+}
+
+type Counted = Extract<Event, { type: "outcome" | "usage" }>;
+
+/** What an event adds to a tally, for an earlier release, which sends no sums. */
+function partInEarlierEvent(event: Counted): Partial<Tally> {
+  return event.type === "usage"
+    ? { input: event.input, cacheRead: event.cache_read }
+    // It tells of no cost, so none must be shown.
+    : { requests: 1, unpriced: 1, cliffs: Number(event.cliff), notSent: event.not_sent };
+}
+
+function fillOf({ est_out, limit }: SendEvent): number {
+  return limit > 0 ? est_out / limit : 0;
 }
 
 function noteFor(happening: Event, names: Board["names"]): Note | undefined {
@@ -119,10 +147,11 @@ function noteFor(happening: Event, names: Board["names"]): Note | undefined {
   }
   const { kind, aux, model, est_in, est_out, total, out_msgs } = happening;
   const size = kind === "pass" ? brief(est_in) : `${brief(est_in)} → ${brief(est_out)}`;
-  const why = happening.cliff_reason ? ` (${happening.cliff_reason})` : "";
+  const why = happening.cliff_reason ? ` (${reasonInWords(happening.cliff_reason)})` : "";
   const detail = kind === "compact" ? `${why}, ${total} → ${out_msgs} messages` : "";
+  const shadow = happening.shadow && kind !== "pass" ? "  (shadow: sent as it came)" : "";
   return {
-    text: `${who}  ${(aux ? "side" : kind).padEnd(7)}  ${size}${detail}  ${model}  ${
+    text: `${who}  ${(aux ? "side" : kind).padEnd(7)}  ${size}${detail}${shadow}  ${model}  ${
       names.get(happening.sid) ?? ""
     }`.trimEnd(),
     tone: aux ? "quiet" : kind === "compact" ? "cliff" : "plain",

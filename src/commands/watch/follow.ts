@@ -16,8 +16,8 @@ import { conversationsAt } from "../live/asking.ts";
 /** Something to show: an event from a proxy, or the watcher's own gain or loss of one. */
 export type Happening =
   | { type: "send" } & SendEvent
-  | { type: "outcome" } & OutcomeEvent
-  | { type: "usage" } & UsageEvent
+  | { type: "outcome"; origin?: string } & OutcomeEvent
+  | { type: "usage"; origin?: string } & UsageEvent
   | { type: "trouble" } & TroubleEvent
   | { type: "compaction" } & CompactionEvent
   | { type: "names"; t: number; rows: ConversationRow[] }
@@ -59,7 +59,7 @@ export async function follow(
         const fields = object(tryParse(data));
         if (!(Number(fields.t) > seen) || (event && !NAMED_EVENTS.includes(event))) return;
         lastSeen.set(target.origin, Number(fields.t));
-        onHappening({ ...fields, type: event ?? "send" } as Happening);
+        onHappening({ ...fields, type: event ?? "send", origin: target.origin } as Happening);
         const sid = String(fields.sid);
         // A conversation that has only passed through is listed once it is warned of.
         if (event === "compaction" && !warnedOf.has(sid)) {

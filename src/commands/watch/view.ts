@@ -1,9 +1,12 @@
 import stringWidth from "string-width";
 import { bar } from "../../base/terminal/chart.ts";
-import { brief, counted, duration, percent } from "../../base/terminal/format.ts";
+import { brief, duration } from "../../base/terminal/format.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import { style } from "../../base/terminal/style.ts";
 import { notBeingCompacted } from "../../core/monitor/passthrough_reasons.ts";
+import { modeOf } from "../../core/monitor/row_figures.ts";
+import { figuresOf, troubleIn, UNKNOWN } from "../../core/tally/figures.ts";
+import { added, MODES } from "../../core/tally/tally.ts";
 import type { Board, Conversation } from "./board.ts";
 
 interface Column {
@@ -15,6 +18,7 @@ interface Column {
 }
 
 const secondsIdle = ({ last }: Conversation) => Math.max(0, Date.now() / 1000 - last.t);
+const figuresIn = ({ tally, last }: Conversation) => figuresOf(tally, modeOf(last));
 const IDLE_SECONDS = 600;
 const NARROWEST_CHART = 4;
 
@@ -40,9 +44,9 @@ const RIGHT: Column[] = [
     from: 0,
     cell: ({ last }) => `${brief(last.est_out)}/${brief(last.limit)}`,
   },
-  { title: "cliffs", width: 6, from: 36, cell: ({ cliffs }) => String(cliffs) },
-  { title: "not sent", width: 8, from: 68, cell: ({ notSent }) => brief(notSent) },
-  { title: "cache", width: 5, from: 76, cell: ({ cacheRead, input }) => percent(cacheRead, input) },
+  { title: "cliffs", width: 6, from: 36, cell: (row) => figuresIn(row).cliffs.value },
+  { title: "not sent", width: 8, from: 68, cell: (row) => figuresIn(row).notSent.value },
+  { title: "cached", width: 6, from: 76, cell: (row) => figuresIn(row).cached.value },
   { title: "idle", width: 7, from: 100, cell: (row) => duration(secondsIdle(row)) },
 ];
 
@@ -50,9 +54,14 @@ const RIGHT: Column[] = [
 export function view(board: Board, columns: number, rows: number): string[] {
   const all = [...board.conversations.values()];
   // The most recently active are shown, in an order that does not jump with every request.
-  const shown = all.slice(0, Math.max(1, Math.floor((rows - 5) * 2 / 3)))
+  const shown = all.slice(0, Math.max(1, Math.floor((rows - 6) * 2 / 3)))
     .sort((a, b) => a.last.sid.localeCompare(b.last.sid));
-  const top = [heading(board, all, columns), "", ...conversationLines(shown, board, columns)];
+  const top = [
+    heading(board, columns),
+    ...totalLines(board, columns),
+    "",
+    ...conversationLines(shown, board, columns),
+  ];
   if (all.length > shown.length) {
     top.push(style.dim(fit(`and ${all.length - shown.length} more`, columns)));
   }
@@ -63,16 +72,28 @@ export function view(board: Board, columns: number, rows: number): string[] {
   return [...top, style.dim("─".repeat(columns)), ...notes].slice(0, rows);
 }
 
-function heading({ connected }: Board, all: Conversation[], columns: number): string {
+function heading({ connected }: Board, columns: number): string {
   if (connected.size === 0) {
     return style.red(fit("cliff  no proxy answers; waiting for one", columns));
   }
-  const total = (key: "cliffs" | "notSent") => all.reduce((sum, row) => sum + row[key], 0);
   const where = connected.size === 1
     ? [...connected.keys()].join().slice(7)
     : `${connected.size} proxies`;
-  const totals = `${counted(total("cliffs"), "cliff")}, ${brief(total("notSent"))} tokens not sent`;
-  return style.bold(fit(`cliff  ${where}  ${totals}  (q quits)`, columns));
+  return style.bold(fit(`cliff  ${where}  (q quits)`, columns));
+}
+
+/** Real figures and those of shadow mode are never added together. */
+function totalLines({ totals }: Board, columns: number): string[] {
+  return MODES.flatMap((mode) => {
+    const own = [...totals.values()].filter((it) => it.mode === mode);
+    if (own.length === 0) return [];
+    const tally = added(...own.map((it) => it.tally));
+    const { requests, cliffs, notSent, saving } = figuresOf(tally, mode);
+    const known = [requests, cliffs, notSent, saving].filter(({ value }) => value !== UNKNOWN);
+    const text = [...known.map(({ phrase }) => phrase), ...troubleIn(tally)].join(", ");
+    return wrapped(mode === "shadow" ? `In shadow mode: ${text}` : text, columns)
+      .map((line) => fit(line, columns));
+  });
 }
 
 function conversationLines(rows: Conversation[], board: Board, columns: number): string[] {

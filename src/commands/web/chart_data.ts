@@ -18,6 +18,7 @@ export interface SawTooth {
 export interface Costs {
   kind: "costs";
   days: string[];
-  withCliff: number[];
-  without: number[];
+  /** Null for a day with no known cost. */
+  withCliff: (number | null)[];
+  without: (number | null)[];
 }

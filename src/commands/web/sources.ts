@@ -2,13 +2,15 @@
 
 import { LRUCache } from "lru-cache";
 import { UserError } from "../../base/system/errors.ts";
+import { secretFor } from "../../base/system/secret.ts";
 import type { Item } from "../../core/engine/contents.ts";
 import type { Order } from "../../core/engine/orders.ts";
 import type { Allowance } from "../../core/monitor/events.ts";
 import type { Contents, ConversationDetail } from "../../core/monitor/private_answers.ts";
 import { probe } from "../../core/server/probe.ts";
 import type { Target } from "../../core/server/run_notes.ts";
-import { dayOf, type LedgerRow, readLedger } from "../../core/store/ledger.ts";
+import { IN_MEMORY } from "../../core/store/database.ts";
+import { firstOfLast, type LedgerRow, readLedger } from "../../core/store/ledger.ts";
 import { askFor, conversationsAt, type Located } from "../live/asking.ts";
 import { given } from "../show/steer.ts";
 
@@ -19,17 +21,28 @@ const CONTENTS_MS = 60_000;
 /** A conversation's name in addresses. Two proxies can have the same id. */
 export const keyOf = ({ origin, id }: Located): string => `${new URL(origin).port}-${id}`;
 
-/** The local day, as YYYY-MM-DD, that was `days` ago. */
-export function daysAgo(days: number): string {
-  const date = new Date();
-  date.setDate(date.getDate() - days);
-  return dayOf(date);
+/** Where money is recorded. */
+export interface Stores {
+  /** The page's own store, and those of the running proxies. */
+  paths: string[];
+  /** The origins of the running proxies that record nothing. */
+  unrecorded: string[];
+}
+
+/** Two names for one file must not count its money twice. */
+function realPath(path: string): string {
+  try {
+    return Deno.realPathSync(path);
+  } catch {
+    return path;
+  }
 }
 
 /** The page asks every second, so what is dear to work out is kept for a while. */
 export class Sources {
   #contents = new LRUCache<string, Contents>({ max: 4, ttl: CONTENTS_MS, ttlAutopurge: true });
   #ledger = new LRUCache<string, Promise<LedgerRow[]>>({ max: 4, ttl: LEDGER_MS });
+  #stores = new LRUCache<"all", Promise<Stores>>({ max: 1, ttl: LEDGER_MS });
   #allowances = new LRUCache<string, Allowance[]>({ max: 64, ttl: ALLOWANCES_MS });
 
   constructor(private findTargets: () => Promise<Target[]>, private store: string) {}
@@ -77,10 +90,32 @@ export class Sources {
     return known;
   }
 
-  /** The ledger's last `days` days, today included. */
+  stores(): Promise<Stores> {
+    const stores = this.#stores.get("all") ?? this.#findStores();
+    if (!this.#stores.has("all")) this.#stores.set("all", stores);
+    return stores;
+  }
+
+  async #findStores(): Promise<Stores> {
+    // Anyone can listen on a port, so only this user's proxies may name a file to open.
+    const own = (await this.findTargets()).filter(({ origin }) => secretFor(origin));
+    const [paths, unrecorded] = [[this.store], [] as string[]];
+    await Promise.all(own.map(async ({ origin }) => {
+      const { store_path, store_problem } = await probe(origin) ?? {};
+      if (store_problem || store_path === IN_MEMORY) unrecorded.push(origin);
+      else if (store_path) paths.push(store_path);
+    }));
+    return { paths: [...new Set(paths.map(realPath))].sort(), unrecorded: unrecorded.sort() };
+  }
+
+  /** The last `days` days, today included, of the ledgers in all the stores. */
   ledger(days: number): Promise<LedgerRow[]> {
-    const since = daysAgo(days - 1);
-    const rows = this.#ledger.get(since) ?? readLedger(this.store, since);
+    const since = firstOfLast(days);
+    const read = async () => {
+      const { paths } = await this.stores();
+      return (await Promise.all(paths.map((path) => readLedger(path, since)))).flat();
+    };
+    const rows = this.#ledger.get(since) ?? read();
     if (!this.#ledger.has(since)) this.#ledger.set(since, rows);
     return rows;
   }

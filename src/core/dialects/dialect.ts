@@ -14,7 +14,7 @@ export interface Usage {
   cacheWriteLong: number;
   output: number;
   /** Set if the request was served faster or slower than usual, at another price. */
-  speed?: "fast" | "flex";
+  speed?: "fast" | "ultrafast" | "flex";
 }
 
 /** A cache marker, as the field that puts it on a block. */

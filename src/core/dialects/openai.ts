@@ -8,6 +8,7 @@ import type { Usage } from "./dialect.ts";
 const SPEEDS = new Map<unknown, Usage["speed"]>([
   ["fast", "fast"],
   ["priority", "fast"],
+  ["ultrafast", "ultrafast"],
   ["flex", "flex"],
 ]);
 
@@ -23,7 +24,8 @@ export function inclusiveUsage(
   return prompt === undefined ? undefined : {
     input: prompt,
     cacheRead: count(details.cached_tokens) ?? 0,
-    cacheWrite: count(details.cache_write_tokens) ?? 0,
+    // The second name is DashScope's.
+    cacheWrite: count(details.cache_write_tokens ?? details.cache_creation_input_tokens) ?? 0,
     cacheWriteLong: count(object(details.cache_write_tokens_details).ttl_12h_tokens) ?? 0,
     output: count(output) ?? 0,
     ...(speed && { speed }),

@@ -145,6 +145,10 @@ export interface Outcome {
   passthrough?: { reason: PassthroughReason; detail?: string };
   /** Calibrated tokens. A request that could not be looked into has none. */
   sizes?: { asItCame: number; sent: number; limit: number; threshold: number };
+  /** What the provider's report shows that `asItCame` and `sent` should be multiplied by. */
+  correction?: number;
+  /** How the provider failed it, if it did. A request that the client gave up has none. */
+  error?: string;
   /** Pieces of standing state that its cliff was the first to leave out. */
   omittedState: number;
   usage?: Usage;

@@ -169,6 +169,9 @@ export class Exchange {
     const scale = calibration?.isDense ? undefined : calibration?.scale;
     const isCliff = standing.cliffs > 0;
     const { cached, habits, ...costs } = accountFor(situation, standing, answer);
+    const correction = calibration && request.settings.calibrate
+      ? calibration.scale / situation.budget.scale
+      : undefined;
     const rereads = answer.accepted ? this.#rereads : undefined;
     return {
       habits,
@@ -181,7 +184,7 @@ export class Exchange {
         cached,
       },
       learned: answer.accepted ? this.#lessons(answer, scale) : {},
-      outcome: { ...this.#outcome(standing, isCliff, answer), ...costs, rereads },
+      outcome: { ...this.#outcome(standing, isCliff, answer), ...costs, rereads, correction },
     };
   }
 

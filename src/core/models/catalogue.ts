@@ -57,6 +57,14 @@ const CLIENT_WINDOWS: { models: RegExp; window: number; compactsAt?: number }[] 
   { models: /^gpt-[56]([.-]|$)/, window: 272_000 },
 ];
 
+/** Cache writes that the price list has no price for, as multiples of input, by plain name. */
+const UNLISTED_WRITES = [
+  // OpenAI's writes that last 12 hours.
+  { models: /^gpt-/, kind: "cache_write_1h_mtok", factor: 2.5 },
+  // DashScope's own models. Those with open weights are served elsewhere too, with free writes.
+  { models: /^qwen.*-(flash|turbo|plus|max)\b/, kind: "cache_write_mtok", factor: 1.25 },
+];
+
 /** Staying below a price tier that starts earlier would leave an agent too little to work with. */
 const LEAST_TIER_START = 100_000;
 
@@ -87,6 +95,20 @@ export function declaredPricesOf(model: string): ModelPrice | undefined {
   );
 }
 
+/** The prices with those of the model's cache writes, where they lack one that is charged. */
+export function withWrites(model: string, prices: ModelPrice): ModelPrice {
+  const name = plainName(model);
+  const unlisted = UNLISTED_WRITES.find(({ models }) => models.test(name));
+  const input = prices.input_mtok;
+  if (!unlisted || input === undefined) return prices;
+  const { kind, factor } = unlisted;
+  const write = typeof input === "number" ? input * factor : {
+    base: input.base * factor,
+    tiers: input.tiers.map(({ start, price }) => ({ start, price: price * factor })),
+  };
+  return { ...prices, [kind]: prices[kind] ?? write };
+}
+
 /** A model's windows and cache prices. One that nothing is known of has the usual ratios. */
 export async function describeModel(
   model: string,
@@ -106,7 +128,7 @@ export async function describeModel(
     workingWindow: declared ?? least(listedWindow, askedWindow, client?.window),
     stayBelow: least(tierStart, client?.compactsAt),
     isPriced: Boolean(prices?.input_mtok),
-    ratios: prices ? ratiosOf(prices) : USUAL_RATIOS,
+    ratios: prices ? ratiosOf(withWrites(model, prices)) : USUAL_RATIOS,
   };
 }
 
@@ -123,9 +145,15 @@ export async function lookUp(model: string): Promise<Listing | undefined> {
 
 type PriceList = typeof import("@pydantic/genai-prices");
 
+let loading: Promise<PriceList> | undefined;
+
+/** Loaded on first use, because that takes 45 ms. */
+export function priceList(): Promise<PriceList> {
+  return loading ??= import("@pydantic/genai-prices");
+}
+
 async function learn(model: string): Promise<Known> {
-  // Loaded on first use, because that takes 45 ms.
-  const list = await import("@pydantic/genai-prices");
+  const list = await priceList();
   const own = ownListing(list, model);
   const listing = own ?? newestRelative(list, model);
   const learnt = {

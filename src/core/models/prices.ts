@@ -1,6 +1,12 @@
 import type { ModelPrice } from "@pydantic/genai-prices";
 import type { Usage } from "../dialects/dialect.ts";
-import { declaredPricesOf, priceSourceOf, USUAL_RATIOS } from "./catalogue.ts";
+import {
+  declaredPricesOf,
+  priceList,
+  priceSourceOf,
+  USUAL_RATIOS,
+  withWrites,
+} from "./catalogue.ts";
 
 export { USUAL_RATIOS };
 
@@ -11,7 +17,7 @@ export interface Cost {
 }
 
 /** What a speed multiplies every price by. The price list does not say. */
-const SPEED_FACTORS = { fast: 2, flex: 0.5 };
+const SPEED_FACTORS = { fast: 2, ultrafast: 6, flex: 0.5 };
 /** The models, by their ids in the list, whose fast mode has another factor. */
 const FAST_FACTORS: Record<string, number> = {
   "claude-opus-4-6": 6,
@@ -31,13 +37,15 @@ export async function pricesOf(
 ): Promise<((usage: Usage) => Cost) | undefined> {
   const declared = declaredPricesOf(model);
   if (declared) {
-    return (usage) => costAt(declared, usage, usage.speed ? SPEED_FACTORS[usage.speed] : 1);
+    const prices = withWrites(model, declared);
+    return (usage) => costAt(prices, usage, usage.speed ? SPEED_FACTORS[usage.speed] : 1);
   }
   const listing = (await priceSourceOf(model))?.listing;
   if (!listing) return undefined;
-  const { calcPrice } = await import("@pydantic/genai-prices");
+  const { calcPrice } = await priceList();
   const { provider, model: { id } } = listing;
-  const prices = (calcPrice({}, id, { provider, timestamp }) ?? listing).model_price;
+  const listed = calcPrice({}, id, { provider, timestamp }) ?? listing;
+  const prices = withWrites(model, listed.model_price);
   const factors = { ...SPEED_FACTORS, fast: FAST_FACTORS[id] ?? SPEED_FACTORS.fast };
   // The library's own arithmetic takes 60 µs a call, which a replay would pay a million times.
   return (usage) => costAt(prices, usage, usage.speed ? factors[usage.speed] : 1);
@@ -67,6 +75,12 @@ export async function priceNote(model: string): Promise<string | undefined> {
   const source = await priceSourceOf(model);
   if (!source?.isRelative || declaredPricesOf(model)) return undefined;
   return `${model} is not in the price list, so it is priced as ${source.listing.model.id}.`;
+}
+
+/** The notes of those models that have one. */
+export async function priceNotes(models: Iterable<string>): Promise<string[]> {
+  const notes = await Promise.all([...new Set(models)].map(priceNote));
+  return notes.filter((note) => note !== undefined);
 }
 
 /** A prompt's cost at the usual ratios, in tokens of plain input. */

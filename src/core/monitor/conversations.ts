@@ -7,7 +7,9 @@ import type { Exchange } from "../engine/exchange.ts";
 import type { Order, Orders, Steerable, Undoing } from "../engine/orders.ts";
 import type { Reading } from "../engine/reading.ts";
 import type { CacheRules } from "../models/prompt_cache.ts";
+import { added, moneyOf, type Tally } from "../tally/tally.ts";
 import { type Caller, callerOf } from "./caller.ts";
+import { reportedSizes } from "./counting.ts";
 import type { SendEvent, Streak } from "./events.ts";
 import { nameOf } from "./naming.ts";
 import { notBeingCompacted } from "./passthrough_reasons.ts";
@@ -28,6 +30,8 @@ const STREAK_TO_REPORT = 3;
 
 /** A conversation's latest send, without its text: the reading cache has that, until it evicts it. */
 export interface Latest {
+  /** The number of its event. */
+  seq: number;
   /** The hash of its last message, and how many there are. */
   hash: string;
   messages: number;
@@ -40,15 +44,23 @@ export interface Latest {
   wasHeld: boolean;
 }
 
+/** The fields of a row that its tally gives. */
+type Counts = Pick<
+  ConversationRow,
+  "tally" | "cliffs" | "tokens_not_sent" | "saving" | "saving_share"
+>;
+
 /** A conversation that has come through this process. */
 export interface Listed extends Named {
-  /** Without its orders, which are the engine's. */
-  row: Omit<ConversationRow, "held" | "cut_pending" | "undo_pending" | "not_compacted">;
+  /** Without its orders, which are the engine's, and its counts. */
+  row: Omit<
+    ConversationRow,
+    "held" | "cut_pending" | "undo_pending" | "not_compacted" | keyof Counts
+  >;
   /** Who sent its latest request. */
   caller: Caller;
   streak?: Streak;
-  /** US dollars that its priced requests would have cost without cliff. */
-  withoutCliff: number;
+  tally: Tally;
   latest?: Latest;
   /** Whether it has been given an order since its latest request. */
   isNewlySteered?: boolean;
@@ -84,7 +96,14 @@ export class Conversations {
     const { row, streak } = listed;
     const isReported = !hold && streak !== undefined && streak.requests >= STREAK_TO_REPORT;
     const not_compacted = isReported ? streak : undefined;
-    return { ...row, held: hold, cut_pending: cut, undo_pending: undo, not_compacted };
+    return {
+      ...row,
+      ...countsOf(listed),
+      held: hold,
+      cut_pending: cut,
+      undo_pending: undo,
+      not_compacted,
+    };
   }
 
   /** The rows that have something to show, the most recently active first. */
@@ -123,7 +142,7 @@ export class Conversations {
   arrivingUnread(id: string, name: ConversationName, caller: Caller): void {
     if (this.#byId.get(id)) return;
     const row = { ...emptyRow(id, caller.model), ...name, folder: this.runFolder ?? "" };
-    this.#byId.set(id, { row, caller, withoutCliff: 0, preambleTokens: 0 });
+    this.#byId.set(id, { row, caller, tally: added(), preambleTokens: 0 });
   }
 
   /** Lists a conversation, and gives the orders that it takes over from the one that it continues. */
@@ -132,7 +151,7 @@ export class Conversations {
       row.role !== "side call" && isSameThread(row, own)
     );
     const name = earlier ? nameAfter(earlier, own, history) : own;
-    const { row, ...rest } = this.get(id) ?? { row: emptyRow(id, model), withoutCliff: 0 };
+    const { row, ...rest } = this.get(id) ?? { row: emptyRow(id, model), tally: added() };
     this.#byId.set(id, {
       ...rest,
       caller,
@@ -166,8 +185,10 @@ export class Conversations {
     const { request, history, budget, isHeld, isAside, now } = situation;
     if (isAside && listed.latest) return void this.#asides.add(event);
     const { decision } = send;
+    if (!listed.latest && situation.state.decision.cliff) listed.row.earlier_cliffs = true;
     listed.isNewlySteered = false;
     listed.latest = {
+      seq: event.seq,
       hash: request.hashAt(history.length),
       messages: event.total,
       decision,
@@ -193,25 +214,31 @@ export class Conversations {
     );
   }
 
-  ended(last: SendEvent, { time, accepted, sizes, reason, miss }: Outcome): void {
-    const row = this.get(last.sid)?.row;
-    if (!row || !sizes) return;
-    if (accepted) row.tokens_not_sent += sizes.asItCame - sizes.sent;
-    if (this.#asides.has(last)) return;
+  /** Takes in a request that has ended. `last` is its last send. */
+  ended(last: SendEvent, outcome: Outcome): void {
+    const listed = this.get(last.sid);
+    if (!listed) return;
+    const { row, latest } = listed;
+    const { time, accepted, error, reason, miss, correction = 1 } = outcome;
+    const t = time / 1000;
+    if (error || accepted) row.last_error = error ? { t, message: error } : undefined;
+    if (outcome.mode === "shadow") row.shadow = true;
+    const sizes = reportedSizes(outcome);
+    if (!sizes || this.#asides.has(last)) return;
+    if (latest?.seq === last.seq && correction !== 1) {
+      latest.scale *= correction;
+      [row.tokens, row.tokens_uncut] = [sizes.sent, sizes.asItCame];
+    }
     row.requests++;
-    if (reason) row.cliffs++;
-    const point = { t: time / 1000, sent: sizes.sent, uncut: sizes.asItCame, limit: sizes.limit };
+    const point = { t, sent: sizes.sent, uncut: sizes.asItCame, limit: sizes.limit };
     if (row.points.push({ ...point, cliff: reason, miss }) > MOST_POINTS) row.points.shift();
   }
 
-  /** Adds a request's estimated net saving, and its cost without cliff, in US dollars. */
-  saved(id: string, { saving, withoutCliff }: { saving: number; withoutCliff: number }): void {
+  /** Adds a request's tally to its conversation's, and gives the sum. */
+  counted(id: string, tally: Tally): Tally | undefined {
     const listed = this.get(id);
-    if (!listed) return;
-    const { row } = listed;
-    listed.withoutCliff += withoutCliff;
-    row.saving = (row.saving ?? 0) + saving;
-    row.saving_share = listed.withoutCliff > 0 ? row.saving / listed.withoutCliff : null;
+    if (listed) listed.tally = added(listed.tally, tally);
+    return listed?.tally;
   }
 
   /** Notes that a conversation is paid for by a subscription, and not by the token. */
@@ -245,6 +272,17 @@ export class Conversations {
   }
 }
 
+function countsOf({ tally, row }: Listed): Counts {
+  const money = moneyOf(tally, row.shadow ? "shadow" : "live");
+  return {
+    tally,
+    cliffs: tally.cliffs,
+    tokens_not_sent: tally.notSent,
+    saving: money && money.saving,
+    saving_share: money && money.withoutCliff > 0 ? money.saving / money.withoutCliff : null,
+  };
+}
+
 function isUndo(order: Order): boolean {
   return order === "undo" || order === "undo all";
 }
@@ -255,14 +293,10 @@ function emptyRow(id: string, model: string): Omit<Listed["row"], keyof Conversa
     model,
     last_active: 0,
     requests: 0,
-    cliffs: 0,
     tokens: 0,
     tokens_uncut: 0,
     limit: 0,
     last_cliff: null,
-    tokens_not_sent: 0,
-    saving: null,
-    saving_share: null,
     subscription: false,
     points: [],
   };

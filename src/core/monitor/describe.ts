@@ -79,5 +79,6 @@ export function describeSend(
     standing_omitted: cut?.omittedState ?? 0,
     limit: send.limit,
     attempt,
+    ...(situation.request.settings.shadow && { shadow: true }),
   };
 }

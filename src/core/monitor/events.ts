@@ -1,6 +1,7 @@
 // What the control routes report. None of it holds conversation text.
 
 import type { Reason } from "../compaction/cut.ts";
+import type { Mode, Tally } from "../tally/tally.ts";
 import type { Upstreams } from "../upstreams/providers.ts";
 
 /** One send to a provider. */
@@ -38,6 +39,8 @@ export interface SendEvent {
   attempt: number;
   /** Why cliff could not look at the history. */
   reason?: string;
+  /** Set in shadow mode, where the request went as it came whatever `kind` says. */
+  shadow?: true;
 }
 
 /** What the provider reported for send number `send`. */
@@ -63,6 +66,13 @@ export interface OutcomeEvent {
   /** The kinds of refusal that a remedy overcame. */
   recoveries: string[];
   not_sent: number;
+  /** The fields from here on are missing from an earlier release's events. */
+  mode?: Mode;
+  /** The send's `est_out`, corrected by the provider's report. */
+  tokens?: number;
+  /** The conversation's tally and the proxy's, with this request in them. */
+  tally?: Tally;
+  total?: Tally;
 }
 
 /** Something that the user should know. */
@@ -132,6 +142,10 @@ export interface Status {
   cliffs: number;
   cliffs_by_reason: Partial<Record<Reason, number>>;
   tokens_not_sent: number;
+  /** All that this proxy has counted since it started. */
+  tally: Tally;
+  /** Some request has come with a subscription login. */
+  subscription: boolean;
   allowances: Allowance[];
   over_limit: number;
   /** Pieces of standing state that a cliff had no room for, each counted once. */

@@ -2,11 +2,13 @@ import { LRUCache } from "lru-cache";
 import type { Log } from "../../base/system/log.ts";
 import { brief, counted } from "../../base/terminal/format.ts";
 import type { Outcome } from "../engine/conversation.ts";
+import { reasonInWords } from "../tally/figures.ts";
+import type { Tally } from "../tally/tally.ts";
+import { isOverLimit, reportedSizes } from "./counting.ts";
 import type {
   CompactionEvent,
   OutcomeEvent,
   SendEvent,
-  Status,
   TroubleEvent,
   UsageEvent,
 } from "./events.ts";
@@ -16,20 +18,19 @@ import { explain, notBeingCompacted } from "./passthrough_reasons.ts";
 const MOST_SESSIONS = 4096;
 const now = () => Date.now() / 1000;
 
-/** Counts outcomes, and tells the log and the watchers. */
+/** A request's own tally, and the sums that it is now part of. */
+interface Tallies {
+  own: Tally;
+  conversation: Tally | undefined;
+  total: Tally;
+}
+
+/** Tells the log and the watchers what happens, and keeps the causes of trouble. */
 export class Monitor {
   readonly feed = new Feed();
+  /** The causes behind the tally's `passedThrough` and `recoveries`. */
   readonly passthrough: Record<string, number> = {};
   readonly recoveries: Record<string, number> = {};
-  readonly cliffsByReason: Status["cliffs_by_reason"] = {};
-  requests = 0;
-  /** Model replies and their tool calls, leaving out side calls and refusals. */
-  steps = 0;
-  calls = 0;
-  cliffs = 0;
-  tokensNotSent = 0;
-  overLimit = 0;
-  standingOmitted = 0;
   raisedLimit: number | null = null;
   #seq = 0;
   /** For each conversation, the things that are worth saying only once and have been said. */
@@ -51,13 +52,6 @@ export class Monitor {
 
   /** Takes in a request that has ended. `last` is its last send. */
   ended(last: SendEvent, outcome: Outcome): void {
-    const { accepted, sizes } = outcome;
-    const notSent = accepted && sizes ? sizes.asItCame - sizes.sent : 0;
-    this.requests++;
-    this.tokensNotSent += notSent;
-    if (accepted && !last.aux) this.steps++;
-    if (accepted) this.calls += last.calls;
-    this.#publish(last, outcome, notSent);
     this.#noteCliff(last, outcome);
     this.#noteLimit(last.sid, outcome);
     this.#notePassthrough(last.sid, outcome);
@@ -90,11 +84,9 @@ export class Monitor {
     );
   }
 
-  #publish(
-    { seq, sid }: SendEvent,
-    { accepted, cliff, reason, recoveries, usage }: Outcome,
-    not_sent: number,
-  ) {
+  /** Shows a request's outcome to the watchers, once it has been counted. */
+  counted({ seq, sid }: SendEvent, outcome: Outcome, { own, conversation, total }: Tallies): void {
+    const { accepted, cliff, reason, recoveries, usage, mode } = outcome;
     const about = { t: now(), send: seq, sid };
     this.feed.publish(
       "outcome",
@@ -104,7 +96,11 @@ export class Monitor {
         cliff,
         cliff_reason: reason,
         recoveries,
-        not_sent,
+        not_sent: own.notSent,
+        mode,
+        tokens: reportedSizes(outcome)?.sent,
+        tally: conversation,
+        total,
       } satisfies OutcomeEvent,
     );
     if (!usage) return;
@@ -120,21 +116,21 @@ export class Monitor {
     { reason, mode, model, sizes, omittedState }: Outcome,
   ) {
     if (!reason || !sizes) return;
-    this.cliffs++;
-    this.cliffsByReason[reason] = (this.cliffsByReason[reason] ?? 0) + 1;
     this.log.info(
       `${sid} ${model}: ${mode === "live" ? "compacted" : "would compact"} ${
         brief(sizes.asItCame)
       } ` +
-        `tokens to ${brief(sizes.sent)}, ${total} messages to ${out_msgs} (${reason})`,
+        `tokens to ${brief(sizes.sent)}, ${total} messages to ${out_msgs} (${
+          reasonInWords(reason)
+        })`,
     );
     if (omittedState === 0) return;
-    this.standingOmitted += omittedState;
     const pieces = counted(omittedState, "piece");
     this.trouble(sid, `no room for ${pieces} of standing state; see --standing-max-chars`);
   }
 
-  #noteLimit(sid: string, { accepted, sizes, passthrough }: Outcome): void {
+  #noteLimit(sid: string, outcome: Outcome): void {
+    const { sizes } = outcome;
     if (!sizes) return;
     const { sent, limit, threshold } = sizes;
     if (limit > threshold) this.raisedLimit = limit;
@@ -144,8 +140,7 @@ export class Monitor {
           `standing state leave too little of the threshold of ${threshold}`,
       );
     }
-    if (!accepted || sent <= limit || passthrough?.reason === "rewrite_refused") return;
-    this.overLimit++;
+    if (!isOverLimit(outcome)) return;
     this.trouble(sid, `sent ${sent} tokens, over the limit of ${limit}: no more can be folded`);
   }
 

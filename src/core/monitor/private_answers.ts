@@ -3,6 +3,7 @@
 import type { Reason } from "../compaction/cut.ts";
 import type { Item } from "../engine/contents.ts";
 import type { MissCause } from "../models/prompt_cache.ts";
+import type { Tally } from "../tally/tally.ts";
 import type { Streak } from "./events.ts";
 
 /** What a conversation is called. */
@@ -41,8 +42,15 @@ export interface ConversationRow extends ConversationName {
   model: string;
   /** Epoch seconds. */
   last_active: number;
+  /** All its requests since this proxy started. An earlier release gives none: see `figuresOfRow`. */
+  tally?: Tally;
+  /** Those that have a point, which leaves out side requests and any that cliff could not read. */
   requests: number;
   cliffs: number;
+  /** Set if it had a cliff before this proxy started, which `cliffs` leaves out. */
+  earlier_cliffs?: true;
+  /** The provider's latest error, until a request succeeds. `t` is epoch seconds. */
+  last_error?: { t: number; message: string };
   /** Of its latest request. */
   tokens: number;
   tokens_uncut: number;

@@ -112,7 +112,7 @@ async function deliver(deciding: Deciding, first: Announced): Promise<Response> 
       outcomeOutside(proxy, sends.latest, { reason: "internal_error" }, answer);
 
   const attempt = await sends.untilAnswered().catch((error) => {
-    proxy.record(sends.latest, outcomeOf({ accepted: false }));
+    proxy.record(sends.latest, unanswered(deciding, outcomeOf({ accepted: false }), error));
     throw error;
   });
   const { tap, reply, bytes, event } = attempt;
@@ -141,7 +141,7 @@ async function passThrough(
   const sentAt = proxy.clock();
   const outcomeOf = (answer: Answer) => outcomeOutside(proxy, event, passthrough, answer, sentAt);
   const attempt = await send(incoming, event).catch((error) => {
-    proxy.record(event, outcomeOf({ accepted: false }));
+    proxy.record(event, unanswered(incoming, outcomeOf({ accepted: false }), error));
     throw error;
   });
   if (reading) await dumpIfAsked(proxy, event, reading);
@@ -151,17 +151,26 @@ async function passThrough(
 /** The response for the client. The request's one outcome is recorded when that has ended. */
 function relay(
   { proxy, request }: Incoming,
-  { event, reply }: Pick<Attempt, "event" | "reply">,
+  { event, reply, tap }: Omit<Attempt, "bytes">,
   outcome: () => Outcome,
 ): Response {
-  const { monitor } = proxy;
-  return reply.relay((error) => {
-    proxy.despiteFaults(() => proxy.record(event, outcome()));
-    if (reply.status >= 400) monitor.trouble(event.sid, `the provider answered ${reply.status}`);
-    if (error && !request.signal.aborted) {
-      monitor.trouble(event.sid, `the provider's stream broke: ${networkCause(error)}`);
-    }
+  const errorIn = (breakage: unknown): string | undefined => {
+    if (reply.status >= 400) return `the provider answered ${reply.status}`;
+    if (tap.refusal !== undefined) return "the provider's stream opened with an error";
+    const hasBroken = breakage && !request.signal.aborted;
+    return hasBroken ? `the provider's stream broke: ${networkCause(breakage)}` : undefined;
+  };
+  return reply.relay((breakage) => {
+    const error = errorIn(breakage);
+    proxy.despiteFaults(() => proxy.record(event, { ...outcome(), error }));
+    if (error) proxy.monitor.trouble(event.sid, error);
   });
+}
+
+/** The outcome of a request that got no answer, which is no error if the client gave it up. */
+function unanswered({ request }: Incoming, outcome: Outcome, cause: unknown): Outcome {
+  const isProviders = cause instanceof UnreachableError && !request.signal.aborted;
+  return isProviders ? { ...outcome, error: "the provider could not be reached" } : outcome;
 }
 
 /** The outcome of a request that the state machine cannot account for. */

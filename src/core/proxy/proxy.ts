@@ -84,7 +84,7 @@ export class Proxy {
     this.conversations = new Conversations(this.engine, sources.runFolder);
     this.monitor = new Monitor(log);
     this.streaks = new Streaks(this.conversations, this.monitor, this.knownAgents);
-    this.accounts = new Accounts(this.database);
+    this.accounts = new Accounts(this.database, (fault) => this.report(fault));
     this.recall = settings.recall ? new Recall(this.conversations) : undefined;
     this.sender = new Sender(log.warn);
   }
@@ -94,7 +94,10 @@ export class Proxy {
     this.monitor.ended(last, outcome);
     this.conversations.ended(last, outcome);
     this.streaks.ended(last, outcome);
-    this.accounts.record(outcome, (balance) => this.conversations.saved(last.sid, balance));
+    this.accounts.record(outcome, last, (own) => {
+      const conversation = this.conversations.counted(last.sid, own);
+      this.monitor.counted(last, outcome, { own, conversation, total: this.accounts.total });
+    });
   }
 
   /** Notes that a subscription pays for a conversation, so that its saving is given as a share. */

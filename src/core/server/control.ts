@@ -3,6 +3,7 @@ import { isStale, VERSION } from "../../base/system/program.ts";
 import { thresholdFor } from "../compaction/limit.ts";
 import type { Status } from "../monitor/events.ts";
 import type { Proxy } from "../proxy/proxy.ts";
+import { cliffsByReason } from "../tally/tally.ts";
 import { hasCredentials, withoutCredentials } from "../upstreams/addresses.ts";
 import {
   isPlatform,
@@ -38,7 +39,9 @@ export function controlRoutes(proxy: Proxy, upstreams: Upstreams): Hono {
 }
 
 async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
-  const { settings, monitor, engine, database } = proxy;
+  const { settings, monitor, engine, database, accounts } = proxy;
+  await accounts.flush();
+  const tally = accounts.total;
   const secondsUntil = (time: number) => Math.round((time - Date.now()) / 1000);
   return {
     name: "cliffcompaction",
@@ -61,13 +64,15 @@ async function statusOf(proxy: Proxy, upstreams: Upstreams): Promise<Status> {
     code_stale: isStale(),
     watchers: monitor.feed.watchers,
     uptime_s: Math.abs(secondsUntil(proxy.startedAt)),
-    requests: monitor.requests,
-    cliffs: monitor.cliffs,
-    cliffs_by_reason: monitor.cliffsByReason,
-    tokens_not_sent: monitor.tokensNotSent,
+    requests: tally.requests,
+    cliffs: tally.cliffs,
+    cliffs_by_reason: cliffsByReason(tally),
+    tokens_not_sent: tally.notSent,
+    tally,
+    subscription: proxy.hasSubscriber,
     allowances: proxy.allowances.current(proxy.clock() / 1000),
-    over_limit: monitor.overLimit,
-    standing_omitted: monitor.standingOmitted,
+    over_limit: tally.overLimit,
+    standing_omitted: tally.omittedState,
     raised_limit: monitor.raisedLimit,
     passthrough: monitor.passthrough,
     not_compacted: proxy.streaks.reported(proxy.clock() / 1000 - STILL_ACTIVE_SECONDS),

@@ -5,7 +5,7 @@ import { UsageError } from "../../base/system/errors.ts";
 import { home } from "../../base/system/paths.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import type { Threshold } from "../compaction/limit.ts";
-import { dayOf } from "../store/ledger.ts";
+import { dayOf, firstOfLast } from "../store/ledger.ts";
 
 /** A kind of value. `parse` gives undefined for text that is not one. */
 export interface ValueType<T> {
@@ -139,11 +139,12 @@ export const counts: ValueType<number[]> = {
   },
 };
 
-/** A local day as YYYY-MM-DD, from a date or from how long ago it was. */
+/** A local day as YYYY-MM-DD, from a date or a time ago. `7d` is seven days with today. */
 export const day: ValueType<string> = {
   expected: "a date such as 2026-01-31, or a time ago such as 7d",
   parse(text) {
     const ago = /[hdw]$/i.test(text) ? timeSpan.parse(text) : undefined;
+    if (ago && /[dw]$/i.test(text)) return firstOfLast(Math.ceil(ago / 86_400_000));
     if (ago) return dayOf(new Date(Math.max(0, Date.now() - ago)));
     const [, year, month, date] = /^(\d{4})[-/](\d\d?)[-/](\d\d?)$/.exec(text)?.map(Number) ?? [];
     const time = new Date(Number(year), Number(month) - 1, date);

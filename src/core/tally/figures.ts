@@ -16,9 +16,17 @@ export interface Figure {
   note: string;
 }
 
+/** A figure of money. `inFull` adds what the phrase alone would leave unclear. */
+export interface MoneyFigure extends Figure {
+  /** "would have saved ~25% of the cost at list prices before re-reads" */
+  inFull: string;
+}
+
 export type Figures = ReturnType<typeof figuresOf>;
 
 export const UNKNOWN = "–";
+
+export const SHADOW_HEADING = "Shadow mode: these requests were sent as they came";
 
 /** What the figures rest on, for the foot of a report. */
 export const METHOD = "Tokens are as the provider reported them, and input includes cached " +
@@ -41,6 +49,11 @@ export function reasonInWords(reason: string): string {
 export function reasonsInWords(counts: Partial<Record<string, number>>): string {
   const named = Object.entries(counts).map(([reason, count]) => [reasonInWords(reason), count]);
   return byReason(Object.fromEntries(named));
+}
+
+/** The days that a view covers, which end today. Both are YYYY-MM-DD. */
+export function daysInWords(first: string, today: string): string {
+  return first === today ? `Today, ${today}` : `From ${first} to today, ${today}`;
 }
 
 /** A label as the heading of a tile. */
@@ -66,7 +79,7 @@ function countsOf(tally: Tally, mode: Mode) {
   return {
     requests: count("requests", "request", tally.requests),
     cliffs: count(`${cliff}s`, cliff, tally.cliffs, reasons.slice(" (".length, -")".length)),
-    notSent: tokens(isLive ? "tokens not sent" : "tokens it would not send", tally.notSent),
+    notSent: tokens(isLive ? "tokens not sent" : "tokens would not be sent", tally.notSent),
     // In shadow mode the agent lost nothing, so there is no telling what it would have read again.
     rereads: isLive
       ? count("re-reads", "re-read", tally.rereads, `${brief(tally.rereadTokens)} tokens`)
@@ -87,10 +100,13 @@ function countsOf(tally: Tally, mode: Mode) {
 function costsOf(tally: Tally, mode: Mode, subscription: boolean) {
   const isLive = mode === "live";
   const money = moneyOf(tally, mode);
-  const figure = (label: string, value: string | null, note: string, noun = "cost"): Figure =>
-    value === null
-      ? { label, value: UNKNOWN, phrase: `${noun} unknown`, note: whyNoCost(tally) }
-      : { label, value, phrase: `${label} ${value}`, note };
+  const figure = (label: string, value: string | null, note: string, noun = "cost", more = "") => {
+    const [phrase, why] = [`${label} ${value}`, whyNoCost(tally)];
+    const unknown = `${noun} unknown`;
+    return (value === null
+      ? { label, value: UNKNOWN, phrase: unknown, note: why, inFull: `${unknown}: ${why}` }
+      : { label, value, phrase, note, inFull: phrase + more }) satisfies MoneyFigure;
+  };
   const prices = tally.borrowed > 0 ? "at a similar model's prices" : "at list prices";
   const billed = (label: string) =>
     figure(label, money && (tally.borrowed > 0 ? "~" : "") + dollars(money.spent), prices);
@@ -102,8 +118,10 @@ function costsOf(tally: Tally, mode: Mode, subscription: boolean) {
   const isShare = subscription && withoutCliff > 0;
   const verb = (past: string) => isLive ? past : `would have ${past}`;
   const basis = isShare ? `of the cost ${prices}` : `${share} of the cost without cliff`;
+  const rereads = isLive ? "" : " before re-reads";
+  const more = (isShare ? ` ${basis}` : "") + rereads;
   const saved = (label: string, amount: string) =>
-    figure(label, money && amount, isLive ? basis : `${basis}, before re-reads`, "saving");
+    figure(label, money && amount, basis + (rereads && `,${rereads}`), "saving", more);
   return {
     spent: billed("spent"),
     withCliff: isLive ? billed("with cliff") : estimated("with cliff", money?.withCliff),

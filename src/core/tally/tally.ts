@@ -3,7 +3,8 @@
 import type { Reason } from "../compaction/cut.ts";
 
 /** In "shadow" mode every request goes as it came, and cliffs are only what would have been. */
-export type Mode = "live" | "shadow";
+export type Mode = (typeof MODES)[number];
+export const MODES = ["live", "shadow"] as const;
 
 /** Sums over requests. Tokens are as the provider reported them, and costs in dollars. */
 export type Tally = ReturnType<typeof emptyTally>;

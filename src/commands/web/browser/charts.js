@@ -173,7 +173,7 @@ function costs({ days, withCliff, without }) {
     width: 0,
     paths: uPlot.paths.bars?.({ size: [0.38, 40], align }),
   });
-  const top = 1.05 * Math.max(0.05, ...withCliff, ...without);
+  const top = 1.05 * Math.max(0.05, ...[...withCliff, ...without].map((amount) => amount ?? 0));
   return {
     data: [days.map((_, at) => at), without, withCliff],
     series: [bars("without", -1), bars("accent", 1)],
@@ -185,8 +185,10 @@ function costs({ days, withCliff, without }) {
       ),
     },
     tell: (at) =>
-      `${days[at]}: ${money.format(withCliff[at] ?? 0)} with cliff, ${
-        money.format(without[at] ?? 0)
-      } without`,
+      withCliff[at] === null
+        ? `${days[at]}: no known cost`
+        : `${days[at]}: ${money.format(withCliff[at] ?? 0)} with cliff, ${
+          money.format(without[at] ?? 0)
+        } without`,
   };
 }

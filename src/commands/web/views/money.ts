@@ -1,99 +1,139 @@
 // Money by day and model, from the ledger.
 
 import { html } from "hono/html";
-import { brief, counted, dollars, percent, whole } from "../../../base/terminal/format.ts";
+import { counted } from "../../../base/terminal/format.ts";
 import { printable } from "../../../base/terminal/printable.ts";
-import { added, type LedgerRow, savingOf } from "../../../core/store/ledger.ts";
+import type { ConversationRow } from "../../../core/monitor/private_answers.ts";
+import { modeOf, tallyOfRow } from "../../../core/monitor/row_figures.ts";
+import { firstOfLast, type LedgerRow, totalOf, totalsBy } from "../../../core/store/ledger.ts";
+import {
+  caveatsOf,
+  daysInWords,
+  type Figure,
+  type Figures,
+  figuresOf,
+  METHOD,
+  SHADOW_HEADING,
+  titleOf,
+  troubleIn,
+} from "../../../core/tally/figures.ts";
+import { added, type Mode, MODES, moneyOf } from "../../../core/tally/tally.ts";
 import { type Html, legend, tableCard } from "../../page/parts.ts";
+import { priceNotesOf } from "../../stats/report.ts";
 import type { Costs } from "../chart_data.ts";
-import { daysAgo, type Sources } from "../sources.ts";
-import { chart, notice, tiles } from "./pieces.ts";
+import type { Sources } from "../sources.ts";
+import { chart, notice, type Tile, tiles } from "./pieces.ts";
 
-type Mode = LedgerRow["mode"];
-type Figures = ReturnType<typeof figuresOf>;
+const SPANS = [1, 7, 30, 365];
+const COLUMNS = [
+  "withCliff",
+  "withoutCliff",
+  "signedSaving",
+  "requests",
+  "cliffs",
+  "input",
+  "cached",
+] as const satisfies (keyof Figures)[];
 
-const SPANS = [7, 30, 365];
+export const tileOf = (figure: Figure): Tile => [titleOf(figure), figure.value, figure.note];
 
-/** The sums of the rows in one mode. In shadow mode, what was spent is the cost without cliff. */
-export function figuresOf(rows: readonly LedgerRow[], mode: Mode) {
-  const tally = added(...rows.filter((row) => row.mode === mode).map((row) => row.tally));
-  const saving = savingOf(tally, mode);
-  const withCliff = mode === "live" ? tally.cost : tally.cost - saving;
-  return { ...tally, saving, withCliff, without: withCliff + saving };
-}
-
-/** An amount in dollars, or a dash where no request had a known price. */
-export function priced({ requests, unreported, unpriced }: Figures, amount: number): string {
-  return requests > unreported + unpriced ? dollars(amount) : "–";
+/** Today's money and the running conversations' counts, for the top of the overview. */
+export async function headlineTiles(
+  sources: Sources,
+  all: readonly ConversationRow[],
+): Promise<Html> {
+  // The money view says why a ledger cannot be read.
+  const rows = await sources.ledger(1).catch(() => []);
+  // Real figures and those of shadow mode are never added together.
+  return html`${
+    MODES.map((mode) => {
+      const own = all.filter((it) => modeOf(it) === mode);
+      const today = figuresOf(totalOf(rows, mode), mode);
+      const running = figuresOf(added(...own.map(tallyOfRow)), mode);
+      const ofToday = (it: Figure) => tileOf({ ...it, label: `${it.label} today` });
+      return own.length > 0 && tiles(
+        ofToday(today.spent),
+        ofToday(today.saving),
+        tileOf({ ...running.notSent, note: `in ${counted(own.length, "conversation")}` }),
+        tileOf({ ...running.cliffs, note: `in ${running.requests.phrase}` }),
+      );
+    })
+  }`;
 }
 
 export async function moneyView(sources: Sources, days: number): Promise<Html> {
-  const rows = await sources.ledger(days);
+  const [rows, { paths, unrecorded }] = await Promise.all([sources.ledger(days), sources.stores()]);
   const choice = (span: number) =>
-    html`<a data-stop href="#/money/${span}" aria-current="${
-      String(span === days)
-    }">${span} days</a>`;
-  const sections = (["live", "shadow"] as const).map((mode) => {
-    const own = rows.filter((row) => row.mode === mode);
-    return own.length > 0 && section(own, mode, days);
-  });
+    // deno-fmt-ignore
+    html`<a data-stop href="#/money/${span}" aria-current="${String(span === days)}">${
+      span === 1 ? "Today" : `${span} days`}</a>`;
+  const sections = MODES.map((mode) => rows.filter((row) => row.mode === mode))
+    .map((own) => own[0] && section(own, own[0].mode, days));
+  const warnings = unrecorded.map((origin) =>
+    `The proxy at ${origin} has no store on disk that it can write, so it is left out here. ` +
+    "`cliff status` gives what it has spent."
+  );
   // deno-fmt-ignore
   return html`<div class="spread heading"><h1>Money</h1><nav aria-label="Period">${SPANS.map(choice)}</nav></div>
-${rows.length > 0 ? sections : notice("Nothing recorded in that time", "Each request through cliff is added here.")}
-<small>Costs are the reported tokens at list prices. Figures marked ~ are estimates, with cache writes and re-reads charged to cliff.</small>`;
+<p class="quiet">${daysInWords(firstOfLast(days), firstOfLast(1))}</p>${advice(warnings)}
+${rows.length > 0 ? await Promise.all(sections) : notice("Nothing recorded in that time", "Each request through cliff is added here.")}
+<small>${METHOD} Read from ${printable(paths.join(" and "))}.</small>`;
 }
 
-function section(rows: readonly LedgerRow[], mode: Mode, days: number): Html {
-  const total = figuresOf(rows, mode);
-  const [onWith, onWithout] = mode === "live" ? ["", "~"] : ["~", ""];
-  const leftOut = total.unpriced + total.unreported;
-  const table = (by: "day" | "model") => {
-    const groups = [...Map.groupBy(rows, (row) => row[by])]
-      .map(([name, own]) => ({ name, ...figuresOf(own, mode) }))
-      .sort((a, b) => by === "day" ? b.name.localeCompare(a.name) : b.cost - a.cost);
-    return tableCard({
-      title: `By ${by}`,
-      heading: [
-        "",
-        `${onWith}with cliff`,
-        `${onWithout}without`,
-        "~saved",
-        "requests",
-        "cliffs",
-        "input",
-        "cached",
-      ],
-      rows: groups.map((it) => [
-        printable(it.name || "(none)", 60).replaceAll("-", "\u2011"),
-        ...[it.withCliff, it.without, it.saving].map((amount) => priced(it, amount)),
-        ...[it.requests, it.cliffs].map(whole),
-        brief(it.input),
-        percent(it.cacheRead, it.input),
-      ]),
-    });
-  };
+function advice(sentences: string[]): Html | false {
+  return sentences.length > 0 && html`<p class="card advice">${printable(sentences.join(" "))}</p>`;
+}
+
+/** `rows` are all in `mode`. */
+async function section(rows: readonly LedgerRow[], mode: Mode, days: number): Promise<Html> {
+  const total = totalOf(rows, mode);
+  const { withCliff, withoutCliff, saving, requests, cliffs, notSent, rereads } = figuresOf(
+    total,
+    mode,
+  );
+  const caveats = caveatsOf(total);
+  const notes = await priceNotesOf(rows);
+  if (caveats.length > 0) {
+    notes.unshift(`These costs are for ${[requests.phrase, ...caveats].join(", ")}.`);
+  }
+  const hasChart = days > 1 && moneyOf(total, mode) !== null;
   // deno-fmt-ignore
-  return html`${mode === "shadow" && html`<h2>Shadow mode: these requests were sent as they came</h2>`}${tiles(
-    ["With cliff", onWith + priced(total, total.withCliff), counted(total.requests, "request")],
-    ["Without cliff", onWithout + priced(total, total.without), "for the same work"],
-    [total.saving < 0 ? "Lost" : "Saved", `~${priced(total, Math.abs(total.saving))}`, percent(Math.abs(total.saving), total.without)],
-    ["Cliffs", whole(total.cliffs), counted(total.rereads, "re-read")],
-  )}
-${leftOut > 0 && html`<p class="card advice">The costs leave out ${counted(leftOut, "request")} with no known price or no reported usage.</p>`}
-<section class="card tall">${costChart(rows, mode, days)}</section>${table("model")}${table("day")}`;
+  return html`${mode === "shadow" && html`<h2>${SHADOW_HEADING}</h2>`}${tiles(...[withCliff, withoutCliff, saving, cliffs].map(tileOf))}
+<p class="quiet">${[requests.phrase, notSent.phrase, rereads.phrase, ...troubleIn(total)].join(" · ")}</p>${advice(notes)}
+${hasChart && html`<section class="card tall">${costChart(rows, mode, days)}</section>`}${table("model", rows, mode)}${table("day", rows, mode)}`;
+}
+
+function table(by: "day" | "model", rows: readonly LedgerRow[], mode: Mode): Html {
+  const labels = figuresOf(added(), mode);
+  const groups = totalsBy(by, rows, mode)
+    .sort(([a, first], [b, second]) =>
+      by === "day" ? b.localeCompare(a) : second.cost - first.cost
+    );
+  return tableCard({
+    title: `By ${by}`,
+    heading: ["", ...COLUMNS.map((column) => labels[column].label)],
+    rows: groups.map(([name, tally]) => {
+      const figures = figuresOf(tally, mode);
+      const unbroken = printable(name || "(none)", 60).replaceAll("-", "\u2011");
+      return [unbroken, ...COLUMNS.map((column) => figures[column].value)];
+    }),
+  });
 }
 
 /** From the first day with a request, but at least a week. */
 function costChart(rows: readonly LedgerRow[], mode: Mode, span: number): Html {
-  const byDay = Map.groupBy(rows, ({ day }) => day);
-  const all = Array.from({ length: span }, (_, at) => daysAgo(span - 1 - at));
+  const byDay = new Map(totalsBy("day", rows, mode));
+  const all = Array.from({ length: span }, (_, at) => firstOfLast(span - at));
   const days = all.slice(Math.max(0, Math.min(all.findIndex((day) => byDay.has(day)), span - 7)));
-  const figures = days.map((day) => figuresOf(byDay.get(day) ?? [], mode));
+  const money = days.map((day) => {
+    const tally = byDay.get(day);
+    return tally ? moneyOf(tally, mode) : { withCliff: 0, withoutCliff: 0 };
+  });
   const data: Costs = {
     kind: "costs",
     days,
-    withCliff: figures.map(({ withCliff }) => withCliff),
-    without: figures.map(({ without }) => without),
+    withCliff: money.map((it) => it && it.withCliff),
+    without: money.map((it) => it && it.withoutCliff),
   };
   return chart(mode, "Cost by day", data, legend({ without: "without cliff", with: "with cliff" }));
 }
