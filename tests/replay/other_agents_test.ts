@@ -196,6 +196,34 @@ Deno.test("opencode: a compaction that finished starts a conversation, with its 
   assert.deepEqual(session({ error: {} }).map(({ steps }) => steps.length), [3]);
 });
 
+const REWRITING = {
+  "opencode": (steps) =>
+    exported(times(steps, (n) => {
+      const state = { time: { compacted: START + (n / 2 + steps / 2) * 1000 } };
+      return step(n, "whole", { state });
+    })),
+  "Gemini CLI": (steps) =>
+    geminiLog(times(steps, (n) => {
+      const old = Math.floor(n / 2);
+      return [...logged(n, "whole"), { $patch: { id: `r${old}`, content: answer(old, "short") } }];
+    })),
+};
+
+for (const [name, log] of Object.entries(REWRITING)) {
+  Deno.test(`${name}: rewriting old results at every step leaves work in line with the length`, () => {
+    const { steps } = read(log(1000))[0];
+    let [length, visited] = [0, 0];
+    for (const { keep, added } of steps) {
+      // After a rewrite, a replay goes through the whole history.
+      visited += added.length + (keep < length ? keep : 0);
+      length = keep + added.length;
+    }
+    assert.ok(visited > 10 * steps.length && visited < 70 * steps.length, `${visited} messages`);
+    assert.ok(steps.some(({ lacksARewrite }) => lacksARewrite));
+    assert.ok(!read(log(30))[0].steps.some(({ lacksARewrite }) => lacksARewrite));
+  });
+}
+
 const large = (n) => filler(4000, `output ${n}`);
 
 Deno.test("each replays validly within its threshold, and keeps a later instruction", async () => {
@@ -212,7 +240,10 @@ Deno.test("each replays validly within its threshold, and keeps a later instruct
     times(30, (n) => [make(n, large(n)), n === 1 ? typed : []].flat());
   const files = [
     box.write("log", geminiLog(withRule(logged, user("rule", rule)))),
-    box.write("document", geminiDocument(withRule(finished, user("rule", rule)))),
+    box.write(
+      "document",
+      geminiDocument(withRule(finished, user("rule", rule))).replaceAll('"id": "g', '"id": "d'),
+    ),
     box.write("export", exported(withRule(step, said("rule", text(rule))))),
     box.write("body", JSON.stringify({ contents })),
     box.write("wrapped", JSON.stringify({ model: "gemini-2.5-pro", request: { contents } })),
@@ -291,8 +322,13 @@ Deno.test("an export reads the same however it was saved, or the message says wh
     `\uFEFF${whole.replaceAll("\n", "\r\n")}`,
     zlib.gzipSync(whole),
   ];
-  const results = await replayed(box, forms.map((form, n) => box.write(`form${n}`, form)));
-  assert.deepEqual(results.map((it) => [it.steps, it.peak_before]), forms.map(() => [3, 5000]));
+  const results = await Promise.all(
+    forms.map((form, n) => replayed(box, [box.write(`form${n}`, form)])),
+  );
+  assert.deepEqual(
+    results.flat().map((it) => [it.steps, it.peak_before]),
+    forms.map(() => [3, 5000]),
+  );
 
   const { code, stderr } = await box.cliff([
     "replay",

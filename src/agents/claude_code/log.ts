@@ -4,6 +4,7 @@ import { type JsonObject, object, string } from "../../base/wire/json.ts";
 import { anthropic } from "../../core/dialects/anthropic.ts";
 import { blocksOf } from "../../core/dialects/content.ts";
 import { BlockLog, type OpenMessage } from "../shared/block_log.ts";
+import { recordedUsage } from "../shared/recorded_usage.ts";
 import {
   folderIn,
   JSON_LINES,
@@ -129,13 +130,14 @@ class Session implements Reader {
     let reply = id ? this.#replies.get(id) : undefined;
     if (reply === "ended") return undefined;
     if (!reply) {
-      const step = log.request({ model: string(model), time: timeOf(line.timestamp) });
+      const step = log.request({ id, model: string(model), time: timeOf(line.timestamp) });
       this.#replies.set(id, reply = { step, message: { role: "assistant", content: [] } });
       replyIds.push(id);
       log.push(reply.message);
     }
     for (const block of blocksOf(content)) reply.message.content.push(block);
-    const reported = anthropic.usage(object(usage));
+    const { usage: reported, hasAbsurdCount } = recordedUsage(usage, anthropic.usage);
+    if (hasAbsurdCount) reply.step.hasAbsurdCount = true;
     if (reported && reported.output >= (reply.step.usage?.output ?? 0)) reply.step.usage = reported;
     return reply.message;
   }

@@ -12,8 +12,10 @@ import {
 } from "../../base/wire/json.ts";
 import { anthropic } from "../../core/dialects/anthropic.ts";
 import { blocksOf } from "../../core/dialects/content.ts";
+import type { Usage } from "../../core/dialects/dialect.ts";
 import { BlockLog } from "../shared/block_log.ts";
 import { instruction, type Mark, report, state, tagged } from "../shared/marks.ts";
+import { recordedUsage } from "../shared/recorded_usage.ts";
 import { folderIn, type LogFormat, type Recorded } from "../shared/transcript.ts";
 
 /** Cline sends no more of a text in a result than this many characters, though it saves it all. */
@@ -54,17 +56,21 @@ function read(record: JsonObject): BlockLog {
   return conversation.finish();
 }
 
-function recorded({ modelInfo, metrics, ts }: JsonObject): Recorded {
-  const { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = object(metrics);
+function recorded({ id, modelInfo, metrics, ts }: JsonObject): Recorded {
+  const model = string(object(modelInfo).id);
+  return { ...recordedUsage(metrics, usageOf), id: string(id), model, time: count(ts) };
+}
+
+function usageOf(counts: JsonObject): Usage | undefined {
+  const { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = counts;
   const cached = (count(cacheReadTokens) ?? 0) + (count(cacheWriteTokens) ?? 0);
   const input = count(inputTokens);
-  const usage = input === undefined ? undefined : anthropic.usage({
+  return input === undefined ? undefined : anthropic.usage({
     input_tokens: Math.max(0, input - cached),
     cache_read_input_tokens: cacheReadTokens,
     cache_creation_input_tokens: cacheWriteTokens,
     output_tokens: outputTokens,
   });
-  return { model: string(object(modelInfo).id), usage, time: count(ts) };
 }
 
 function asSent(block: JsonObject): JsonObject {

@@ -7,11 +7,14 @@ import type { Usage } from "../../core/dialects/dialect.ts";
 import { inclusiveUsage } from "../../core/dialects/openai.ts";
 import { responses } from "../../core/dialects/responses.ts";
 import { instruction } from "../shared/marks.ts";
+import { recordedUsage } from "../shared/recorded_usage.ts";
 import {
   folderIn,
   JSON_LINES,
   type LogFormat,
   type Reader,
+  type Recorded,
+  scalar,
   type Step,
   timeOf,
   Transcript,
@@ -27,18 +30,24 @@ export const log: LogFormat = {
   name: "Codex",
   folders() {
     const root = folderIn("CODEX_HOME") ?? home(".codex");
-    return [{ path: join(root, "sessions"), names: JSON_LINES }];
+    return ["sessions", "archived_sessions"]
+      .map((name) => ({ path: join(root, name), names: JSON_LINES }));
   },
   recognises: (line) => TYPES.includes(string(line.type)) && "payload" in line,
   isOwn: (line) => "type" in line && "payload" in line,
+  baseOf({ payload }) {
+    const { thread_id, end_ordinal_exclusive } = object(object(payload).history_base);
+    const [id, end] = [string(thread_id), count(end_ordinal_exclusive) ?? 0];
+    return id ? { id, includes: ({ ordinal }) => (count(ordinal) ?? 0) < end } : undefined;
+  },
   open: () => new Rollout(),
 };
 
 /** What matters in a line. */
 type Event =
-  | { kind: "item"; item: JsonObject; model: string; time: number | undefined }
+  | { kind: "item"; item: JsonObject; recorded: Recorded }
   | { kind: "carried"; item: JsonObject }
-  | { kind: "count"; usage: Usage | undefined }
+  | { kind: "count"; recorded: Recorded }
   | { kind: "typed"; words: string }
   | { kind: "rollback"; turns: number };
 
@@ -53,23 +62,28 @@ class Rollout implements Reader {
   #fixedTokens = 0;
   #model = "";
   #lastCount = "";
+  /** The session that its forks began with, and the turn. A fork copies both ids, but no times. */
+  #sessionId = "";
+  #turnId = "";
+  /** A subagent's lines before this one are its parent's. */
+  #firstOwnLine = 0;
 
-  add({ type, timestamp, payload: fields }: JsonObject): Transcript[] {
+  add({ type, timestamp, ordinal, payload: fields }: JsonObject): Transcript[] {
     const payload = object(fields);
     if (type === "compacted") return this.#restart(payload);
     if (type === "event_msg") this.#event(payload);
     else if (type === "response_item") {
-      this.#events.push({
-        kind: "item",
-        item: payload,
+      const recorded = {
+        id: this.#idOf(scalar(payload.call_id) || string(payload.encrypted_content).slice(-32)),
+        isCopy: (count(ordinal) ?? Infinity) < this.#firstOwnLine,
         model: this.#model,
         time: timeOf(timestamp),
-      });
-    } else if (type === "turn_context") this.#model = string(payload.model) || this.#model;
-    else if (type === "session_meta") {
-      const instructions = object(payload.base_instructions).text ?? payload.instructions;
-      this.#fixedTokens = textTokens(string(instructions));
-    }
+      };
+      this.#events.push({ kind: "item", item: payload, recorded });
+    } else if (type === "turn_context") {
+      this.#model = string(payload.model) || this.#model;
+      this.#turnId = string(payload.turn_id);
+    } else if (type === "session_meta") this.#begin(payload);
     return [];
   }
 
@@ -78,6 +92,22 @@ class Rollout implements Reader {
     for (const event of this.#events.splice(0)) conversation.add(event);
     conversation.transcript.fixedTokens = this.#fixedTokens;
     return [conversation.transcript];
+  }
+
+  /** A fork's own line is followed by a copy of its parent's, or else points to its parent's log. */
+  #begin(meta: JsonObject): void {
+    const instructions = object(meta.base_instructions).text ?? meta.instructions;
+    this.#fixedTokens = textTokens(string(instructions));
+    this.#sessionId = string(meta.forked_from_id) || string(meta.id);
+    this.#firstOwnLine ||= count(meta.subagent_history_start_ordinal) ?? 0;
+    if (!meta.history_base) return;
+    for (const event of this.#events) if (event.kind === "item") event.recorded.isCopy = true;
+  }
+
+  /** `detail` tells a request from the others in its turn. */
+  #idOf(detail: string): string | undefined {
+    const origin = this.#turnId || this.#sessionId;
+    return origin && detail ? `${origin} ${detail}` : undefined;
   }
 
   #event({ type, info, num_turns, message }: JsonObject): void {
@@ -97,14 +127,9 @@ class Rollout implements Reader {
     this.#lastCount = counted;
     // A step takes its first count, so one straight after it would only take up room.
     const previous = this.#events.at(-1);
-    if (previous?.kind === "count" && previous.usage) return;
-    const { input_tokens, cached_input_tokens, output_tokens } = object(last_token_usage);
-    const usage = inclusiveUsage(
-      input_tokens,
-      { cached_tokens: cached_input_tokens },
-      output_tokens,
-    );
-    this.#events.push({ kind: "count", usage });
+    if (previous?.kind === "count" && previous.recorded.usage) return;
+    const recorded = { ...recordedUsage(last_token_usage, usageOf), id: this.#idOf(counted) };
+    this.#events.push({ kind: "count", recorded });
   }
 
   #restart({ replacement_history, message }: JsonObject): Transcript[] {
@@ -113,6 +138,11 @@ class Rollout implements Reader {
     this.#events = history.map((item) => ({ kind: "carried", item }));
     return ended;
   }
+}
+
+function usageOf(counts: JsonObject): Usage | undefined {
+  const { input_tokens, cached_input_tokens: cached_tokens, output_tokens } = counts;
+  return inclusiveUsage(input_tokens, { cached_tokens }, output_tokens);
 }
 
 /** Turns the events between two compactions into requests. */
@@ -133,11 +163,11 @@ class Conversation {
   add(event: Event): void {
     switch (event.kind) {
       case "item":
-        return this.#item(event.item, event.model, event.time);
+        return this.#item(event.item, event.recorded);
       case "carried":
         return this.#push(event.item, undefined, false);
       case "count":
-        return this.#count(event.usage);
+        return this.#count(event.recorded);
       case "typed":
         return this.#userMessage(event.words);
       case "rollback":
@@ -145,12 +175,12 @@ class Conversation {
     }
   }
 
-  #item(item: JsonObject, model: string, time: number | undefined): void {
+  #item(item: JsonObject, recorded: Recorded): void {
     const { author } = responses.read(item);
     // One reply's calls can alternate with their outputs, but it never goes back to thinking or talking.
     const begins = this.#lastAuthor !== "model" && (!this.hasCounts || !item.call_id);
     if (author === "model" && (!this.#open || begins)) {
-      this.#open = this.transcript.request({ model, time });
+      this.#open = this.transcript.request(recorded);
       this.#announceable = [];
     }
     if (item.role === "user") this.#open = undefined;
@@ -181,9 +211,9 @@ class Conversation {
     this.transcript.mark(found.item, [instruction(words)]);
   }
 
-  #count(usage: Usage | undefined): void {
+  #count(recorded: Recorded): void {
     const step = this.#open ?? this.transcript.steps.at(-1);
-    if (step) step.usage ??= usage;
+    if (step && !step.usage) Object.assign(step, recorded);
     this.#open = undefined;
   }
 

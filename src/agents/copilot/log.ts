@@ -7,7 +7,15 @@ import { count, type JsonObject, object, objects, string } from "../../base/wire
 import { chat } from "../../core/dialects/chat.ts";
 import type { Usage } from "../../core/dialects/dialect.ts";
 import { instruction, type Mark, report, state, tagged } from "../shared/marks.ts";
-import { folderIn, type LogFormat, type Reader, timeOf, Transcript } from "../shared/transcript.ts";
+import { recordedUsage } from "../shared/recorded_usage.ts";
+import {
+  folderIn,
+  type LogFormat,
+  type Reader,
+  type Recorded,
+  timeOf,
+  Transcript,
+} from "../shared/transcript.ts";
 
 /** Beside a log it keeps copies of files, for a rewind. */
 const SNAPSHOT = /rewind-file-snapshots\/.+$/;
@@ -57,7 +65,7 @@ class Session implements Reader {
 /** One agent's conversation. */
 class Thread {
   #transcript: Transcript;
-  #usage: Usage | undefined;
+  #reported: Recorded = {};
   #toolNames = new Map<unknown, string>();
   /** User messages, which wait until the results of a reply's calls are in. */
   #waiting: { content: string; marks: Mark[] }[] = [];
@@ -82,7 +90,7 @@ class Thread {
       case "skill.context_delivered_ref":
         return this.#addSkill(data);
       case "session.usage_record":
-        this.#usage = usageIn(object(data.usage));
+        this.#reported = recordedUsage(data.usage, usageIn);
         return;
       case "assistant.message":
         return this.#addReply(data, timeOf(timestamp));
@@ -113,11 +121,19 @@ class Thread {
     this.tell(string(prefix) + text + string(suffix), [mark]);
   }
 
-  #addReply({ model, content, reasoningText, toolRequests }: JsonObject, time?: number): void {
+  #addReply(data: JsonObject, time?: number): void {
+    const { messageId, model, content, reasoningText, toolRequests } = data;
     this.#addWaiting();
     // A reply with no model is the client's own call for a background task's result.
-    if (model) this.#transcript.request({ model: string(model), usage: this.#usage, time });
-    this.#usage = undefined;
+    if (model) {
+      this.#transcript.request({
+        ...this.#reported,
+        id: string(messageId),
+        model: string(model),
+        time,
+      });
+    }
+    this.#reported = {};
     const calls = objects(toolRequests).map(({ toolCallId: id, name, arguments: input }) => {
       this.#toolNames.set(id, string(name));
       const named = typeof input === "string" ? { text: input } : input ?? {};

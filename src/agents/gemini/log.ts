@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { home, namesIn } from "../../base/system/paths.ts";
 import { isObject, type JsonObject, object, objects, string } from "../../base/wire/json.ts";
+import { RewritePace } from "../shared/rewrite_pace.ts";
 import { folderIn, type LogFormat, type Reader, type Transcript } from "../shared/transcript.ts";
 import { holdsResults, isSummary, partsOf, type SavedRequest, transcriptOf } from "./log_turns.ts";
 
@@ -39,6 +40,9 @@ class Session implements Reader {
   #byId = new Map<unknown, JsonObject>();
   /** How many at its start are as the last request had them. */
   #unchanged = 0;
+  /** New versions of messages, by id, that the list has yet to take. */
+  #rewritten = new Map<unknown, JsonObject>();
+  #pace = new RewritePace();
   #requests: SavedRequest[] = [];
   #ended: Transcript[] = [];
 
@@ -74,8 +78,11 @@ class Session implements Reader {
   }
 
   #request(reply: JsonObject): void {
-    const keep = this.#unchanged;
-    this.#requests.push({ keep, added: this.#messages.slice(keep), reply });
+    if (this.#pace.allows(this.#rewritten.size > 0, this.#messages.length)) {
+      this.#become(this.#messages);
+    }
+    const [keep, lacksARewrite] = [this.#unchanged, this.#rewritten.size > 0];
+    this.#requests.push({ keep, added: this.#messages.slice(keep), reply, lacksARewrite });
     this.#unchanged = this.#messages.length;
   }
 
@@ -87,25 +94,23 @@ class Session implements Reader {
 
   #patch(patch: JsonObject): void {
     const updates = "id" in patch ? [patch] : objects(patch.updates);
-    const rewritten = this.#rewrittenBy(updates);
+    this.#update(updates);
     const removed = new Set(listIn(patch.removeIds));
     // Messages that the order does not name stay in front.
     const ranks = new Map(listIn(patch.orderIds).map((id, rank) => [id, rank]));
-    if (rewritten.size + removed.size + ranks.size === 0) return;
+    if (removed.size + ranks.size === 0) return;
     this.#become(
       this.#messages.filter(({ id }) => !removed.has(id))
-        .map((message) => rewritten.get(message.id) ?? message)
         .sort((a, b) => (ranks.get(a.id) ?? -1) - (ranks.get(b.id) ?? -1)),
     );
   }
 
   #setAll(messages: JsonObject[]): void {
-    const rewritten = this.#rewrittenBy(messages);
-    this.#become(messages.map((it) => rewritten.get(it.id) ?? this.#byId.get(it.id) ?? it));
+    this.#update(messages);
+    this.#become(messages.map((it) => this.#byId.get(it.id) ?? it));
   }
 
-  /** The messages that these updates replace, by id. */
-  #rewrittenBy(updates: readonly JsonObject[]): Map<unknown, JsonObject> {
+  #update(updates: readonly JsonObject[]): void {
     const changes = updates.flatMap(({ id, content }) => {
       const known = this.#byId.get(id);
       return known && content ? [{ known, updated: { ...known, content } }] : [];
@@ -113,17 +118,20 @@ class Session implements Reader {
     // A subagent's compaction writes a whole new history over the old ids.
     if (changes.some(({ known, updated }) => isSummary(updated) && !isSummary(known))) {
       this.#endConversation();
-      return new Map(changes.map(({ known, updated }) => [known.id, retyped(updated)]));
+      for (const { known, updated } of changes) this.#rewritten.set(known.id, retyped(updated));
+      return this.#become(this.#messages);
     }
     // Results get shortened, and user messages merged. A reply's update only restates it.
-    return new Map(
-      changes.filter(({ known, updated }) =>
-        known.type === "user" && !isDeepStrictEqual(known.content, updated.content)
-      ).map(({ known, updated }) => [known.id, updated]),
-    );
+    for (const { known, updated } of changes.filter(({ known }) => known.type === "user")) {
+      if (isDeepStrictEqual(known.content, updated.content)) this.#rewritten.delete(known.id);
+      else this.#rewritten.set(known.id, updated);
+    }
   }
 
-  #become(messages: JsonObject[]): void {
+  /** Takes this list, with the newest version of each message. */
+  #become(list: readonly JsonObject[]): void {
+    const messages = list.map((message) => this.#rewritten.get(message.id) ?? message);
+    this.#rewritten.clear();
     const differsAt = this.#messages.findIndex((message, at) => message !== messages[at]);
     const shared = differsAt < 0 ? this.#messages.length : differsAt;
     // Without its first reply, as after a compaction, it is another conversation.

@@ -4,6 +4,7 @@ import { count, isObject, type JsonObject, object, objects, string } from "../..
 import type { Usage } from "../../core/dialects/dialect.ts";
 import { gemini } from "../../core/dialects/gemini.ts";
 import { instruction, type Mark, report, state, tagged, todoList } from "../shared/marks.ts";
+import { recordedUsage } from "../shared/recorded_usage.ts";
 import { timeOf, Transcript } from "../shared/transcript.ts";
 
 /** One request: the first `keep` saved messages of the one before, and then `added`. */
@@ -11,6 +12,7 @@ export interface SavedRequest {
   keep: number;
   added: JsonObject[];
   reply: JsonObject;
+  lacksARewrite: boolean;
 }
 
 type Turn = { role: "user" | "model"; parts: JsonObject[] };
@@ -26,15 +28,20 @@ export function transcriptOf(requests: readonly SavedRequest[], unsent: JsonObje
   const history: JsonObject[] = [];
   // Saved messages and turns are not one to one, except that both break at each request.
   const breaks: { saved: number; turns: number }[] = [];
-  for (const { keep, added, reply } of requests) {
+  for (const { keep, added, reply, lacksARewrite } of requests) {
     history.length = keep;
     for (const message of added) history.push(message);
     while ((breaks.at(-1)?.saved ?? 0) > keep) breaks.pop();
     const { saved, turns } = breaks.at(-1) ?? { saved: 0, turns: 0 };
     transcript.rewind(turns);
     addTurns(transcript, history.slice(saved));
-    const time = timeOf(reply.timestamp);
-    transcript.request({ model: string(reply.model), usage: usageOf(reply.tokens), time });
+    transcript.request({
+      ...recordedUsage(reply.tokens, usageOf),
+      id: string(reply.id),
+      model: string(reply.model),
+      time: timeOf(reply.timestamp),
+      lacksARewrite,
+    });
     breaks.push({ saved: history.length, turns: transcript.messages.length });
   }
   addTurns(transcript, unsent);
@@ -143,8 +150,7 @@ function marksOfResult(part: JsonObject, calls: ReadonlyMap<unknown, JsonObject>
 }
 
 /** Its `input` includes what was cached. Thoughts are billed as output. */
-function usageOf(reported: unknown): Usage | undefined {
-  const tokens = object(reported);
+function usageOf(tokens: JsonObject): Usage | undefined {
   const input = count(tokens.input);
   if (!input) return undefined;
   const output = (count(tokens.output) ?? 0) + (count(tokens.thoughts) ?? 0);

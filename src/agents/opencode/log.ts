@@ -5,6 +5,8 @@ import { count, type JsonObject, object, objects, string } from "../../base/wire
 import { chat } from "../../core/dialects/chat.ts";
 import type { Usage } from "../../core/dialects/dialect.ts";
 import { instruction, type Mark, report, state, tagged, todoList } from "../shared/marks.ts";
+import { recordedUsage } from "../shared/recorded_usage.ts";
+import { RewritePace } from "../shared/rewrite_pace.ts";
 import { type LogFormat, type Recorded, type Step, Transcript } from "../shared/transcript.ts";
 
 /** Parts that opencode sends as fixed words. */
@@ -23,7 +25,10 @@ const CLEARED = "[Old tool result content cleared]";
 
 /** A conversation whose old results opencode clears, each at the time that the export gives. */
 class PrunedTranscript extends Transcript {
+  /** The results that are still whole, the next to be cleared last. */
   #toClear: { at: number; time: number }[] = [];
+  #due: number[] = [];
+  #pace = new RewritePace();
 
   constructor() {
     super(chat);
@@ -31,20 +36,26 @@ class PrunedTranscript extends Transcript {
 
   /** Notes that its newest message is a result that was cleared at `time`. */
   clearsAt(time: number): void {
-    this.#toClear.push({ at: this.messages.length - 1, time });
+    const place = this.#toClear.findLastIndex((other) => other.time >= time) + 1;
+    this.#toClear.splice(place, 0, { at: this.messages.length - 1, time });
   }
 
   override request(recorded: Recorded = {}, replied = true): Step {
     const now = recorded.time ?? 0;
-    const due = new Set(this.#toClear.filter(({ time }) => time <= now).map(({ at }) => at));
-    this.#toClear = this.#toClear.filter(({ at }) => !due.has(at));
+    const stillWhole = this.#toClear.findLastIndex(({ time }) => time > now) + 1;
+    for (const { at } of this.#toClear.splice(stillWhole)) this.#due.push(at);
+    if (this.#pace.allows(this.#due.length > 0, this.messages.length)) this.#clear();
+    return super.request({ ...recorded, lacksARewrite: this.#due.length > 0 }, replied);
+  }
+
+  #clear(): void {
+    const due = new Set(this.#due.splice(0).sort((a, b) => a - b));
     const [first = this.messages.length] = due;
     const resent = this.messages.slice(first);
     this.rewind(first);
     for (const it of resent) {
       this.messages.push(due.has(this.messages.length) ? { ...it, content: CLEARED } : it);
     }
-    return super.request(recorded, replied);
   }
 }
 
@@ -98,11 +109,14 @@ function add(transcript: PrunedTranscript, { info, parts }: Exported, isNew: boo
   const steps = stepsIn(parts);
   for (const step of steps) {
     const ending = step.find(({ type }) => type === "step-finish");
-    const usage = usageOf(ending?.tokens ?? (steps.length === 1 ? info.tokens : undefined));
+    const tokens = ending?.tokens ?? (steps.length === 1 ? info.tokens : undefined);
+    const reported = recordedUsage(tokens, usageOf);
     const hasReply = step.some(({ type }) => type === "text" || type === "tool");
-    if (isNew && (hasReply || usage)) {
+    if (isNew && (hasReply || reported.usage)) {
       const time = count(object(info.time).created);
-      transcript.request({ model: string(info.modelID), usage, time });
+      // A fork gives its messages new ids, and keeps their times and the ids of their calls.
+      const id = time ? `${time} ${step.map(({ callID }) => string(callID)).join("")}` : undefined;
+      transcript.request({ ...reported, id, model: string(info.modelID), time });
     }
     // Of the replies that failed, opencode sends back only those that the user stopped.
     const isSentBack = !info.error || object(info.error).name === "MessageAbortedError";
@@ -183,8 +197,7 @@ function marksOf(tool: unknown, input: JsonObject, output: string): Mark[] {
 }
 
 /** Its `input` leaves out the cache. Only some versions' `output` includes the reasoning. */
-function usageOf(reported: unknown): Usage | undefined {
-  const tokens = object(reported);
+function usageOf(tokens: JsonObject): Usage | undefined {
   const cacheRead = count(object(tokens.cache).read) ?? 0;
   const cacheWrite = count(object(tokens.cache).write) ?? 0;
   const input = (count(tokens.input) ?? 0) + cacheRead + cacheWrite;

@@ -3,8 +3,10 @@ import { home } from "../../base/system/paths.ts";
 import { count, type JsonObject, object, string } from "../../base/wire/json.ts";
 import { anthropic } from "../../core/dialects/anthropic.ts";
 import { blocksOf } from "../../core/dialects/content.ts";
+import type { Usage } from "../../core/dialects/dialect.ts";
 import { BlockLog, type OpenMessage } from "../shared/block_log.ts";
 import { instruction, textsOf } from "../shared/marks.ts";
+import { recordedUsage } from "../shared/recorded_usage.ts";
 import {
   folderIn,
   JSON_LINES,
@@ -59,9 +61,7 @@ class Session implements Reader {
     if (line.type === "message") {
       const message = object(line.message);
       if (message.role === "user" && last) this.#log.rewindTo(last);
-      if (message.role === "assistant") {
-        this.#log.request({ ...recorded(message), time: timeOf(line.timestamp) });
-      }
+      if (message.role === "assistant") this.#request(line, message);
       last = add(this.#log, message) ?? last;
     }
     this.#lastMessageAt.set(line.id, last);
@@ -71,6 +71,15 @@ class Session implements Reader {
 
   end(): BlockLog[] {
     return [this.#log.finish()];
+  }
+
+  #request(line: JsonObject, { model, usage, stopReason, timestamp }: JsonObject): void {
+    const reported = recordedUsage(usage, usageOf);
+    // pi logs every attempt that the provider refused, and those cost nothing.
+    if (stopReason === "error" && !reported.usage?.input && !reported.hasAbsurdCount) return;
+    // The oldest logs have no ids.
+    const id = scalar(line.id) + scalar(timestamp || undefined);
+    this.#log.request({ ...reported, id, model: string(model), time: timeOf(line.timestamp) });
   }
 
   #restart({ summary, firstKeptEntryIndex, firstKeptEntryId }: JsonObject): BlockLog[] {
@@ -138,13 +147,11 @@ function block(part: JsonObject): JsonObject {
   return type === "image" ? { type, source: { type: "base64", data } } : part;
 }
 
-function recorded({ model, usage: reported }: JsonObject) {
-  const { input, cacheRead, cacheWrite, output } = object(reported);
-  const usage = anthropic.usage({
+function usageOf({ input, cacheRead, cacheWrite, output }: JsonObject): Usage | undefined {
+  return anthropic.usage({
     input_tokens: input,
     cache_read_input_tokens: cacheRead,
     cache_creation_input_tokens: cacheWrite,
     output_tokens: output,
   });
-  return { model: string(model), usage };
 }

@@ -7,6 +7,7 @@ import { type JsonObject, object, objects, string } from "../../base/wire/json.t
 import { chat } from "../../core/dialects/chat.ts";
 import { gemini } from "../../core/dialects/gemini.ts";
 import { type Mark, marksByRole, report, state, todoList } from "../shared/marks.ts";
+import { recordedUsage } from "../shared/recorded_usage.ts";
 import {
   folderIn,
   JSON_LINES,
@@ -79,8 +80,13 @@ class Session implements Reader {
       return;
     }
     // Its count of output already includes the thoughts.
-    const usage = gemini.usage({ ...object(line.usageMetadata), thoughtsTokenCount: 0 });
-    this.#transcript.request({ model: string(line.model), usage, time: timeOf(line.timestamp) });
+    const counts = { ...object(line.usageMetadata), thoughtsTokenCount: 0 };
+    this.#transcript.request({
+      ...recordedUsage(counts, gemini.usage),
+      id: string(line.uuid),
+      model: string(line.model),
+      time: timeOf(line.timestamp),
+    });
     this.#addReply(parts);
   }
 

@@ -6,8 +6,16 @@ import type { Mark } from "./marks.ts";
 
 /** What a recording says about one request. */
 export interface Recorded {
+  /** With its size, this tells it from other requests. A fork's copy of it has the same. */
+  id?: string;
+  /** It was made in another session, and counts there. Here it only leads up to later ones. */
+  isCopy?: boolean;
   model?: string;
   usage?: Usage;
+  /** Its usage was left out, since no provider can have reported it. */
+  hasAbsurdCount?: boolean;
+  /** It still holds results that the client had shortened by then. */
+  lacksARewrite?: boolean;
   /** Epoch milliseconds. */
   time?: number;
   /** The calibration that a live proxy used for it. */
@@ -120,7 +128,16 @@ export interface DocumentFormat extends Format {
 export interface LogFormat extends Format {
   /** Whether the client wrote this line. Its kinds of bookkeeping grow with every release. */
   isOwn(line: JsonObject): boolean;
+  /** The part of another log that a log with this first line goes on from. */
+  baseOf?(first: JsonObject): Base | undefined;
   open(): Reader;
+}
+
+/** The opening lines of a log. */
+export interface Base {
+  /** How the name of its file ends, before the extension. */
+  id: string;
+  includes(line: JsonObject): boolean;
 }
 
 /** Takes a file's records in order, and keeps no conversation once it has handed it over. */

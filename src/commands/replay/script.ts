@@ -43,6 +43,8 @@ export interface ScriptStep extends Omit<Step, "added" | "scale" | "model" | "ti
   scale: number;
   /** The whole history's estimate, from what the transcript holds. */
   estimate: number;
+  /** No tokenizer makes its recorded size of its text, so the log differs from what was sent. */
+  isUnlikeItsText?: boolean;
   /** Recorded, or else estimated from the reply. */
   outputTokens: number;
 }
@@ -52,6 +54,8 @@ export interface Script {
   settings: RuleSettings;
   rows: Rows;
   steps: ScriptStep[];
+  /** Its requests are sized by the usage recorded for them. */
+  isCalibrated: boolean;
   sourceOf(entry: Entry | undefined): Source;
   /** Estimated tokens before the messages, including what the transcript leaves out. */
   fixedTokens: number;
@@ -115,7 +119,9 @@ export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: 
       earlier = new Lookback(history);
     }
     const previous = steps.at(-1);
+    const sharesBefore = { ...shares };
     const added = step.added.map(add);
+    if (step.isCopy) Object.assign(shares, sharesBefore);
     finish(previous, added);
     steps.push({
       ...step,
@@ -136,6 +142,7 @@ export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: 
     settings,
     rows,
     steps,
+    isCalibrated: calibrate,
     sourceOf,
     fixedTokens,
     shares,
@@ -189,7 +196,11 @@ function fitToUsage(steps: readonly ScriptStep[]): number {
   const unrecorded = Math.max(0, size(first) / growth - first.estimate);
   let scale = growth;
   for (const step of steps) {
-    step.scale = scale = scaleFrom(size(step), step.estimate + unrecorded) ?? scale;
+    const estimate = step.estimate + unrecorded;
+    const isReported = size(step) > 0 && estimate > 0;
+    if (isReported) scale = size(step) / estimate;
+    step.scale = scale;
+    step.isUnlikeItsText = isReported && scaleFrom(size(step), estimate) === undefined;
   }
   return unrecorded;
 }

@@ -1,3 +1,4 @@
+import { recordedUsage } from "../../agents/shared/recorded_usage.ts";
 import { type DocumentFormat, timeOf, Transcript } from "../../agents/shared/transcript.ts";
 import { type JsonObject, object, objects, string } from "../../base/wire/json.ts";
 import { chat } from "../../core/dialects/chat.ts";
@@ -22,10 +23,12 @@ export const atif: DocumentFormat = {
 };
 
 function addReply(transcript: Transcript, step: JsonObject, agentModel: unknown): void {
-  const metrics = object(step.metrics);
   transcript.request({
     model: string(step.model_name ?? agentModel),
-    usage: inclusiveUsage(metrics.prompt_tokens, metrics, metrics.completion_tokens),
+    ...recordedUsage(
+      step.metrics,
+      (it) => inclusiveUsage(it.prompt_tokens, it, it.completion_tokens),
+    ),
     time: timeOf(step.timestamp),
   });
   const calls = objects(step.tool_calls).map((call, index) => ({

@@ -3,6 +3,7 @@ import type { Transcript } from "../../agents/shared/transcript.ts";
 import { causeOf } from "../../base/system/errors.ts";
 import { namesIn, statOf } from "../../base/system/paths.ts";
 import { counted } from "../../base/terminal/format.ts";
+import { Ancestry, CountedRequests } from "./forks.ts";
 import { FORMATS, KNOWN_FORMATS, RecordingReader } from "./mod.ts";
 import { continueThread } from "./request.ts";
 import { unpacked } from "./unpack.ts";
@@ -24,6 +25,8 @@ export interface Found {
   transcript: Transcript;
 }
 
+/** A folder of old logs can give hundreds. */
+const MOST_WARNINGS = 5;
 const TRANSCRIPT_NAME = /\.(?:jsonl?|traj)(?:\.gz|\.zst)?$/i;
 
 /** The files named, and those in the folders named. With none, those in the agents' own folders. */
@@ -61,15 +64,21 @@ export async function* conversationsIn(
   report: Report,
 ): AsyncGenerator<Found> {
   const threads = new Map<string, Found>();
+  const requests = new CountedRequests();
+  const ancestry = new Ancestry(inputs.map(({ path }) => path), filesIn);
+  let warnings = 0;
+  const warn = (text: string) => {
+    if (++warnings <= MOST_WARNINGS) report.warn(text);
+  };
   for (const [done, input] of inputs.entries()) {
     report.progress(done);
     try {
-      for await (const found of conversationsInFile(input, report)) {
+      for await (const found of conversationsInFile(input, ancestry, { ...report, warn })) {
         const { transcript } = found;
         const earlier = threads.get(transcript.thread ?? "");
         if (earlier) continueThread(earlier.transcript, transcript);
         else if (transcript.thread) threads.set(transcript.thread, found);
-        else yield found;
+        else if (requests.admit(transcript)) yield found;
       }
     } catch (error) {
       const cause = causeOf(error);
@@ -77,11 +86,16 @@ export async function* conversationsIn(
       report.fail(cause.startsWith(opening) ? cause : opening + cause);
     }
   }
+  if (warnings > MOST_WARNINGS) {
+    const more = counted(warnings - MOST_WARNINGS, "more warning");
+    report.warn(`left out ${more} about files; name fewer files to see them`);
+  }
   yield* threads.values();
 }
 
 async function* conversationsInFile(
   { path, expected }: Input,
+  ancestry: Ancestry,
   report: Report,
 ): AsyncGenerator<Found> {
   const reader = new RecordingReader();
@@ -93,6 +107,11 @@ async function* conversationsInFile(
     skippedLines: reader.broken + reader.unknown,
     transcript,
   });
+  const miss = (id: string) =>
+    report.warn(
+      `${path} goes on from session ${id}, whose log was not found, so that history cannot be cut`,
+    );
+  for await (const line of ancestry.linesBefore(path, miss)) reader.inherit(line);
   for await (const chunk of unpacked(path)) {
     for (const transcript of reader.add(chunk)) {
       count++;

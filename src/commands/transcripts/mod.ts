@@ -12,7 +12,8 @@ import { RecordReader } from "./records.ts";
 import { debugDump, requestBody } from "./request.ts";
 import { miniSweAgent, sweAgent } from "./scaffolds.ts";
 
-const LOGS = AGENTS.flatMap(({ log }) => log ?? []);
+/** The agents' own formats. */
+export const LOGS: readonly LogFormat[] = AGENTS.flatMap(({ log }) => log ?? []);
 
 /** Every format that is read. Their order does not matter. */
 export const FORMATS: readonly (LogFormat | DocumentFormat)[] = [
@@ -58,6 +59,13 @@ export class RecordingReader {
   /** Why the file could not be read, if the cause is not its format. */
   get flaw(): string | undefined {
     return this.#records.flaw;
+  }
+
+  /** Takes a line of the log that this file goes on from. What ends there is none of this file's. */
+  inherit(record: JsonObject): void {
+    const { unknown } = this;
+    this.#read(record);
+    this.unknown = unknown;
   }
 
   /** The conversations that end in this piece. */

@@ -59,8 +59,11 @@ export const debugDump: DocumentFormat = {
       guessDialect(messages, dump);
     const time = count(dump.t) && Number(dump.t) * 1000;
     const [scale, fixedTokens] = [unquoted(dump.scale ?? 1), unquoted(dump.fixed_tokens ?? 0)];
-    const isPossible = scale > 0 && scale <= MOST_SCALE && fixedTokens >= 0 && fixedTokens <= MOST_TOKENS;
-    const sizing = isPossible ? { scale: dump.scale ? scale : undefined } : { hasAbsurdCount: true };
+    const isPossible = scale > 0 && scale <= MOST_SCALE && fixedTokens >= 0 &&
+      fixedTokens <= MOST_TOKENS;
+    const sizing = isPossible
+      ? { scale: dump.scale ? scale : undefined }
+      : { hasAbsurdCount: true };
     const recorded = { ...sizing, model: string(dump.model), time };
     const task = new Canonical(messages.find(({ role }) => role === "user")).text;
     return Object.assign(unfolded(dialect, messages, recorded, true), {

@@ -1,6 +1,7 @@
 // Two benchmark scaffolds that save a list of chat messages with notes of their own on each.
 
 import { join } from "node:path";
+import { recordedUsage } from "../../agents/shared/recorded_usage.ts";
 import {
   type DocumentFormat,
   folderIn,
@@ -32,7 +33,7 @@ export const miniSweAgent: DocumentFormat = {
     fromChat(objects(messages), skip, (message) => {
       const { model, usage } = object(object(message.extra).response);
       const configured = object(object(object(info).config).model).model_name;
-      return { model: string(model ?? configured), usage: chat.usage(object(usage)) };
+      return { model: string(model ?? configured), ...recordedUsage(usage, chat.usage) };
     }),
 };
 
