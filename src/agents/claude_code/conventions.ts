@@ -471,7 +471,12 @@ export const conventions: Conventions = {
     /^(?:CRITICAL: Respond with TEXT ONLY|Your task is to create a detailed summary of the conversation)/,
   ],
   tools: TOOLS,
-  mcp: { name: /^mcp__(.+?)(?:__(.*))?$/, turnOff: (server) => `/mcp disable ${server}` },
+  ownSummary: /^This session is being continued from a previous conversation/,
+  mcp: {
+    name: /^mcp__(.+?)(?:__(.*))?$/,
+    deferred: /^(mcp__[\w-]+)$/gm,
+    turnOff: (server) => `/mcp disable ${server}`,
+  },
   notRun:
     /^(?:<tool_use_error>|The user doesn't want to|Permission (?:for|to) [^\n]{0,2000} denied|Claude requested permissions|PreToolUse:\S{1,200} hook|Hook PreToolUse:)/,
   housekeeping: {

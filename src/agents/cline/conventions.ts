@@ -139,7 +139,8 @@ export const conventions: Conventions = {
     // The command line's form. The extensions name the server in an argument of `use_mcp_tool`.
     name: /^(.+?)__(.+)$/,
     isLoose: true,
-    turnOff: (server) => `"disabled": true for "${server}" in cline_mcp_settings.json`,
+    turnOff: (server) =>
+      `set "disabled": true for ${JSON.stringify(server)} in cline_mcp_settings.json`,
   },
   said: callsInText,
   notRun: /^(?:The user denied|\{"status":"denied")/,

@@ -1,6 +1,7 @@
 // Codex sends its state as differences from a baseline, each in a text block of its own. Its newer
 // models call most tools from a script, and its older ones call them directly.
 
+import { shellWord } from "../../base/system/quote.ts";
 import { type JsonObject, object, parseEmbedded, string } from "../../base/wire/json.ts";
 import type { Conventions, NoteKind, Tool } from "../../core/conventions/contract.ts";
 import { delegates, instructs, looksUp, mayWrite } from "../../core/conventions/file_calls.ts";
@@ -284,7 +285,8 @@ export const conventions: Conventions = {
   mcp: {
     // The server is a namespace. Older versions put it in the tool's name, in the same form.
     name: /^mcp__(.+?)(?:__(.*))?$/,
-    turnOff: (server) => `enabled = false under [mcp_servers.${server}] in config.toml`,
+    deferred: /^- (mcp__\w+)(?::|$)/gm,
+    turnOff: (server) => `codex -c ${shellWord(`mcp_servers.${server}.enabled=false`)}`,
   },
   attaching: {
     captionAbove: /^<(?:image|audio)(?: name=\[[^\]\n]{1,100}\](?: path="?([^"\n]{1,900})"?)?)?>$/,

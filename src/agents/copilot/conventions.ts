@@ -1,5 +1,6 @@
 // GitHub Copilot CLI. Its notes are user messages, or share one with the user's words.
 
+import { shellWord } from "../../base/system/quote.ts";
 import { string } from "../../base/wire/json.ts";
 import type { Conventions } from "../../core/conventions/contract.ts";
 import { delegatesUnless, instructs, looksUp } from "../../core/conventions/file_calls.ts";
@@ -43,10 +44,10 @@ export const conventions: Conventions = {
   startsIn: /^\* Current working directory: (.{1,1000})$/m,
   sideRequests: [/^Please create a detailed summary of the conversation so far\. The history is/],
   mcp: {
-    // Either name may have a hyphen too. A server's more often does.
     name: /^(.+)-([^-]+)$/,
     isLoose: true,
-    turnOff: (server) => `copilot --disable-mcp-server ${server}`,
+    joiner: "-",
+    turnOff: (server) => `copilot --disable-mcp-server ${shellWord(server)}`,
   },
   wrappers: [
     "current_datetime",

@@ -1,6 +1,7 @@
 // Gemini CLI adds its notes as parts of their own in a user turn, and a folder's rules to the end of
 // a result. Qwen Code began as a fork of it, and shares some of its tools.
 
+import { shellWord } from "../../base/system/quote.ts";
 import { string } from "../../base/wire/json.ts";
 import type { Conventions } from "../../core/conventions/contract.ts";
 import { delegatesUnless, looksUp } from "../../core/conventions/file_calls.ts";
@@ -40,7 +41,12 @@ export const conventions: Conventions = {
     /^(?:Generate a new <state_snapshot> based on|A previous <state_snapshot> exists in the history)/,
     /^Critically evaluate the <state_snapshot> you just generated/,
   ],
-  mcp: { name: /^mcp_([^_]+)_(.+)$/, turnOff: (server) => `gemini mcp disable ${server}` },
+  mcp: {
+    name: /^mcp_([^_]+)_(.+)$/,
+    joiner: "_",
+    declared: /^The following are instructions provided by the tool server '(.+)':$/gm,
+    turnOff: (server) => `gemini mcp disable ${shellWord(server)}`,
+  },
   notes: [
     {
       opens: /^<session_context>\nThis is the Gemini CLI\./,

@@ -164,11 +164,14 @@ export const conventions: Conventions = {
       answered: taskState,
     },
   ],
+  ownSummary: /^What did we do so far\?$/,
   mcp: {
-    // Nothing marks where a server's name ends, so one with `_` in it is known by its first word.
     name: /^(?!plan_(?:enter|exit)$|(?:list|read)_mcp_)([^_]+)_(.+)$/,
     isLoose: true,
-    turnOff: (server) => `"enabled": false for "${server}" under "mcp" in opencode.json`,
+    joiner: "_",
+    declared: /^ {2}<server name="(.+)">$/gm,
+    turnOff: (server) =>
+      `set "enabled": false for ${JSON.stringify(server)} under "mcp" in opencode.json`,
   },
   notRun: /^(?:Error: )?The user (?:rejected permission|has specified a rule)/,
   attaching: { toolMedia: /^Attached (?:media|image\(s\)) from tool result:$/ },

@@ -28,8 +28,9 @@ export const conventions: Conventions = {
   },
   wrappers: [],
   mcp: {
-    name: /^mcp__(.+?)__(.+)$/,
-    turnOff: (server) => `"enabled": false for "${server}" in mcp.json`,
+    name: /^mcp__(.+?)(?:__(.+))?$/,
+    deferred: /^- (mcp__\w+) \((?:codemode|tool_search)\)/gm,
+    turnOff: (server) => `type /mcp, select ${JSON.stringify(server)} and disable it`,
   },
   leavesThreadOn: "thread_unsupported_request",
   startsIn:

@@ -40,7 +40,9 @@ const RULE = /^--- Rule from: ([^\n]{1,500}) ---$/m;
 export const conventions: Conventions = {
   identity: {
     name: "Qwen Code",
-    userAgent: /^QwenCode\//,
+    // Behind a base URL for Anthropic it borrows Claude Code's name, but gives its own version.
+    // Claude Code went from 0.2 to 1.0.
+    userAgent: /^(?:QwenCode\/|claude-cli\/0\.\d\d+\.)/,
     introduction: /^You are Qwen Code/,
     folder: pathAfter("I'm currently working in the directory: "),
   },
@@ -48,7 +50,8 @@ export const conventions: Conventions = {
   sideRequests: [/^First, reason in your <analysis> block\. Then, produce the <state_snapshot>/],
   mcp: {
     name: /^mcp__(.+?)__(.+)$/,
-    turnOff: (server) => `"${server}" in mcp.excluded in settings.json`,
+    deferred: /^- "(mcp__[^"\n]+)"/gm,
+    turnOff: (server) => `add ${JSON.stringify(server)} to mcp.excluded in settings.json`,
   },
   wrappers: ["system-reminder", "task-notification"],
   // On resume it writes the prelude anew, with the folder as it is then, and leaves out the dates

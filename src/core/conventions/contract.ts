@@ -22,6 +22,8 @@ export interface Conventions {
   startsIn?: RegExp;
   /** How a user's text opens if the client has added it to the history to ask something on the side. */
   sideRequests?: readonly RegExp[];
+  /** How a user's text opens if it is the client's own summary, and no row in `notes` says so. */
+  ownSummary?: RegExp;
   /** The first row that matches wins. */
   notes: readonly NoteKind[];
   tools: readonly Tool[];
@@ -60,7 +62,13 @@ export interface Mcp {
   name: RegExp;
   /** Any other client's tool could match, so it holds only once the agent is identified. */
   isLoose?: boolean;
-  /** The agent's own command or setting that turns a server off. */
+  /** What stands between server and tool, if either name may have it too. Group 1 is then a guess. */
+  joiner?: string;
+  /** Where the agent gives a server's name in full, as group 1. Global. */
+  declared?: RegExp;
+  /** Where it names a tool or a namespace whose definition it holds back, as group 1. Global. */
+  deferred?: RegExp;
+  /** The agent's own command or setting that turns a server off, with the name quoted for it. */
   turnOff(server: string): string;
 }
 

@@ -23,7 +23,7 @@ export class Rows {
   constructor(
     readonly owners: readonly Conventions[],
     private readonly rebuilt: readonly RegExp[],
-    private readonly isIdentified: boolean,
+    readonly isIdentified: boolean,
   ) {
     this.notes = new Notes(owners);
     this.#tools = owners.flatMap((owner) => owner.tools.map((tool) => ({ owner, tool })));
@@ -43,7 +43,7 @@ export class Rows {
 
   /** The MCP server and tool behind a definition or a call, where its name tells. */
   mcpTool(name: string, namespace = ""): McpTool | undefined {
-    const whole = namespace ? `${namespace.replace(/__$/, "")}__${name}` : name;
+    const whole = qualified(name, namespace);
     for (const { mcp } of this.owners) {
       if (!mcp || (mcp.isLoose && (!this.isIdentified || this.knowsTool(name)))) continue;
       const [, server, tool = ""] = mcp.name.exec(whole) ?? [];
@@ -60,6 +60,11 @@ export class Rows {
   isRebuilt(text: string): boolean {
     return this.rebuilt.some((opening) => opening.test(text));
   }
+}
+
+/** A tool's name with its MCP server's namespace, which tells it from another server's tool of that name. */
+export function qualified(name: string, namespace: string): string {
+  return namespace.startsWith("mcp__") ? `${namespace.replace(/__$/, "")}__${name}` : name;
 }
 
 function isNamed(tool: Tool, name: string): boolean {

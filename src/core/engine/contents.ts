@@ -7,7 +7,8 @@ import type { Excerpt } from "../compaction/excerpt.ts";
 import type { Call, Part } from "../compaction/message.ts";
 import { restorations } from "../compaction/pointers.ts";
 import { renderSummary } from "../compaction/summary.ts";
-import { CHARS_PER_TOKEN } from "../compaction/text.ts";
+import { CHARS_PER_TOKEN, length } from "../compaction/text.ts";
+import { qualified } from "../conventions/rows.ts";
 import type { ModelRequest } from "./conversation.ts";
 import { droppedMedia } from "./media.ts";
 import { messageAt, textsOf } from "./texts.ts";
@@ -154,6 +155,8 @@ function isCommand(value: unknown): value is string[] {
 /** One tool's definition. */
 export interface Offered {
   name: string;
+  /** With its server's namespace, if it has one. */
+  wholeName: string;
   server: string;
   /** Estimated. */
   tokens: number;
@@ -169,9 +172,17 @@ export function toolsOf(request: ModelRequest, fields: JsonObject): Offered[] {
     const name = string(tool.name ?? object(tool.function).name ?? tool.type);
     const members = objects(tool.tools ?? tool.functionDeclarations);
     if (members.length > 0) return members.flatMap((member) => offered(member, isInHead, name));
-    const server = request.rows.mcpTool(name, namespace)?.server ?? string(tool.server_label);
-    const tokens = JSON.stringify(tool).length / CHARS_PER_TOKEN;
-    return [{ name, server, tokens, isInHead, definition: tool }];
+    const server = request.rows.mcpTool(name, namespace)?.server ??
+      string(tool.server_label ?? tool.mcp_server_name);
+    const tokens = length(JSON.stringify(tool)) / CHARS_PER_TOKEN;
+    return [{
+      name,
+      wholeName: qualified(name, namespace),
+      server,
+      tokens,
+      isInHead,
+      definition: tool,
+    }];
   };
   return [
     ...objects(fields.tools).flatMap((tool) => offered(tool, false)),

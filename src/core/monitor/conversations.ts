@@ -22,6 +22,7 @@ import {
   ordersHandedOn,
   preambleTokensOf,
 } from "./succession.ts";
+import { CallsSeen } from "./tool_calls.ts";
 
 const MOST_CONVERSATIONS = 512;
 const MOST_POINTS = 600;
@@ -62,6 +63,7 @@ export interface Listed extends Named {
   streak?: Streak;
   tally: Tally;
   latest?: Latest;
+  calls?: CallsSeen;
   /** Whether it has been given an order since its latest request. */
   isNewlySteered?: boolean;
 }
@@ -183,6 +185,8 @@ export class Conversations {
     const listed = this.get(event.sid);
     if (!listed) return;
     const { request, history, budget, isHeld, isAside, now } = situation;
+    listed.calls ??= new CallsSeen(event.seq, request);
+    listed.calls.note(request);
     if (isAside && listed.latest) return void this.#asides.add(event);
     const { decision } = send;
     if (!listed.latest && situation.state.decision.cliff) listed.row.earlier_cliffs = true;

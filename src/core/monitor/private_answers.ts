@@ -119,8 +119,37 @@ export interface Contents {
   preamble?: ListedItem[];
   /** With `?q=`: whether that text is anywhere in what the provider was last sent. */
   has_text?: boolean;
-  /** Largest first. `server` is the MCP server's name, or empty. */
-  tools: { name: string; server: string; tokens: number; calls: number }[];
+  /** Both have the largest first. */
+  tools: ToolSize[];
+  servers?: McpServer[];
+}
+
+/** One tool's definition, and how often this conversation has called it. */
+export interface ToolSize {
+  name: string;
+  /** The MCP server's name, or empty. */
+  server: string;
+  tokens: number;
+  calls: number;
+  /** The provider keeps it from the model until that asks for it, so it has no tokens. */
+  deferred?: true;
+}
+
+export interface McpServer {
+  name: string;
+  /** The request does not show for certain what the agent's settings call it. */
+  name_is_guessed: boolean;
+  /** Of its tools' definitions; 0 if all are deferred. */
+  tokens: number;
+  /** In this conversation. */
+  calls: number;
+  /**
+   * Where it has been called. "elsewhere" is any other conversation of the agent, such as a
+   * subagent's. It is "unknown" if calls may have been made before the proxy started.
+   */
+  use: "here" | "elsewhere" | "none" | "unknown";
+  /** The agent's own command or setting, if the agent is known. */
+  turn_off?: string;
 }
 
 /** `GET /__cliff__/conversations/ID`. With `?q=`, the lists have only items that hold that. */

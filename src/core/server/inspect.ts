@@ -22,7 +22,7 @@ function opened({ readings, engine }: Proxy, { row, latest }: Listed) {
   const summary = latest.decision.remedies.original
     ? undefined
     : engine.summaryOf(request, latest.decision);
-  return { ...latest, request, summary, fields: cached.envelope.fields };
+  return { ...latest, request, summary };
 }
 
 /** The items that the model has and those that it has lost; undefined if the text has been evicted. */
@@ -45,11 +45,10 @@ export function contentsOf(proxy: Proxy, listed: Listed, query = ""): Contents |
   const { request, decision, summary } = open;
   const { kept, dropped } = itemsOf(request, decision);
   const preamble = preambleOf(request);
+  const items = [...preamble, ...kept, ...dropped];
+  const sent = { ...open, cut: summary && decision.cut, items };
   return {
-    ...breakdownOf({ ...open, cut: summary && decision.cut }, listed.row.tokens, [
-      ...kept,
-      ...dropped,
-    ]),
+    ...breakdownOf(sent, listed, proxy.conversations.all()),
     summary: summary?.text ?? "",
     notes: summary?.own.map(({ role, text }) => ({ role, text })) ?? [],
     kept: listOf(kept, query),

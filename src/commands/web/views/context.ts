@@ -1,11 +1,18 @@
 // What fills a conversation's context, and which of it only the user can take away.
 
 import { html } from "hono/html";
-import { brief, counted, percent, whole } from "../../../base/terminal/format.ts";
+import { brief, percent, whole } from "../../../base/terminal/format.ts";
 import { printable } from "../../../base/terminal/printable.ts";
-import type { Contents } from "../../../core/monitor/private_answers.ts";
+import type { Contents, McpServer } from "../../../core/monitor/private_answers.ts";
 import type { Located } from "../../live/asking.ts";
 import { type Html, tableCard } from "../../page/parts.ts";
+import {
+  adviceOn,
+  SERVER_HEADING,
+  serverNotes,
+  serverRow,
+  unusedAmong,
+} from "../../show/servers.ts";
 import { PART_NAMES } from "../../show/words.ts";
 import { keyOf, type Sources } from "../sources.ts";
 import {
@@ -21,8 +28,8 @@ import {
 type Tools = Contents["tools"];
 
 const MOST_CHOICES = 12;
-const tokensOf = (tools: Tools) => tools.reduce((sum, { tokens }) => sum + tokens, 0);
-const callsOf = (tools: Tools) => tools.reduce((sum, { calls }) => sum + calls, 0);
+const tokensOf = (list: readonly { tokens: number }[]) =>
+  list.reduce((sum, { tokens }) => sum + tokens, 0);
 
 /** With no `key`, of the newest main conversation. */
 export async function contextView(sources: Sources, key: string | undefined): Promise<Html> {
@@ -42,29 +49,34 @@ export async function contextView(sources: Sources, key: string | undefined): Pr
 ${contents ? breakdown(it.tokens, contents) : compactionWarning(it) ?? evicted()}`;
 }
 
-function breakdown(total: number, { parts, tools }: Contents): Html {
+function breakdown(total: number, { parts, tools, servers = [] }: Contents): Html {
   const base = parts.system + parts.tools;
-  const unused = tools.filter(({ calls }) => calls === 0);
-  const servers = [...Map.groupBy(tools.filter(({ server }) => server), ({ server }) => server)];
-  const idle = servers.filter(([, own]) => callsOf(own) === 0);
-  const idleTokens = tokensOf(idle.flatMap(([, own]) => own));
+  const loaded = tools.filter(({ deferred }) => !deferred);
+  const uncalled = loaded.filter(({ calls }) => calls === 0);
   // deno-fmt-ignore
   return html`${tiles(
     ["In the context", brief(total), "tokens"],
     ["System and tools", percent(base, total), `${brief(base)} that never shrink`],
-    neverCalled("Tools", unused.length, tools.length, tokensOf(unused)),
-    neverCalled("MCP servers", idle.length, servers.length, idleTokens),
+    ["Tools not called here", `${uncalled.length} of ${loaded.length}`, `${brief(tokensOf(uncalled))} in every request`],
+    serversTile(servers),
   )}
-${idle.length > 0 && html`<p class="card advice">This conversation has not called ${counted(idle.length, "MCP server")}: <b>${
-  idle.map(([name]) => printable(name, 60)).join(", ")}</b>. Turning ${idle.length === 1 ? "it" : "them"} off in your agent would take ${
-  brief(idleTokens)} tokens off every request.</p>`}
-<div class="grid"><div>${partsTable(parts, total)}${toolTable("MCP servers", servers)}</div>
-${toolTable("Tools", tools.map((tool) => [tool.name, [tool]]))}</div>`;
+${adviceCard(servers, total)}
+<div class="grid"><div>${partsTable(parts, total)}${serversTable(servers)}</div>
+${toolsTable(tools)}</div>`;
 }
 
-function neverCalled(what: string, count: number, of: number, tokens: number): Tile {
-  if (of === 0) return [what, "none"];
-  return [`${what} never called`, `${count} of ${of}`, `${brief(tokens)} in every request`];
+function serversTile(servers: McpServer[]): Tile {
+  if (servers.length === 0) return ["MCP servers", "none seen"];
+  const [tokens, unused] = [tokensOf(servers), unusedAmong(servers).length];
+  const cost = tokens > 0 ? `${brief(tokens)} in every request` : "deferred, so they cost nothing";
+  return ["MCP servers", whole(servers.length), unused > 0 ? `${cost}; ${unused} unused` : cost];
+}
+
+function adviceCard(servers: McpServer[], total: number): Html | undefined {
+  const advice = adviceOn(servers, total);
+  // deno-fmt-ignore
+  return advice && html`<section class="card advice">${advice.text}<ul>${advice.steps.map(({ server, how }) =>
+    html`<li><b>${server}</b>${how && html`: <code>${how}</code>`}</li>`)}</ul></section>`;
 }
 
 function partsTable(parts: Contents["parts"], total: number): Html {
@@ -77,18 +89,34 @@ function partsTable(parts: Contents["parts"], total: number): Html {
   });
 }
 
-function toolTable(title: string, groups: [string, Tools][]): Html | false {
-  const sorted = groups.toSorted(([, a], [, b]) => tokensOf(b) - tokensOf(a));
-  const sizes = sorted.map(([, own]) => tokensOf(own));
-  return groups.length > 0 && tableCard({
-    title,
-    heading: ["", "tokens", "calls"],
-    rows: sorted.map(([name, own]) => [
-      // A long name may then break after its server.
-      printable(name, 80).replaceAll("__", "__\u200b"),
-      whole(tokensOf(own)),
-      callsOf(own) > 0 ? whole(callsOf(own)) : "never",
-    ]),
-    bars: sizes.map((size) => size / (sizes[0] ?? 1)),
+function serversTable(servers: McpServer[]): Html | false {
+  return servers.length > 0 && tableCard({
+    title: "MCP servers",
+    heading: SERVER_HEADING,
+    rows: servers.map(serverRow),
+    bars: barsOf(servers),
+    notes: serverNotes(servers),
   });
+}
+
+function toolsTable(tools: Tools): Html | false {
+  return tools.length > 0 && tableCard({
+    title: "Tools",
+    heading: ["", "tokens", "calls here"],
+    rows: tools.map(({ name, server, tokens, calls, deferred }) => [
+      // A long name may then break after its server.
+      printable(name.includes(server) ? name : `${server}: ${name}`, 80).replaceAll(
+        "__",
+        "__\u200b",
+      ),
+      deferred ? "deferred" : whole(tokens),
+      whole(calls),
+    ]),
+    bars: barsOf(tools),
+  });
+}
+
+/** Of a list that has its largest first. */
+function barsOf(list: readonly { tokens: number }[]): number[] {
+  return list.map(({ tokens }) => tokens / (list[0]?.tokens || 1));
 }
