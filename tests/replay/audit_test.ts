@@ -40,8 +40,16 @@ Deno.test("a skill, a plan and a report are missed under the paper's rule and a 
   const tight = await replayed("--standing-max-chars", "2500");
   assert.deepEqual(isWhole(tight.after), [false, true, true], "the skill is over the budget");
 
-  const { stdout } = await box.cliff(["replay", "--threshold", "16k", "--preset", "paper", file]);
-  assert.match(stdout, /all standing state +100% +\d\d(?:\.\d)?%/);
+  const { stdout } = await box.cliff([
+    "replay",
+    "--details",
+    "--threshold",
+    "16k",
+    "--preset",
+    "paper",
+    file,
+  ]);
+  assert.match(stdout, /held all rules +100% +\d\d(?:\.\d)?%/);
 });
 
 Deno.test("a replacement supersedes, a difference adds, and an ending owes nothing", () => {

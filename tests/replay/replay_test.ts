@@ -74,20 +74,6 @@ Deno.test("--compare shows what each policy forgets and what it does to the cach
   assert.ok(paper.with_all_instructions > window.with_all_instructions);
 });
 
-Deno.test("the report has a chart, a recommendation and its caveat, and finds the agents' own folders", async () => {
-  await using box = scratch();
-  box.write(".claude/projects/p/a.jsonl", TRANSCRIPTS["Claude Code"](90));
-  box.write(".codex/sessions/2026/rollout-b.jsonl", TRANSCRIPTS.Codex(9));
-  const { code, stdout } = await box.cliff(["replay", "--model", "home-made"]);
-  assert.equal(code, 0);
-  assert.match(
-    stdout,
-    /^2 conversations, 99 steps, with automatic timing[^]*█[^]*results +\d+% +56%[^]*Recommended: no threshold: the default/,
-  );
-  assert.match(stdout, /No price is known for home-made[^]*not see task success/);
-  assert.doesNotMatch(stdout, /\$/);
-});
-
 Deno.test("a file that is no transcript is named, the others still run, and none is written", async () => {
   await using box = scratch();
   const good = box.write("good.jsonl", `${TRANSCRIPTS.pi(3)}{"cut off`);

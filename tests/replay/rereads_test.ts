@@ -144,15 +144,32 @@ Deno.test("re-reads bring the engine more cliffs and a larger bill, above the fl
   assert.ok(floor.inputCost < first.inputCost && first.inputCost < second.inputCostWithRereads);
 });
 
+Deno.test("heavier re-reads add their tokens to every later request, and fetch nothing more", async () => {
+  const script = scripted(transcriptOf(claude(...FILES.map(read), edit("a"), read("b"))));
+  const playerOf = (of) => baselinePlayer(of, dropTheReads, 8000);
+  const [once, thrice] = await Promise.all(
+    [1, 3].map((weight) => playWithRereads(script, playerOf, listPricing(), weight)),
+  );
+  assert.deepEqual([score(once), score(thrice)], [[1, 1, 1], [1, 1, 1]]);
+  assert.ok(once.rereadTokens > 1500);
+  const added = thrice.rereadTokens - once.rereadTokens;
+  assert.equal(Math.round(added), Math.round(2 * once.rereadTokens));
+  const requestsAfter = script.steps.length - FILES.length;
+  const eachRequest = (thrice.inputWithRereads - once.inputWithRereads) / requestsAfter;
+  assert.ok(Math.abs(eachRequest - added) <= 1, `${eachRequest} against ${added}`);
+});
+
 Deno.test("a threshold is recommended only if it is cheaper and has fewer blind edits", () => {
   const totals = (inputCostWithRereads, blindEdits) => ({
     ...emptyTotals(),
     ...{ requests: 100, withAll: 100, inputCost: 100, inputCostWithRereads, blindEdits },
   });
   const advice = (fixed) => recommend(totals(100, 0), totals(70, 5), [[64_000, fixed]]);
-  assert.match(advice(totals(60, 4)), /--threshold 64k, at 60%/);
+  assert.match(advice(totals(60, 4)), /^Use --threshold 64k: it comes to 60%/);
   const unsound = { ...totals(60, 4), withAll: 90 };
   for (const fixed of [totals(50, 6), totals(69, 0), unsound]) {
-    assert.match(advice(fixed), /no threshold: the default, at 70%/);
+    assert.match(advice(fixed), /^Set no threshold: the default comes to 70%/);
   }
+  const atALoss = recommend(totals(100, 0), totals(104, 5), [[64_000, totals(100, 0)]]);
+  assert.match(atALoss, /^No setting is recommended: the default comes to 104%/);
 });

@@ -2,8 +2,10 @@
 
 import type { Command } from "commander";
 import { Exit } from "../../base/system/errors.ts";
+import { shellWord } from "../../base/system/quote.ts";
 import { chosenIn } from "../../core/settings/layers.ts";
-import { withDefaults } from "../../core/settings/resolve.ts";
+import { type Flags, withDefaults } from "../../core/settings/resolve.ts";
+import { SETTING_LIST } from "../../core/settings/table.ts";
 import { counts, parseValue, path } from "../../core/settings/values.ts";
 import { chosenFor, examples, flagsOf, layersFor, parsedAs, withSettings } from "./options.ts";
 
@@ -41,19 +43,21 @@ export function run(cliff: Command): void {
 interface Options {
   json?: true;
   html?: string;
+  details?: true;
   compare?: boolean;
   model?: string;
 }
 
 export function replay(cliff: Command): void {
   const command = cliff.command("replay")
-    .description("show what the proxy would have done to recorded conversations")
+    .description("show what cliff would have saved on your recorded sessions")
     .argument("[file...]", "transcripts or folders (default: your agents' own folders)")
+    .option("--details", "also list every conversation, what was kept, and other thresholds")
     .option("--compare", "also try a sliding window, microcompaction and the paper's rule")
     .option("--model <name>", "price and size for this model, not the recorded one")
     .option(
       "--html <file>",
-      "also write a page, with each cliff's summary",
+      "also write a page, with what the model would have seen",
       parsedAs(path, "--html"),
     )
     .option("--json", "print an array with an object for each conversation");
@@ -74,8 +78,18 @@ export function replay(cliff: Command): void {
       const chosen = chosenIn(layersFor(command, flags));
       const thresholds = listed || (typeof chosen.threshold === "number" ? [chosen.threshold] : []);
       const { replayFiles } = await import("../replay/command.ts");
-      if (!await replayFiles(paths, { chosen, thresholds, compare, model }, output)) {
+      const options = { chosen, thresholds, compare, model };
+      if (!await replayFiles(paths, options, { ...output, flags: asWords(flags) })) {
         throw new Exit(1);
       }
     });
+}
+
+/** The flags as they would be typed in a shell. */
+function asWords(flags: Flags): string[] {
+  return SETTING_LIST.flatMap(([key, { flag }]) => {
+    const [name, value] = [flag?.split(" ")[0], flags[key]];
+    if (!name || value === undefined) return [];
+    return typeof value === "string" ? [name, shellWord(value)] : [name];
+  });
 }

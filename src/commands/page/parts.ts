@@ -10,6 +10,10 @@ export interface PageTable {
   rows: string[][];
   /** For each row, the share from 0 to 1 that a bar beside it should show. */
   bars?: number[];
+  /** For each row, where its name leads. */
+  links?: string[];
+  /** Lines of small print under it. */
+  notes?: string[];
 }
 
 /** A bar filled to a share from 0 to 1. It is SVG because a strict policy forbids inline styles. */
@@ -23,14 +27,14 @@ export function bar(share = 0): Html {
 }
 
 /** A table in a card. One with many columns takes a whole row of a `grid`. */
-export function tableCard({ title, heading, rows, bars }: PageTable): Html {
+export function tableCard({ title, heading, rows, bars, links, notes }: PageTable): Html {
   // deno-fmt-ignore
   return html`<section class="card ${heading.length > 4 ? "wide" : ""}"><h2>${title}</h2><div class="scroll"><table>
 <tr>${heading.map((cell) => html`<th>${cell}</th>`)}${bars && html`<td></td>`}</tr>
 ${rows.map(([name, ...cells], at) =>
-  html`<tr><th scope="row">${name}</th>${cells.map((cell) => html`<td>${cell}</td>`)}${
+  html`<tr><th scope="row">${links ? html`<a href="${links[at]}">${name}</a>` : name}</th>${cells.map((cell) => html`<td>${cell}</td>`)}${
     bars && html`<td class="share">${bar(bars[at])}</td>`}</tr>`)}
-</table></div></section>`;
+</table></div>${notes?.map((note) => html`<p><small>${note}</small></p>`)}</section>`;
 }
 
 /** A chart's key: each label by the class of its swatch. */

@@ -4,20 +4,31 @@ import { printable } from "../../base/terminal/printable.ts";
 import { StatusLines } from "../../base/terminal/status_lines.ts";
 import { conversationsIn, type Input, inputsFor } from "../transcripts/files.ts";
 import { FORMATS_WITH_FOLDERS } from "../transcripts/mod.ts";
+import { detailsOf } from "./details.ts";
+import { warningsAbout } from "./doubts.ts";
 import { asJson } from "./json.ts";
 import { asPage } from "./page.ts";
 import { replay, type ReplayOptions } from "./replay.ts";
 import { reportOf } from "./report.ts";
 import { asText } from "./text.ts";
 
+interface Output {
+  json?: true;
+  html?: string;
+  details?: true;
+  /** The settings that the user gave, as words for a shell. The command to run next repeats them. */
+  flags: readonly string[];
+}
+
 /** Replays the files and prints the report. False if any of them could not be read. */
 export async function replayFiles(
   paths: readonly string[],
-  options: Omit<ReplayOptions, "keepSummaries">,
-  output: { json?: true; html?: string },
+  options: Omit<ReplayOptions, "inFull" | "keepText">,
+  output: Output,
 ): Promise<boolean> {
   const inputs = inputsFor(paths).filter(({ path, expected }) => expected || path !== output.html);
   if (output.html) refuseToOverwrite(output.html, inputs);
+  const inFull = Boolean(output.details || output.json);
   const status = new StatusLines();
   const replayed = [];
   let allRead = true;
@@ -33,7 +44,7 @@ export async function replayFiles(
   });
   for await (const it of found) {
     try {
-      replayed.push(await replay(it, { ...options, keepSummaries: !!output.html }));
+      replayed.push(await replay(it, { ...options, inFull, keepText: !!output.html }));
     } catch (error) {
       // A bad setting is no fault of this transcript's, and would fail every other too.
       if (error instanceof UsageError) throw error;
@@ -41,6 +52,7 @@ export async function replayFiles(
     }
   }
   status.show([]);
+  for (const text of warningsAbout(replayed)) status.say(`cliff: warning: ${text}`);
 
   if (output.json) console.log(JSON.stringify(replayed.map(asJson), null, 2));
   if (replayed.length === 0) {
@@ -50,10 +62,13 @@ export async function replayFiles(
     if (allRead) throw new UserError(`found no conversation in ${where}`);
     return false;
   }
-  const report = reportOf(replayed);
-  if (!output.json) console.log(asText(report));
+  const report = reportOf(replayed, output.flags);
+  const all = output.details ?? false;
+  const details = detailsOf(replayed, { all, thresholds: all || options.thresholds.length > 1 });
+  if (!output.json) console.log(asText(report, details, all));
   if (output.html) {
-    await Deno.writeTextFile(output.html, await asPage(report), { mode: 0o600 }).catch((error) => {
+    const page = await asPage(report, details);
+    await Deno.writeTextFile(output.html, page, { mode: 0o600 }).catch((error) => {
       throw new UserError(`cannot write ${output.html}: ${causeOf(error)}`);
     });
     console.error(printable(`Wrote ${output.html}. It holds text from the transcripts.`));

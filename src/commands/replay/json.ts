@@ -2,7 +2,7 @@ import type { Run } from "./play.ts";
 import type { Replayed } from "./replay.ts";
 import { isLong, wholeBill } from "./totals.ts";
 
-/** One conversation for `--json`. A cost is null where the model has no known price. */
+/** One conversation, played in full, for `--json`. A cost is null where the model has no known price. */
 export function asJson(it: Replayed): object {
   const { before, after, floor, recorded } = it;
   return {
@@ -19,6 +19,7 @@ export function asJson(it: Replayed): object {
     peak_after: after.peak,
     invalid_requests: after.invalid,
     warnings: it.skippedLines,
+    doubts: it.doubts,
     estimated_tokens_by_kind: Object.fromEntries(
       Object.entries(it.shares).map(([kind, n]) => [kind, Math.round(n)]),
     ),
@@ -26,8 +27,8 @@ export function asJson(it: Replayed): object {
     recorded_over_estimate: recorded.requests > 0 ? recorded.tokens / recorded.estimate : null,
     before: figures(before),
     after: figures(after),
-    default: figures(it.byDefault),
-    least_input_cost: floor.unpriced > 0 ? null : floor.inputCost,
+    default: it.byDefault && figures(it.byDefault),
+    least_input_cost: floor?.unpriced === 0 ? floor.inputCost : null,
     price_notes: it.priceNotes,
     cuts: after.cuts.map(({ request, cut, reason }) => ({ request, cut, reason })),
     thresholds: [...it.sweep].map(([threshold, run]) => ({ threshold, ...figures(run) })),
@@ -60,7 +61,7 @@ function figures(run: Run) {
     edits: run.edits,
     blind_edits: run.blindEdits,
     extra_steps: run.extraSteps,
-    reread_tokens: run.rereadTokens,
+    reread_tokens: Math.round(run.rereadTokens),
     input_tokens_with_rereads: run.inputWithRereads,
     input_cost_with_rereads: priced(run.inputCostWithRereads),
     cost_with_rereads: priced(wholeBill(run)),

@@ -16,8 +16,8 @@ import { Validity } from "./validity.ts";
 export interface Run extends Totals {
   /** Real tokens in each request. */
   sizes: number[];
-  /** Each cliff: its request's index, where its tail starts among all messages, and its summary. */
-  cuts: { request: number; cut: number; reason?: Played["reason"]; summary?: string }[];
+  /** Each cliff: its request's index, and where its tail starts among all messages. */
+  cuts: { request: number; cut: number; reason?: Played["reason"] }[];
   /** Each stale view, with the index of the request whose cliff wrote it. */
   stale: (CheckedView & { request: number })[];
 }
@@ -56,7 +56,7 @@ export async function play(
     replies.add(sourceOf(entry).message);
   };
 
-  for (const [request, step] of steps.entries()) {
+  for (const [index, step] of steps.entries()) {
     const isRewind = step.keep < history.head.length + history.length;
     if (isRewind) {
       history = history.opening(step.keep, fixedTokens);
@@ -80,19 +80,15 @@ export async function play(
       replies.cut(sent);
     }
 
-    run.sizes.push(usage.input);
+    if (step.isCopy) continue;
+    const request = run.sizes.push(usage.input) - 1;
     if (played.isCut) {
       if (run.cuts.at(-1)?.request === request - 1) run.backToBack++;
       const cut = history.head.length + kept.tailStart;
-      run.cuts.push({
-        request,
-        cut,
-        reason: played.reason,
-        summary: played.summary && inFull(played.summary),
-      });
+      run.cuts.push({ request, cut, reason: played.reason });
       const shown = filesShownIn(played.summary?.text ?? "");
       if (shown.length > 0) {
-        const views = checkViews(shown, sequelOf(request, history, kept.tailStart, script));
+        const views = checkViews(shown, sequelOf(index, history, kept.tailStart, script));
         run.checkedViews += views.length;
         for (const view of views.filter(isStale)) run.stale.push({ request, ...view });
       }
@@ -121,10 +117,6 @@ function sequelOf(request: number, history: History, tailStart: number, script: 
     kept: history.entries.slice(tailStart).flatMap(fileEventsIn),
     later: later.flatMap(fileEventsIn),
   };
-}
-
-function inFull({ text, own }: NonNullable<Played["summary"]>): string {
-  return [text, ...own.map(({ role, text }) => `(as a ${role} message)\n${text}`)].join("\n\n");
 }
 
 /** The text that would go out. */

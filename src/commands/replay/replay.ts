@@ -17,10 +17,13 @@ import {
   microcompaction,
   slidingWindow,
 } from "./baselines.ts";
-import { play, type Run } from "./play.ts";
+import { type Doubt, doubtsAbout } from "./doubts.ts";
+import { listPricing, type Run } from "./play.ts";
 import { cliffPlayer } from "./player.ts";
-import { playBothWays } from "./rereads.ts";
+import { type OnCliff, playBothWays } from "./rereads.ts";
 import { asModel, type Script, scriptOf, type Shares } from "./script.ts";
+import { type Passage, seenIn } from "./seen.ts";
+import { sum, type Totals } from "./totals.ts";
 
 export interface ReplayOptions {
   chosen: Partial<Settings>;
@@ -29,7 +32,10 @@ export interface ReplayOptions {
   compare: boolean;
   /** Stands in for the recorded model. */
   model: string | undefined;
-  keepSummaries: boolean;
+  /** Also plays the usual thresholds, the default and the floor. Each takes as long as the rest. */
+  inFull: boolean;
+  /** Keeps what the model would have seen at each cliff. */
+  keepText: boolean;
 }
 
 /** One conversation, with and without cliff. */
@@ -40,20 +46,37 @@ export interface Replayed extends Omit<Found, "transcript"> {
   timing: EngineSettings["timing"];
   /** One for each model that was priced as another. */
   priceNotes: string[];
+  unpricedModels: string[];
   steps: number;
   shares: Shares;
   /** The requests with recorded usage: how many, their tokens, and the plain estimate of those. */
   recorded: { requests: number; tokens: number; estimate: number };
+  doubts: Doubt[];
   before: Run;
   after: Run;
-  /** With no threshold and no timing chosen. */
-  byDefault: Run;
-  /** The least that any rule could cost. Only its bill means anything. */
-  floor: Run;
-  /** By threshold. */
+  /** For each cliff of `after`; empty without `keepText`. */
+  seen: Passage[][];
+  /** With no threshold and no timing chosen. Played only with a sweep. */
+  byDefault: Run | undefined;
+  /** The least that any rule could cost. Only its bill means anything. Played only `inFull`. */
+  floor: Run | undefined;
+  /** By threshold; empty unless there is a list of them, or `inFull`. */
   sweep: Map<number, Run>;
   /** By name; empty without `compare`. */
   compared: Map<string, Run>;
+}
+
+/** Picks one of a conversation's runs. */
+export type RunOf =
+  | "before"
+  | "after"
+  | "byDefault"
+  | "floor"
+  | ((it: Replayed) => Run | undefined);
+
+/** One run of each conversation, added up. */
+export function totalOf(replayed: readonly Replayed[], runOf: RunOf): Totals {
+  return sum(replayed.flatMap((it) => (typeof runOf === "string" ? it[runOf] : runOf(it)) ?? []));
 }
 
 /** Swept when the user gives no list, so that there is something to recommend. */
@@ -77,25 +100,25 @@ export async function replay(
   // A preset that keeps no standing state is not excused by having no budget for it.
   const { standingMaxChars = withDefaults({}).standingMaxChars } = options.chosen;
   const allowances = { humanMaxChars: settings.humanMaxChars, standingMaxChars };
-  const runCliff = (changed: Partial<Settings>, of: Script = script) => {
+  const runCliff = (changed: Partial<Settings>, of = script, onCliff?: OnCliff) => {
     const engine = { ...engineSettings({ ...settings, ...changed }), rule: of.settings };
-    return playBothWays(of, (played) => cliffPlayer(played, engine), allowances);
+    return playBothWays(of, (played) => cliffPlayer(played, engine), allowances, onCliff);
   };
 
   const before = await runCliff({ timing: "size", threshold: Infinity });
-  const after = await runCliff({});
-  const isDefault = settings.threshold === undefined && settings.timing === undefined;
-  const byDefault = withoutSummaries(
-    isDefault ? after : await runCliff({ timing: undefined, threshold: undefined }),
-  );
-  const floor = await play(script, floorPlayer(script), allowances);
+  const seen: Passage[][] = [];
+  const after = await runCliff({}, script, (played, history) => {
+    if (options.keepText) seen.push(seenIn(played, history, script));
+  });
+  const floor = options.inFull ? await playBothWays(script, floorPlayer, allowances) : undefined;
   const sweep = new Map<number, Run>();
-  const swept = options.thresholds.length > 1
-    ? options.thresholds
-    : [...USUAL_THRESHOLDS, ...options.thresholds];
-  for (const threshold of new Set(swept.toSorted((a, b) => a - b))) {
-    sweep.set(threshold, withoutSummaries(await runCliff({ timing: "size", threshold })));
+  for (const threshold of thresholdsToSweep(options)) {
+    sweep.set(threshold, await runCliff({ timing: "size", threshold }));
   }
+  const isDefault = settings.threshold === undefined && settings.timing === undefined;
+  const runDefault = () =>
+    isDefault ? after : runCliff({ timing: undefined, threshold: undefined });
+  const byDefault = sweep.size > 0 ? await runDefault() : undefined;
 
   const { workingWindow, stayBelow } = await describeModel(model);
   const threshold = thresholdFor(settings, { window: workingWindow, stayBelow });
@@ -112,33 +135,42 @@ export async function replay(
     compared.set("full context", before)
       .set("sliding window", await runBaseline(slidingWindow))
       .set("microcompaction", await runBaseline(microcompaction))
-      .set("paper's rule", withoutSummaries(await runCliff({ timing: "size" }, paper)))
-      .set("cliff", withoutSummaries(after));
+      .set("paper's rule", await runCliff({ timing: "size" }, paper))
+      .set("cliff", after);
   }
 
   const recorded = { requests: 0, tokens: 0, estimate: 0 };
-  for (const { usage, estimate } of script.steps) {
-    if (!usage?.input) continue;
+  for (const { usage, estimate, isCopy } of script.steps) {
+    if (!usage?.input || isCopy) continue;
     recorded.requests++;
     recorded.tokens += usage.input;
     recorded.estimate += estimate;
   }
   return {
     ...origin,
-    ...{ model, threshold, before, byDefault, floor, sweep, compared, recorded },
+    ...{ model, threshold, before, after, seen, byDefault, floor, sweep, compared, recorded },
     timing: engineSettings(settings).timing,
-    priceNotes: await priceNotesOf(script),
-    after: options.keepSummaries ? after : withoutSummaries(after),
-    steps: script.steps.filter(({ replied }) => replied).length,
+    ...await priceCaveatsOf(script),
+    steps: script.steps.filter(({ replied, isCopy }) => replied && !isCopy).length,
     shares: script.shares,
+    doubts: doubtsAbout(script, before.input),
   };
 }
 
-async function priceNotesOf({ steps }: Script): Promise<string[]> {
-  const models = [...new Set(steps.map(({ model }) => model))];
-  return (await Promise.all(models.map(priceNote))).filter((note) => note !== undefined);
+function thresholdsToSweep({ thresholds, inFull }: ReplayOptions): number[] {
+  const isList = thresholds.length > 1;
+  if (!isList && !inFull) return [];
+  const swept = isList ? thresholds : [...USUAL_THRESHOLDS, ...thresholds];
+  return [...new Set(swept)].sort((a, b) => a - b);
 }
 
-function withoutSummaries(run: Run): Run {
-  return { ...run, cuts: run.cuts.map(({ request, cut, reason }) => ({ request, cut, reason })) };
+async function priceCaveatsOf(
+  { steps }: Script,
+): Promise<Pick<Replayed, "priceNotes" | "unpricedModels">> {
+  const models = [...new Set(steps.map(({ model }) => model))];
+  const prices = await Promise.all(models.map(listPricing()));
+  return {
+    priceNotes: (await Promise.all(models.map(priceNote))).filter((note) => note !== undefined),
+    unpricedModels: models.filter((_, at) => !prices[at]),
+  };
 }

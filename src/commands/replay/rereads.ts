@@ -1,6 +1,7 @@
 // Plays a script as an agent that must fetch again whatever it needs and is no longer sent.
 
 import { isObject } from "../../base/wire/json.ts";
+import type { History } from "../../core/compaction/history.ts";
 import { inPlainTokens } from "../../core/models/prices.ts";
 import { AmendedHistory } from "./amended_history.ts";
 import type { Allowances } from "./audit.ts";
@@ -15,15 +16,25 @@ import { emptyRereads, type Rereads } from "./totals.ts";
 /** What the model writes to ask for something again. */
 const EXTRA_OUTPUT_TOKENS = 150;
 
+/** Is shown each cliff of the first play. */
+export type OnCliff = (played: Played, history: History) => void;
+
 /** Plays a script as it was recorded, and then again for the figures with re-reads. */
 export async function playBothWays(
   script: Script,
   playerOf: (script: Script) => Player,
   allowances: Allowances,
+  onCliff?: OnCliff,
 ): Promise<Run> {
   const pricing = listPricing();
-  const run = await play(script, playerOf(script), allowances, pricing);
-  if (run.cliffs > 0) {
+  const player = playerOf(script);
+  const watched: Player = async (history, step) => {
+    const played = await player(history, step);
+    if (played.isCut && !step.isCopy) onCliff?.(played, history);
+    return played;
+  };
+  const run = await play(script, watched, allowances, pricing);
+  if (run.cliffs > 0 || script.steps.some(({ isCopy }) => isCopy)) {
     const { cliffs: _ofTheSecondPlay, ...rereads } = await playWithRereads(
       script,
       playerOf,
@@ -74,6 +85,7 @@ export async function playWithRereads(
   for (const [index, recorded] of script.steps.entries()) {
     const step = amended.advance(recorded);
     let played = await player(amended.history, step);
+    if (step.isCopy) continue;
     const needs = allNeeds[index] ?? { edits: [], names: [] };
     const { fetches, blindEdits } = missingFrom(played, needs, amended);
     totals.edits += needs.edits.length;
@@ -83,7 +95,7 @@ export async function playWithRereads(
       await charge(played, step, EXTRA_OUTPUT_TOKENS);
       const keep = amended.count;
       for (const message of turnOf(script.dialect, fetches, `reread_${index}`)) {
-        totals.rereadTokens += Math.round(amended.insert(message, weight) * step.scale);
+        totals.rereadTokens += amended.insert(message, weight) * step.scale;
       }
       played = await player(amended.history, { ...step, keep });
     }

@@ -70,6 +70,20 @@ export function wholeBill(run: Rereads): number {
   return run.inputCostWithRereads + run.outputCostWithRereads;
 }
 
+/** A smaller share of the cost is within what the model of re-reads can get wrong. */
+export const REAL_DIFFERENCE = 0.03;
+
+/** Whether the bill covers most of the requests. */
+export function isPriced(run: Totals): boolean {
+  return wholeBill(run) > 0 && run.unpriced < run.requests / 2;
+}
+
+/** A run's whole bill as a share of that without cliff. With no price, its input's instead. */
+export function costShare(before: Totals, run: Totals): number {
+  if (isPriced(before)) return wholeBill(run) / wholeBill(before);
+  return before.plainInput > 0 ? run.plainInputWithRereads / before.plainInput : 1;
+}
+
 /** A conversation is long if, uncut, a request of it would have been larger than this. */
 export const LONG_TOKENS = 100_000;
 
