@@ -36,7 +36,7 @@ for (const api of APIS) {
     const { stdout } = await it.cliff(["show"]);
     assert.match(
       stdout,
-      /Claude Code in \/work\/é app \(main\)[^]*\(size\)[^]*recent turns[^]*These are excerpts[^]*\n +1 +output/,
+      /Claude Code in \/work\/é app \(main\)[^]*reached the limit[^]*recent turns[^]*These are excerpts[^]*\n +1 +output/,
     );
     assert.ok(!stdout.includes("\x1b") && !stdout.includes("\u202e"));
     assert.equal((await it.cliff(["show", "--dropped", "1"])).stdout, `${hostile}\n`);

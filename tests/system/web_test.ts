@@ -66,7 +66,7 @@ Deno.test("hostile text stays text in every view, and none overflows a phone", a
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= 360), landmark);
   };
   await staysText("Tokens not sent");
-  await page.locator("article a").click();
+  await page.locator("article h2 a").click();
   await page.locator("#search").fill(HOSTILE);
   await page.locator("#dropped .preview mark").first().click();
   await page.locator("#dropped pre", { hasText: HOSTILE }).waitFor();

@@ -11,7 +11,7 @@ import {
 } from "../../core/monitor/private_answers.ts";
 import { around, patternFor } from "../../core/monitor/search.ts";
 import { askFor, type Located, titleOf } from "../live/asking.ts";
-import { labelOf, writtenBy } from "./words.ts";
+import { labelOf, sidesOf, writtenBy } from "./words.ts";
 
 const MOST_LINES = 20;
 const LABEL_CHARS = 50;
@@ -55,11 +55,11 @@ export async function found(
   const { has, sentence } = verdictOn(detail, contents, query);
   const code = has === null ? 2 : has ? 0 : 1;
   if (asJson) return { text: JSON.stringify({ ...detail, found: has }, null, 2), code };
-  const places = contents && has !== null ? placesOf(contents, query, detail.shadow) : [];
+  const places = contents && has !== null ? placesOf(contents, query, detail) : [];
   return { text: [`${style.bold(titleOf(detail))}\n${sentence}`, ...places].join("\n\n"), code };
 }
 
-function placesOf(contents: Contents, query: string, isShadow = false): string[] {
+function placesOf(contents: Contents, query: string, row: ConversationRow): string[] {
   const { has_text, preamble = [], kept, dropped } = contents;
   const line = (label: string, snippet: string) =>
     `  ${printable(label, LABEL_CHARS)}: ${printable(snippet)}`;
@@ -71,9 +71,9 @@ function placesOf(contents: Contents, query: string, isShadow = false): string[]
     ...writtenBy(contents, query).map((it) => line(it.title, around(it.text, patternFor(query)))),
   ];
   return [
-    ...section(isShadow ? "The model would have" : "The model has", has_text ? had : []),
+    ...section(sidesOf(row).kept, has_text ? had : []),
     ...section(
-      `${isShadow ? "Would be dropped" : "Dropped"} (\`cliff show --dropped N\` prints one whole)`,
+      `${sidesOf(row).dropped} (\`cliff show --dropped N\` prints one whole)`,
       dropped.map((it) => itemLine(it, `${it.n}  `)),
     ),
   ];

@@ -11,9 +11,12 @@ import {
   type ConversationDetail,
   EVICTED,
 } from "../../core/monitor/private_answers.ts";
+import { tallyOfRow } from "../../core/monitor/row_figures.ts";
 import { readable } from "../../core/monitor/search.ts";
+import { troubleIn } from "../../core/tally/figures.ts";
 import { askFor, type Located, titleOf } from "../live/asking.ts";
-import { labelOf, PART_NAMES, writtenBy } from "./words.ts";
+import { serversShown } from "./servers.ts";
+import { labelOf, lastCliffTitle, PART_NAMES, sidesOf, WHY_A_CLIFF, writtenBy } from "./words.ts";
 
 const LABEL_CHARS = 100;
 
@@ -26,7 +29,13 @@ export async function shown({ origin, id }: Located, asJson: boolean): Promise<s
     return `${titleOf(detail)}\n\nIt is ${printable(notBeingCompacted(not_compacted.reason))}.`;
   }
   if (!contents) return `${heading(detail)}\n\nCannot show more: ${EVICTED}.`;
-  return [heading(detail), partsTable(contents), ...summaryOf(contents), droppedList(contents)]
+  return [
+    heading(detail),
+    partsTable(contents),
+    ...serversShown(contents, detail.tokens),
+    ...summaryOf(contents),
+    droppedList(contents, sidesOf(detail).dropped),
+  ]
     .join("\n\n");
 }
 
@@ -42,15 +51,24 @@ export async function shownItem(
 }
 
 function heading(detail: ConversationDetail): string {
-  const { model, tokens, tokens_uncut, limit, last_cliff, held, cut_pending, undo_pending } =
-    detail;
+  const { model, tokens, tokens_uncut, limit, last_cliff, last_error, shadow } = detail;
+  const { held, cut_pending, undo_pending } = detail;
   const ago = (t: number) => duration(Math.max(0, Date.now() / 1000 - t));
+  const size = `${whole(tokens)} tokens of a limit of ${whole(limit)}`;
+  const trouble = troubleIn(tallyOfRow(detail));
   return [
     style.bold(titleOf(detail)),
-    `${printable(model)} has ${whole(tokens)} tokens of a limit of ${
-      whole(limit)
-    }; the agent sent ${whole(tokens_uncut)}.`,
-    last_cliff ? `Last cliff: ${ago(last_cliff.t)} ago (${last_cliff.reason}).` : "No cliff yet.",
+    ...shadow ? ["Shadow mode: requests go as they came. This is what cliff would have done."] : [],
+    `${printable(model)} ${shadow ? "would have" : "has"} ${size}; the agent sent ${
+      whole(tokens_uncut)
+    }.`,
+    last_cliff
+      ? `${lastCliffTitle(detail)}: ${ago(last_cliff.t)} ago, because ${
+        WHY_A_CLIFF[last_cliff.reason]
+      }.`
+      : "No cliff yet.",
+    ...trouble.length > 0 ? [`Trouble: ${trouble.join(", ")}.`] : [],
+    ...last_error ? [`Its last request failed: ${printable(last_error.message, 200)}.`] : [],
     ...held ? ["Held: no cliff until `cliff hold --release`."] : [],
     ...cut_pending ? ["Its next request will be a cliff."] : [],
     ...undo_pending ? [`Its next request will take back ${counted(undo_pending, "cliff")}.`] : [],
@@ -70,13 +88,13 @@ function summaryOf(contents: Contents): string[] {
     .map(({ title, text }) => `${style.bold(title)}\n${legible(text).replace(/^/gm, "  ")}`);
 }
 
-function droppedList({ dropped }: Contents): string {
+function droppedList({ dropped }: Contents, name: string): string {
   if (dropped.length === 0) return "Nothing has been dropped.";
   const lines = dropped.map((item) => {
     const { n, kind, chars, preview, snippet = preview } = item;
     const what = printable(labelOf(item) || snippet, LABEL_CHARS);
     return `${String(n).padStart(5)}  ${kind.padEnd(10)} ${brief(chars).padStart(5)}  ${what}`;
   });
-  const title = `Dropped: ${counted(dropped.length, "item")}, with their characters`;
+  const title = `${name}: ${counted(dropped.length, "item")}, each with its length in characters`;
   return [style.bold(title), ...lines, "`cliff show --dropped N` prints one whole."].join("\n");
 }

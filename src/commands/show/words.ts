@@ -1,7 +1,8 @@
 // What the terminal and the page call the pieces of a conversation.
 
 import { printable } from "../../base/terminal/printable.ts";
-import type { Contents, ListedItem } from "../../core/monitor/private_answers.ts";
+import type { Reason } from "../../core/compaction/cut.ts";
+import type { Contents, ConversationRow, ListedItem } from "../../core/monitor/private_answers.ts";
 import { patternFor } from "../../core/monitor/search.ts";
 
 export const PART_NAMES: Record<keyof Contents["parts"], string> = {
@@ -13,6 +14,24 @@ export const PART_NAMES: Record<keyof Contents["parts"], string> = {
   working_set: "file views",
   recent_turns: "recent turns",
 };
+
+/** Each reason in full, where there is room for more than a word or two. */
+export const WHY_A_CLIFF: Record<Reason, string> = {
+  "size": "it reached the limit",
+  "cold cache": "the cache was cold anyway",
+  "paid": "cutting had become cheaper",
+  "overflow": "the provider refused the size",
+  "asked": "you asked",
+};
+
+export const lastCliffTitle = ({ shadow }: ConversationRow): string =>
+  shadow ? "Last would-be cliff" : "Last cliff";
+
+/** What the two sides of a conversation are called. Shadow mode drops nothing. */
+export const sidesOf = ({ shadow }: ConversationRow) =>
+  shadow
+    ? { kept: "The model would have", dropped: "Would be dropped" }
+    : { kept: "The model has", dropped: "Dropped" };
 
 /** A text that cliff wrote for the model. `id` stays the same from one cliff to the next. */
 export interface Written {
@@ -33,7 +52,7 @@ export function writtenBy({ summary, notes }: Contents, query = ""): Written[] {
 /** What an item is beyond its kind. A call is its tool and its first argument, without the JSON. */
 export function labelOf({ kind, label }: ListedItem): string {
   if (label === kind) return "";
-  const [, tool, escaped] = /^(\S+) \{"\w+":"((?:[^"\\]|\\.)*)/.exec(label) ?? [];
+  const [, tool, escaped] = /^(\S+) (?:[{[]|"\w+":)+"((?:[^"\\]|\\.)*)/.exec(label) ?? [];
   if (!escaped) return label;
   // The label may end inside an escape, so it cannot be parsed.
   const argument = escaped.replace(/\\(["\\nrt])/g, (_, it) => /[nrt]/.test(it) ? " " : it);

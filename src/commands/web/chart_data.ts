@@ -5,6 +5,8 @@ export interface SawTooth {
   kind: "saw-tooth";
   /** The number of the first request shown. */
   first: number;
+  /** In shadow mode `uncut` is what was sent, and the rest is what would have been. */
+  isShadow: boolean;
   sent: number[];
   uncut: number[];
   limit: number[];

@@ -75,7 +75,7 @@ function views(sources: Sources): Hono {
       return c.html(await conversationView(sources, wanted));
     })
     .get("/context/:key?", async (c) => c.html(await contextView(sources, c.req.param("key"))))
-    .get("/money/:days{7|30|365}?", async (c) => {
+    .get("/money/:days{1|7|30|365}?", async (c) => {
       return c.html(await moneyView(sources, Number(c.req.param("days") ?? 30)));
     })
     .get("*", (c) => c.html(notice("No such view", "Choose one above.")))

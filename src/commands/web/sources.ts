@@ -5,7 +5,7 @@ import { UserError } from "../../base/system/errors.ts";
 import { secretFor } from "../../base/system/secret.ts";
 import type { Item } from "../../core/engine/contents.ts";
 import type { Order } from "../../core/engine/orders.ts";
-import type { Allowance } from "../../core/monitor/events.ts";
+import type { Allowance, Status } from "../../core/monitor/events.ts";
 import type { Contents, ConversationDetail } from "../../core/monitor/private_answers.ts";
 import { probe } from "../../core/server/probe.ts";
 import type { Target } from "../../core/server/run_notes.ts";
@@ -88,6 +88,12 @@ export class Sources {
     const known = this.#allowances.get(origin) ?? (await probe(origin))?.allowances ?? [];
     if (!this.#allowances.has(origin)) this.#allowances.set(origin, known);
     return known;
+  }
+
+  /** The status of each of this user's running proxies. */
+  async statuses(): Promise<Partial<Status>[]> {
+    const own = (await this.findTargets()).filter(({ origin }) => secretFor(origin));
+    return (await Promise.all(own.map(({ origin }) => probe(origin)))).flatMap((it) => it ?? []);
   }
 
   stores(): Promise<Stores> {

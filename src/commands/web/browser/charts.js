@@ -98,7 +98,7 @@ function axes(across, up) {
  * @returns {Drawing}
  */
 function sawTooth(chart) {
-  const { first, sent, uncut, limit, cliffs, misses } = chart;
+  const { first, isShadow, sent, uncut, limit, cliffs, misses } = chart;
   // A history many times the limit runs off the top, or it would flatten the teeth.
   const ceiling = Math.max(1, ...sent, ...limit);
   const top = Math.max(1.08 * ceiling, Math.min(2.5 * ceiling, Math.max(...uncut)));
@@ -119,8 +119,10 @@ function sawTooth(chart) {
     },
     tell: (at) =>
       [
-        `request ${first + at}: ${brief(sent[at])} sent of ${brief(uncut[at])}`,
-        cliffs[at] && `cliff: ${cliffs[at]}`,
+        `request ${first + at}: ${brief(sent[at])} ${isShadow ? "would be sent" : "sent"} of ${
+          brief(uncut[at])
+        }`,
+        cliffs[at] && `${isShadow ? "would-be cliff" : "cliff"}: ${cliffs[at]}`,
         misses[at] && `cache miss: ${misses[at]}`,
       ].filter(Boolean).join(" · "),
   };

@@ -62,7 +62,7 @@ function show(path, html) {
   next.innerHTML = html;
   keepingPlace(() => {
     // The last view is of more use than a notice that its proxy has gone.
-    const away = next.querySelector(":scope > [data-away]")?.getAttribute("data-away");
+    const away = next.querySelector(":scope > [data-away]:only-child")?.getAttribute("data-away");
     const isKept = away && find("main").querySelector(":scope > :not(.notice)");
     find("#stale").textContent = isKept ? `${away} This is how it last was.` : "";
     if (!isKept) morphdom(find("main"), next, { onBeforeElUpdated: mayUpdate });

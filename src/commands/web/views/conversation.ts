@@ -3,41 +3,36 @@
 import { html } from "hono/html";
 import { brief, percent, whole } from "../../../base/terminal/format.ts";
 import { printable } from "../../../base/terminal/printable.ts";
-import type { Reason } from "../../../core/compaction/cut.ts";
+import { figuresOfRow } from "../../../core/monitor/row_figures.ts";
+import { reasonInWords } from "../../../core/tally/figures.ts";
 import type { Located } from "../../live/asking.ts";
 import { type Html, tableCard } from "../../page/parts.ts";
 import { canUndo } from "../../show/steer.ts";
-import { amountSaved } from "../../statusline/line.ts";
+import { lastCliffTitle, sidesOf, WHY_A_CLIFF } from "../../show/words.ts";
 import { keyOf, type Sources } from "../sources.ts";
+import { tileOf } from "./money.ts";
 import {
   ago,
   badges,
-  compactionWarning,
   describe,
   evicted,
   hasSizes,
+  MISS_WORDS,
   nameOf,
   sawTooth,
   taskOf,
   tiles,
+  warnings,
 } from "./pieces.ts";
 import { texts, type Wanted } from "./texts.ts";
-
-const REASONS: Record<Reason, string> = {
-  "size": "it reached the limit",
-  "cold cache": "the cache was cold anyway",
-  "paid": "cutting had become cheaper",
-  "overflow": "the provider refused the size",
-  "asked": "you asked",
-};
 
 export async function conversationView(sources: Sources, wanted: Wanted): Promise<Html> {
   const { key } = wanted;
   const it = await sources.conversation(key);
-  if (!hasSizes(it)) return html`${heading(it)}${compactionWarning(it)}`;
+  if (!hasSizes(it)) return html`${heading(it)}${warnings(it)}`;
   const contents = await sources.contents(it, wanted.query);
   // deno-fmt-ignore
-  return html`${heading(it)}${compactionWarning(it)}${figures(it)}
+  return html`${heading(it)}${warnings(it)}${figures(it)}
 <section class="card tall">${sawTooth(`tall-${key}`, it)}${events(it)}</section>
 <div id="texts">${contents ? texts(it, contents, wanted) : evicted()}</div>`;
 }
@@ -54,29 +49,39 @@ ${canUndo(it) && html`<button id="undo" data-order="${order("undo")}" title="Tak
 }
 
 function figures(it: Located): Html {
-  const { tokens, limit, tokens_uncut, last_cliff, saving, tokens_not_sent } = it;
+  const { tokens, limit, tokens_uncut, last_cliff, shadow } = it;
+  const { saving, notSent } = figuresOfRow(it);
   return tiles(
-    ["The model has", brief(tokens), `${percent(tokens, limit)} of the ${brief(limit)} limit`],
-    ["The agent sent", brief(tokens_uncut), "tokens"],
+    [sidesOf(it).kept, brief(tokens), `${percent(tokens, limit)} of the ${brief(limit)} limit`],
+    ["The agent sent", brief(tokens_uncut), shadow ? "tokens, all sent on" : "tokens"],
     last_cliff
-      ? ["Last cliff", ago(last_cliff.t), REASONS[last_cliff.reason]]
-      : ["Last cliff", "none yet"],
-    [
-      (saving ?? 0) < 0 ? "Lost" : "Saved",
-      saving === null ? "–" : `~${amountSaved(it)}`,
-      `${brief(tokens_not_sent)} tokens not sent`,
-    ],
+      ? [lastCliffTitle(it), ago(last_cliff.t), WHY_A_CLIFF[last_cliff.reason]]
+      : [lastCliffTitle(it), "none yet"],
+    tileOf({ ...saving, note: notSent.phrase }),
   );
 }
 
 /** The chart's marks as a table, for the keyboard and for screen readers. */
-function events({ points, requests }: Located): Html | false {
+function events({ points, requests, shadow }: Located): Html | false {
   const first = requests - points.length + 1;
   const rows = points.flatMap(({ t, sent, cliff, miss }, at) =>
-    cliff || miss ? [[whole(first + at), ago(t), brief(sent), cliff ?? "–", miss ?? "–"]] : []
+    cliff || miss
+      ? [[
+        whole(first + at),
+        ago(t),
+        brief(sent),
+        cliff ? reasonInWords(cliff) : "–",
+        miss ? MISS_WORDS[miss] : "–",
+      ]]
+      : []
   ).reverse();
-  const heading = ["request", "when", "sent", "cliff", "cache miss"];
+  const heading = [
+    "request",
+    "when",
+    ...shadow ? ["would send", "would-be cliff"] : ["sent", "cliff"],
+    "cache miss",
+  ];
   // deno-fmt-ignore
-  return rows.length > 0 && html`<details id="events"><summary>Cliffs and cache misses</summary>${
+  return rows.length > 0 && html`<details id="events"><summary>${shadow ? "Would-be cliffs" : "Cliffs"} and cache misses</summary>${
     tableCard({ title: "Latest first", heading, rows })}</details>`;
 }

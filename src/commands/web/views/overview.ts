@@ -1,54 +1,67 @@
 // Every conversation at a glance.
 
 import { html } from "hono/html";
-import { brief, byReason, counted, whole } from "../../../base/terminal/format.ts";
+import { brief, byReason, counted } from "../../../base/terminal/format.ts";
+import { printable } from "../../../base/terminal/printable.ts";
+import type { Status } from "../../../core/monitor/events.ts";
+import { explain } from "../../../core/monitor/passthrough_reasons.ts";
+import { figuresOfRow } from "../../../core/monitor/row_figures.ts";
+import { troubleIn } from "../../../core/tally/figures.ts";
+import { added } from "../../../core/tally/tally.ts";
 import type { Located } from "../../live/asking.ts";
 import { bar, type Html } from "../../page/parts.ts";
 import { describeAllowance } from "../../status/allowances.ts";
-import { amountSaved } from "../../statusline/line.ts";
 import { familiesOf, type Family } from "../families.ts";
 import { keyOf, type Sources } from "../sources.ts";
-import { figuresOf, priced } from "./money.ts";
+import { headlineTiles } from "./money.ts";
 import {
   badges,
-  compactionWarning,
   describe,
   hasSizes,
   howToStart,
+  MISS_WORDS,
   nameOf,
   sawTooth,
   taskOf,
   type Tile,
   tiles,
+  warnings,
 } from "./pieces.ts";
 
 const MOST_CHARTS = 12;
 
 export async function overview(sources: Sources): Promise<Html> {
   const all = await sources.conversations();
-  if (!all?.length) return howToStart(all !== undefined);
-  // The money view says why a ledger cannot be read.
-  const today = figuresOf(await sources.ledger(1).catch(() => []), "live");
+  const trouble = troubleCard(all ? await sources.statuses() : []);
+  if (!all?.length) return html`${trouble}${howToStart(all !== undefined)}`;
   const families = familiesOf(all.filter(({ role }) => role !== "side call"));
   const charted = families.slice(0, MOST_CHARTS);
   const onCards = new Set(charted.flatMap(({ parent, subagents }) => [parent, ...subagents]));
   const others = all.filter((it) => !onCards.has(it));
-  const sum = (field: "cliffs" | "requests" | "tokens_not_sent") =>
-    all.reduce((total, it) => total + it[field], 0);
   // Ordered by name, so that busy conversations do not keep changing places.
   charted.sort(({ parent: a }, { parent: b }) =>
     nameOf(a, all).localeCompare(nameOf(b, all)) || a.id.localeCompare(b.id)
   );
   const allowances = await allowanceTiles(sources, all);
   // deno-fmt-ignore
-  return html`${tiles(
-    ["Spent today", priced(today, today.withCliff), "at list prices"],
-    [today.saving < 0 ? "Lost today" : "Saved today", priced(today, Math.abs(today.saving)), "estimated"],
-    ["Tokens not sent", brief(sum("tokens_not_sent")), `in ${counted(all.length, "conversation")}`],
-    ["Cliffs", whole(sum("cliffs")), `in ${counted(sum("requests"), "request")}`],
-  )}${allowances.length > 0 && tiles(...allowances)}
+  return html`${trouble}${await headlineTiles(sources, all)}${allowances.length > 0 && tiles(...allowances)}
 <div class="grid cards">${charted.map((family) => card(family, all))}</div>
 ${others.length > 0 && html`<details class="card" id="others"><summary>Side calls and older conversations (${others.length})</summary>${others.map((it) => line(it, `${nameOf(it, all)} ${taskOf(it)}`))}</details>`}`;
+}
+
+/** From the proxies themselves, since a request that cliff cannot read has no conversation. */
+function troubleCard(statuses: readonly Partial<Status>[]): Html | false {
+  const { errors } = added(...statuses.map(({ tally }) => tally));
+  const passed = statuses.flatMap(({ passthrough = {} }) => Object.entries(passthrough));
+  const lines = [...Map.groupBy(passed, ([reason]) => reason)].map(([reason, counts]) => {
+    const passedThrough = counts.reduce((sum, [, count]) => sum + count, 0);
+    const { why, cure } = explain(reason);
+    return `${troubleIn(added({ passedThrough }))} without compaction, because ${why}; ${cure}.`;
+  });
+  if (errors > 0) lines.unshift(`${troubleIn(added({ errors }))}.`);
+  // deno-fmt-ignore
+  return lines.length > 0 && html`<section class="card advice" id="trouble"><h2>Trouble <small>since the proxy started</small></h2>${
+    lines.map((text) => html`<p class="warn">${printable(text)}</p>`)}</section>`;
 }
 
 /** Several proxies can draw on one plan, so its newest report counts. */
@@ -69,34 +82,35 @@ function card({ parent: it, subagents }: Family, all: readonly Located[]): Html 
   if (!hasSizes(it)) {
     // deno-fmt-ignore
     return html`<article class="card" id="card-${keyOf(it)}">${title}
-<small>${describe(it)}</small>${compactionWarning(it)}${subagentList(it, subagents)}</article>`;
+<small>${describe(it)}</small>${warnings(it)}${subagentList(it, subagents)}</article>`;
   }
-  const misses = it.points.flatMap(({ miss }) => miss ?? []);
-  const reasons = it.points.flatMap(({ cliff }) => cliff ?? []);
+  const misses = it.points.flatMap(({ miss }) => miss ? MISS_WORDS[miss] : []);
+  const { cliffs, saving } = figuresOfRow(it);
+  const cliffsAndWhy = cliffs.phrase + (cliffs.note && ` (${cliffs.note})`);
   // deno-fmt-ignore
   return html`<article class="card" id="card-${keyOf(it)}">
 <div class="spread">${title}
-<span><b>${brief(it.tokens)}</b> <span class="quiet">of ${brief(it.limit)}</span></span></div>
-<p class="task">${taskOf(it)}</p>${bar(it.tokens / it.limit)}${compactionWarning(it)}
-<div class="spread"><small>${describe(it)}</small><small>${it.saving !== null && it.cliffs > 0 &&
-  `${it.shadow ? "would have " : ""}${it.saving < 0 ? "lost" : "saved"} ~${amountSaved(it)}`}</small></div>
+<span>${it.shadow && html`<span class="quiet">would be</span> `}<b>${brief(it.tokens)}</b> <span class="quiet">of ${brief(it.limit)}</span></span></div>
+<p class="task">${taskOf(it)}</p>${bar(it.tokens / it.limit)}${warnings(it)}
+<div class="spread"><small>${describe(it)}</small><small>${it.saving !== null && it.last_cliff && saving.phrase}</small></div>
 ${sawTooth(keyOf(it), it)}
-<small>${counted(it.cliffs, "cliff")}${tallied(reasons)} · ${misses.length} cache ${
+<small>${cliffsAndWhy} · ${misses.length} cache ${
   misses.length === 1 ? "miss" : "misses"}${tallied(misses)}</small>${subagentList(it, subagents)}</article>`;
 }
 
 function subagentList(parent: Located, subagents: Located[]): Html | false {
   const lines = subagents.toSorted((a, b) => a.id.localeCompare(b.id))
     .map((it) => line(it, taskOf(it) || "A subagent"));
+  const inTrouble = subagents.filter((it) => it.last_error || it.not_compacted).length;
   // deno-fmt-ignore
   return lines.length > 0 && html`<details class="subagents" id="subagents-${keyOf(parent)}"><summary data-stop>${
-    counted(lines.length, "subagent")}</summary>${lines}</details>`;
+    counted(lines.length, "subagent")}${inTrouble > 0 && html`<span class="warn">, ${inTrouble} in trouble</span>`}</summary>${lines}</details>`;
 }
 
 function line(it: Located, name: string): Html {
   // deno-fmt-ignore
   return html`<div class="line" id="line-${keyOf(it)}">${link(it, name)} ${badges(it)} <small>${
-    brief(it.tokens)} tokens · ${describe(it)}</small>${compactionWarning(it)}</div>`;
+    brief(it.tokens)} tokens · ${describe(it)}</small>${warnings(it)}</div>`;
 }
 
 function link(it: Located, name: string): Html {

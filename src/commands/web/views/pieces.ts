@@ -3,11 +3,22 @@
 import { html } from "hono/html";
 import { duration } from "../../../base/terminal/format.ts";
 import { printable } from "../../../base/terminal/printable.ts";
+import type { MissCause } from "../../../core/models/prompt_cache.ts";
 import { notBeingCompacted } from "../../../core/monitor/passthrough_reasons.ts";
 import { EVICTED } from "../../../core/monitor/private_answers.ts";
+import { tallyOfRow } from "../../../core/monitor/row_figures.ts";
+import { reasonInWords, troubleIn } from "../../../core/tally/figures.ts";
 import type { Located } from "../../live/asking.ts";
 import { type Html, legend } from "../../page/parts.ts";
 import type { Costs, SawTooth } from "../chart_data.ts";
+
+export const MISS_WORDS: Record<MissCause, string> = {
+  "first request": "first request",
+  "model changed": "model changed",
+  "expired": "expired",
+  "cliff": "after a cliff",
+  "prefix changed or evicted": "history changed or cache lost",
+};
 
 /** A figure with its label above it and a note below. */
 export type Tile = [label: string, value: string, note?: string];
@@ -67,9 +78,10 @@ export function describe({ agent, model, id, last_active }: Located): string {
   );
 }
 
-export function badges({ role, held, cut_pending, undo_pending }: Located): Html {
+export function badges({ role, shadow, held, cut_pending, undo_pending }: Located): Html {
   // deno-fmt-ignore
   return html`${role !== "main" && html`<span class="badge">${role}</span>`}${
+    shadow && html`<span class="badge" title="Requests go as they came. The figures are what cliff would have done.">shadow mode</span>`}${
     held && html`<span class="badge warn">held</span>`}${
     cut_pending && html`<span class="badge warn">cut on next request</span>`}${
     undo_pending > 0 && html`<span class="badge warn">undo on next request</span>`}`;
@@ -82,6 +94,15 @@ export function compactionWarning({ not_compacted }: Located): Html | undefined 
     notBeingCompacted(not_compacted.reason)}.</p>`;
 }
 
+/** All that has gone wrong with a conversation. */
+export function warnings(it: Located): Html {
+  const { last_error } = it;
+  const counts = troubleIn(tallyOfRow(it)).join(" · ");
+  const latest = last_error &&
+    `. Its last request failed ${ago(last_error.t)}: ${printable(last_error.message, 200)}.`;
+  return html`${compactionWarning(it)}${counts && html`<p class="warn">${counts}${latest}</p>`}`;
+}
+
 /** Whether cliff has ever had its history, and so has sizes and text to show. */
 export const hasSizes = ({ limit }: Located): boolean => limit > 0;
 
@@ -92,21 +113,22 @@ export function chart(id: string, label: string, data: SawTooth | Costs, key: Ht
     JSON.stringify(data)}"></div><figcaption>${key}</figcaption></figure>`;
 }
 
-export function sawTooth(id: string, { points, requests }: Located): Html {
+export function sawTooth(id: string, { points, requests, shadow }: Located): Html {
   const data: SawTooth = {
     kind: "saw-tooth",
     first: requests - points.length + 1,
+    isShadow: shadow === true,
     sent: points.map(({ sent }) => sent),
     uncut: points.map(({ uncut }) => uncut),
     limit: points.map(({ limit }) => limit),
-    cliffs: points.map(({ cliff }) => cliff ?? ""),
-    misses: points.map(({ miss }) => miss ?? ""),
+    cliffs: points.map(({ cliff }) => cliff ? reasonInWords(cliff) : ""),
+    misses: points.map(({ miss }) => miss ? MISS_WORDS[miss] : ""),
   };
   const key = legend({
-    with: "sent",
-    without: "without cliff",
+    with: shadow ? "with cliff" : "sent",
+    without: shadow ? "sent" : "without cliff",
     limit: "limit",
-    cut: "cliff",
+    cut: shadow ? "would-be cliff" : "cliff",
     miss: "cache miss",
   });
   return chart(id, "Input tokens in each request", data, key);

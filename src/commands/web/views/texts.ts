@@ -8,7 +8,7 @@ import { around, patternFor } from "../../../core/monitor/search.ts";
 import type { Located } from "../../live/asking.ts";
 import type { Html } from "../../page/parts.ts";
 import { verdictOn } from "../../show/find.ts";
-import { labelOf, type Written, writtenBy } from "../../show/words.ts";
+import { labelOf, sidesOf, type Written, writtenBy } from "../../show/words.ts";
 
 const MOST_ITEMS = 100;
 
@@ -29,16 +29,16 @@ export function texts(it: Located, contents: Contents, wanted: Wanted): Html {
   const written = writtenBy(contents, query);
   const list = (name: ListName) => itemList(name, contents[name] ?? [], wanted);
   const count = (items: number) =>
-    `${counted(items, "item")}${query ? " found" : ""}, latest first`;
+    `${counted(items, "item")}${query ? " found" : ""}${items > 1 ? ", latest first" : ""}`;
   const nothing = html`<p class="quiet">${query ? "Nothing here matches." : "Nothing yet."}</p>`;
   const had = written.length + kept.length + preamble.length;
   const { has, sentence } = verdictOn(it, contents, query);
   // deno-fmt-ignore
   return html`<input id="search" type="search" value="${query}" placeholder="Does the model still have…" aria-label="Search the conversation" autocomplete="off" spellcheck="false">
 <p id="verdict" role="status" class="${has ? "" : "warn"}">${query && sentence}</p>
-<div class="grid" id="sides"><section class="card" id="kept"><h2>${it.shadow ? "The model would have" : "The model has"} <small>${count(had)}</small></h2>
+<div class="grid" id="sides"><section class="card" id="kept"><h2>${sidesOf(it).kept} <small>${count(had)}</small></h2>
 ${written.map((it) => writtenText(it, query))}${list("kept")}${list("preamble")}${had === 0 && nothing}</section>
-<section class="card" id="dropped"><h2>${it.shadow ? "Would be dropped" : "Dropped"} <small>${count(dropped.length)}</small></h2>
+<section class="card" id="dropped"><h2>${sidesOf(it).dropped} <small>${count(dropped.length)}</small></h2>
 ${list("dropped")}${dropped.length === 0 && nothing}</section></div>`;
 }
 
