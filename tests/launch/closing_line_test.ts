@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { closingLine } from "../../src/commands/launch/closing_line.ts";
-import { added } from "../../src/core/store/ledger.ts";
+import { added } from "../../src/core/tally/tally.ts";
 import { startRig } from "../support/cliff.ts";
 import { Conversation } from "../support/conversation.ts";
 
@@ -11,7 +11,7 @@ async function lineAfter({ model = "claude-sonnet-4-5", steps = 30, shadow, head
   await using rig = startRig({ threshold: 8000, shadow: shadow ?? false });
   await rig.forward(new Conversation("anthropic", { model }).steps(steps), {}, headers);
   await rig.proxy.accounts.flush();
-  if (tally) rig.proxy.accounts.total = added({ requests: 1, ...tally });
+  if (tally) rig.proxy.accounts.total = added({ requests: 1, cliffs: 1, ...tally });
   return closingLine(rig.proxy, "agent", "LOG");
 }
 
@@ -31,8 +31,9 @@ Deno.test("the closing line claims no saving that it does not know, or that was 
     await lineAfter({ tally: { requests: 3, unpriced: 2, cost: 1, otherCost: 2 } }),
     /saved ~\$1\.00, leaving out 2 requests with no price$/,
   );
+  assert.match(await lineAfter({ model: "claude-sonnet-9" }), /, at a similar model's prices$/);
   assert.match(
     await lineAfter({ shadow: true, headers: LOGIN, tally: { cost: 4, otherCost: 3 } }),
-    /^1 request, 1 cliff, would have saved ~25% .* before re-reads \(shadow mode/,
+    /^1 request, 1 would-be cliff, would have saved ~25% .* before re-reads \(shadow mode/,
   );
 });

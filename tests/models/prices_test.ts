@@ -127,6 +127,26 @@ const SPEEDS = {
     json({ service_tier: "fast", usage: tokens }),
     0.5,
   ],
+  "OpenAI's ultrafast tier": [
+    "responses",
+    "gpt-5.5",
+    json({ service_tier: "ultrafast", usage: tokens }),
+    3,
+  ],
+  "OpenAI's 12-hour cache write": [
+    "responses",
+    "gpt-5.6",
+    json({
+      usage: {
+        ...tokens,
+        input_tokens_details: {
+          cache_write_tokens: 100_000,
+          cache_write_tokens_details: { ttl_12h_tokens: 100_000 },
+        },
+      },
+    }),
+    1,
+  ],
   "OpenAI's flex tier": [
     "chat",
     "gpt-5.5",

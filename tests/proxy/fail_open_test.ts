@@ -49,7 +49,7 @@ for (const [stage, [owner, name]] of Object.entries(STAGES)) {
       using fault = broken(owner, name);
       for (const times of [1, 2]) {
         assert.match((await rig.send(talk.step())).text, /"done"/);
-        const counts = [rig.provider.requests.length, rig.proxy.monitor.requests];
+        const counts = [rig.provider.requests.length, rig.proxy.accounts.total.requests];
         assert.deepEqual(counts, [times, times]);
       }
       assert.ok(fault.count > 0);
@@ -72,5 +72,5 @@ Deno.test("a request that --strict refuses has an outcome", async () => {
   await using rig = startRig({ threshold: 1000, strict: true });
   assert.equal((await rig.send(new Conversation("chat", { task: "x".repeat(9000) }))).status, 400);
   const [{ accepted, cliff }] = await rig.events(1, "outcome");
-  assert.deepEqual([accepted, cliff, rig.proxy.monitor.requests], [false, false, 1]);
+  assert.deepEqual([accepted, cliff, rig.proxy.accounts.total.requests], [false, false, 1]);
 });

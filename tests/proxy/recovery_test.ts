@@ -352,10 +352,10 @@ Deno.test("after remedies, status, watch, the log and the ledger give the same n
   );
   const logged = rig.log.filter((line) => line.includes(": compacted")).length;
   assert.deepEqual(
-    [status.cliffs, row.cliffs, ledger.cliffs, logged],
+    [status.cliffs, row.tally.cliffs, ledger.cliffs, logged],
     Array(4).fill(summaries.size),
   );
-  assert.deepEqual([status.requests, ledger.requests, row.notSent], [
+  assert.deepEqual([status.requests, ledger.requests, row.tally.notSent], [
     31,
     31,
     status.tokens_not_sent,

@@ -3,6 +3,7 @@ import { describeStatus } from "../../src/commands/status/describe.ts";
 import { Sources } from "../../src/commands/web/sources.ts";
 import { overview } from "../../src/commands/web/views/overview.ts";
 import { Allowances, isSubscription } from "../../src/core/monitor/subscription.ts";
+import { moneyOf } from "../../src/core/tally/tally.ts";
 import { startRig } from "../support/cliff.ts";
 import { Conversation } from "../support/conversation.ts";
 import { errorBody } from "../support/provider.ts";
@@ -94,8 +95,8 @@ Deno.test("status and the page show allowances and a share, and nothing of the l
     /allowance/,
   );
 
-  const rows = rig.proxy.conversations.all().map(({ row }) => ({ ...row, origin: rig.url }));
-  const { saving, withoutCliff } = rig.proxy.accounts.balance("live");
+  const rows = rig.proxy.conversations.rows().map((row) => ({ ...row, origin: rig.url }));
+  const { saving, withoutCliff } = moneyOf(rig.proxy.accounts.total, "live");
   assert.equal(rows[0].saving_share, saving / withoutCliff);
   const sources = new Sources(() => Promise.resolve([]), "");
   sources.conversations = () => Promise.resolve(rows);

@@ -147,7 +147,9 @@ Deno.test("a side request changes nothing that is shown, and leaves an order to 
   await proxy.forward(talk.say("Go on"));
   await it.says(["cut"]);
   const shown = async () => {
-    const { saving: _, saving_share: __, ...rest } = JSON.parse(await it.says(["show", "--json"]));
+    const row = JSON.parse(await it.says(["show", "--json"]));
+    // A side request is paid for like any other.
+    const { saving: _saving, saving_share: _share, tally: _tally, ...rest } = row;
     return rest;
   };
   const before = await shown();

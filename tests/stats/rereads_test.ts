@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { dayOf } from "../../src/base/system/days.ts";
 import { SILENT } from "../../src/base/system/log.ts";
 import { statsAsJson, statsAsText } from "../../src/commands/stats/report.ts";
 import { Accounts } from "../../src/core/monitor/accounts.ts";
 import { Database } from "../../src/core/store/database.ts";
-import { dayOf, readLedger } from "../../src/core/store/ledger.ts";
+import { readLedger } from "../../src/core/store/ledger.ts";
 import { scratch, startRig } from "../support/cliff.ts";
 
 const usageOf = (cacheRead, cacheWrite) => ({
@@ -48,7 +49,7 @@ Deno.test("re-reads come off the saving, and the older figures keep their meanin
   assertNear(total.estimated_cost_without_cliff, 0.12);
   assertNear(total.estimated_saving, 0.09);
   assert.deepEqual([total.rereads, total.reread_tokens], [1, 2000]);
-  assert.match(text, /1 re-read of what a cliff had dropped .* saving of \S+ \(33%\)/);
+  assert.match(text, /saved \S+ \(33% of .* 1 re-read of what a cliff had dropped/);
 });
 
 Deno.test("after a miss, earlier re-reads come off what would have been written", async () => {
@@ -59,17 +60,17 @@ Deno.test("after a miss, earlier re-reads come off what would have been written"
 
 Deno.test("re-reads can make a saving a loss, but not in shadow mode", async () => {
   const rereads = { count: 1, tokens: 2000, share: 1, carried: 0 };
-  assert.match((await statsOf({ rereads })).text, / loss .*estimated loss of \$0.03/);
+  assert.match((await statsOf({ rereads })).text, /cliff lost ~\$0.03.* ~\$0.0300 loss/);
   const { usage: otherUsage, otherUsage: usage } = REQUEST;
   const { text } = await statsOf({ rereads, mode: "shadow", usage, otherUsage });
-  assert.match(text, /would have made an estimated saving of \$0.09/);
+  assert.match(text, /would have saved ~\$0.09/);
 });
 
 Deno.test("cliffs are counted by reason", async () => {
   const reasons = ["paid", "cold cache", "cold cache"];
   const { total, text } = await statsOf({}, ...reasons.map((reason) => ({ cliff: true, reason })));
   assert.deepEqual(total.cliffs_by_reason, { "cold cache": 2, paid: 1 });
-  assert.match(text, /3 cliffs \(2 cold cache, 1 paid\)\./);
+  assert.match(text, /3 cliffs \(2 cold cache, 1 to save money\)/);
 });
 
 Deno.test("a model priced as another is named, and one with no family is shown in tokens", async () => {
@@ -84,7 +85,7 @@ Deno.test("a model priced as another is named, and one with no family is shown i
     [total.unpriced_plain_tokens, total.estimated_unpriced_plain_tokens_without_cliff],
     [10_000, 55_000],
   );
-  assert.match(text, /worth 10(\.0)?k plain tokens, against ~55(\.0)?k without cliff/);
+  assert.match(text, /worth 10(\.0)?k uncached tokens, against ~55(\.0)?k without cliff/);
 });
 
 Deno.test("a row from before re-reads were counted is read, and added to", async () => {

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { calcPrice } from "@pydantic/genai-prices";
+import { dayOf } from "../../src/base/system/days.ts";
 import { SILENT } from "../../src/base/system/log.ts";
 import { Database } from "../../src/core/store/database.ts";
-import { added, dayOf, Ledger, readLedger } from "../../src/core/store/ledger.ts";
+import { Ledger, readLedger } from "../../src/core/store/ledger.ts";
+import { added } from "../../src/core/tally/tally.ts";
 import { scratch, startRig } from "../support/cliff.ts";
 import { APIS, Conversation, filler } from "../support/conversation.ts";
 
@@ -104,13 +106,13 @@ Deno.test("a loss is shown as a loss", async () => {
   await using box = scratch();
   const fields = { system: filler(100) };
   await converse(box, "anthropic", { threshold: 3000 }, { turns: 8, fields });
-  assert.match(await stats(box), / loss\n[^]*estimated loss of \$/);
+  assert.match(await stats(box), /cliff\slost\s~\$[^]* loss\n/);
 });
 
 Deno.test("low cache reads get a warning, and are no loss", async () => {
   await using box = scratch();
   await converse(box, "anthropic", {}, { provider: { cacheMs: 0 } });
-  assert.match(await stats(box), /estimated saving of \$[^]*Cache reads are low for claude/);
+  assert.match(await stats(box), /cliff\ssaved\s~\$[^]*Cache reads are low for claude/);
 });
 
 Deno.test("recoveries, missing usage and unknown prices are counted as such", async () => {

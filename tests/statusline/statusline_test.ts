@@ -41,16 +41,19 @@ Deno.test("the line is of the session's main conversation, and empty with no pro
 
 Deno.test("the line tells of a saving, a loss, a hold and shadow mode", () => {
   const row = { tokens: 84_000, limit: 200_000, last_cliff: { t: 0, reason: "cold cache" } };
-  const line = (more) => lineFor({ ...row, ...more }, 720);
+  const line = (more) => lineFor({ ...row, requests: 1, ...more }, 720);
   assert.equal(
     line({ saving: 1.2 }),
     "cliff 84k/200k · last cliff 12m ago (cold cache) · saved ~$1.20",
   );
-  assert.match(line({ saving: -0.25, held: true }), /· ~\$0\.25 behind · held$/);
+  assert.match(line({ saving: -0.25, held: true }), /· lost ~\$0\.25 so far · held$/);
   assert.match(line({ saving: null, tokens_not_sent: 5000 }), /· 5k tokens not sent$/);
-  assert.match(line({ saving: 1, shadow: true }), /^cliff \(shadow\) 84k.*would save ~\$1\.00$/);
+  assert.match(
+    line({ saving: 1, shadow: true }),
+    /^cliff \(shadow\) 84k.*would have saved ~\$1\.00$/,
+  );
   assert.match(line({ saving: 1, saving_share: 0.314, subscription: true }), /· saved ~31%$/);
-  assert.match(line({ saving: -1, saving_share: -0.05, subscription: true }), /· ~5% behind$/);
+  assert.match(line({ saving: -1, saving_share: -0.05, subscription: true }), /· lost ~5% so far$/);
   assert.match(line({ saving: 1, saving_share: 0.314, subscription: false }), /· saved ~\$1\.00$/);
 });
 

@@ -70,5 +70,5 @@ Deno.test("the screen fits every size of terminal, and shows each conversation's
     }
   }
   const { cliffs } = await rig.status();
-  assert.match(view(board, 80, 24)[3], RegExp(`[▁-█]{15}.*/6k +${cliffs} +[\\d.]+k +\\d\\d%`));
+  assert.match(view(board, 80, 24)[4], RegExp(`[▁-█]{14}.*/6k +${cliffs} +[\\d.]+k +\\d\\d%`));
 });

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { Access, isFromOwnPage } from "../../src/commands/web/access.ts";
-import { figuresOf } from "../../src/commands/web/views/money.ts";
-import { added } from "../../src/core/store/ledger.ts";
+import { added, moneyOf } from "../../src/core/tally/tally.ts";
 import { eventually } from "../support/cliff.ts";
 import { CLAUDE, inFolder, stop, webRig } from "./rig.ts";
 
@@ -95,11 +94,11 @@ Deno.test("with no proxy and no opener, it says so and still shows the ledger's 
 
 Deno.test("re-reads come off the saving, and shadow mode swaps with and without", () => {
   const rows = [
-    { mode: "live", tally: added({ cost: 3, otherCost: 10, rereadCost: 1 }) },
-    { mode: "shadow", tally: added({ cost: 8, otherCost: 6 }) },
+    { mode: "live", tally: added({ requests: 1, cost: 3, otherCost: 10, rereadCost: 1 }) },
+    { mode: "shadow", tally: added({ requests: 1, cost: 8, otherCost: 6 }) },
   ];
-  const figures = ["live", "shadow"].map((mode) => figuresOf(rows, mode));
-  assert.deepEqual(figures.map((it) => [it.withCliff, it.without, it.saving]), [[3, 9, 6], [
+  const figures = rows.map(({ tally, mode }) => moneyOf(tally, mode));
+  assert.deepEqual(figures.map((it) => [it.withCliff, it.withoutCliff, it.saving]), [[3, 9, 6], [
     6,
     8,
     2,

@@ -2,13 +2,14 @@
 
 import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
+import { dayOf } from "../../base/system/days.ts";
 import { causeOf } from "../../base/system/errors.ts";
 import { statOf } from "../../base/system/paths.ts";
 import { counted } from "../../base/terminal/format.ts";
 import { priceNote, pricesOf } from "../../core/models/prices.ts";
 import { userFilePath } from "../../core/settings/files.ts";
 import { IN_MEMORY } from "../../core/store/database.ts";
-import { dayOf, readLedger } from "../../core/store/ledger.ts";
+import { readLedger } from "../../core/store/ledger.ts";
 import { type Finding, ok, problem, warning } from "./findings.ts";
 
 const RECENT_MS = 30 * 86_400_000;

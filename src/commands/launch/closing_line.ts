@@ -38,8 +38,9 @@ function notCompactedIn({ streaks }: Proxy): string[] {
   );
 }
 
-function savingIn({ accounts: { total }, mode }: Proxy, { saving }: Figures): string {
+function savingIn({ accounts: { total }, mode }: Proxy, { saving, spent }: Figures): string {
   const money = moneyOf(total, mode);
   if (total.cliffs === 0 && total.notSent === 0 && !money?.saving) return "nothing saved";
-  return [saving.inFull, ...caveatsOf(total)].join(", ");
+  const isBorrowed = total.borrowed > 0 && !saving.inFull.includes(spent.note);
+  return [saving.inFull, ...isBorrowed ? [spent.note] : [], ...caveatsOf(total)].join(", ");
 }

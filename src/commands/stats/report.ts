@@ -1,9 +1,10 @@
+import { dayOf } from "../../base/system/days.ts";
 import { brief, counted, dollars, percent, wrapped } from "../../base/terminal/format.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import { screenSize, style } from "../../base/terminal/style.ts";
 import { table } from "../../base/terminal/table.ts";
 import { priceNotes } from "../../core/models/prices.ts";
-import { dayOf, type LedgerRow, totalOf, totalsBy } from "../../core/store/ledger.ts";
+import { type LedgerRow, totalOf, totalsBy } from "../../core/store/ledger.ts";
 import {
   caveatsOf,
   daysInWords,
@@ -19,7 +20,6 @@ import { added, type Mode, MODES, moneyOf, type Tally } from "../../core/tally/t
 const LEAST_STEADY_REQUESTS = 5;
 const LOW_CACHE_SHARE = 0.5;
 
-/** The tables' columns, which fit 100 cells beside the name of a model. */
 const COLUMNS = [
   "requests",
   "cliffs",
@@ -98,7 +98,7 @@ function verdict(total: Tally, mode: Mode): string {
   const { spent, saving, withCliff, withoutCliff } = figuresOf(total, mode);
   const other = mode === "live" ? withoutCliff : withCliff;
   const money = moneyOf(total, mode)
-    ? `${sentence([`You ${spent.phrase} ${spent.note}`, ...caveatsOf(total)])} ` +
+    ? `${sentence([`You ${spent.inFull}`, ...caveatsOf(total)])} ` +
       `The same work ${other.label} comes to ${other.value}, ` +
       `so cliff ${saving.phrase} (${saving.note}).`
     : `The cost is unknown: ${spent.note}.`;

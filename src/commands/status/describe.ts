@@ -125,7 +125,7 @@ function totals(status: ProbedStatus): Row[] {
   const rows: Row[] = [["so far", done.join(", ")]];
   if (status.tally && tally.requests > 0) {
     const { spent, saving } = figures;
-    const known = [`${spent.phrase} ${spent.note}`, saving.inFull, ...caveatsOf(tally)];
+    const known = [spent.inFull, saving.inFull, ...caveatsOf(tally)];
     rows.push(["money", spent.value === UNKNOWN ? spent.inFull : known.join(", ")]);
   }
   if (tally.errors > 0) rows.push(["errors", figures.errors.phrase, true]);

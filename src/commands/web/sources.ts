@@ -1,6 +1,7 @@
 // Where the page's facts come from: the running proxies and the ledger.
 
 import { LRUCache } from "lru-cache";
+import { firstOfLast } from "../../base/system/days.ts";
 import { UserError } from "../../base/system/errors.ts";
 import { secretFor } from "../../base/system/secret.ts";
 import type { Item } from "../../core/engine/contents.ts";
@@ -10,7 +11,7 @@ import type { Contents, ConversationDetail } from "../../core/monitor/private_an
 import { probe } from "../../core/server/probe.ts";
 import type { Target } from "../../core/server/run_notes.ts";
 import { IN_MEMORY } from "../../core/store/database.ts";
-import { firstOfLast, type LedgerRow, readLedger } from "../../core/store/ledger.ts";
+import { type LedgerRow, readLedger } from "../../core/store/ledger.ts";
 import { askFor, conversationsAt, type Located } from "../live/asking.ts";
 import { given } from "../show/steer.ts";
 

@@ -59,8 +59,8 @@ const CLIENT_WINDOWS: { models: RegExp; window: number; compactsAt?: number }[] 
 
 /** Cache writes that the price list has no price for, as multiples of input, by plain name. */
 const UNLISTED_WRITES = [
-  // OpenAI's writes that last 12 hours.
-  { models: /^gpt-/, kind: "cache_write_1h_mtok", factor: 2.5 },
+  // OpenAI's writes that last 12 hours, from gpt-5.6 on.
+  { models: /^gpt-(5\.[6-9]|[6-9])/, kind: "cache_write_1h_mtok", factor: 2.5 },
   // DashScope's own models. Those with open weights are served elsewhere too, with free writes.
   { models: /^qwen.*-(flash|turbo|plus|max)\b/, kind: "cache_write_mtok", factor: 1.25 },
 ];

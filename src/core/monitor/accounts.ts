@@ -1,7 +1,8 @@
+import { dayOf } from "../../base/system/days.ts";
 import type { Outcome } from "../engine/conversation.ts";
 import { priceNote } from "../models/prices.ts";
 import type { Database } from "../store/database.ts";
-import { dayOf, Ledger, MOST_MODELS, OTHER_MODELS } from "../store/ledger.ts";
+import { Ledger, MOST_MODELS, OTHER_MODELS } from "../store/ledger.ts";
 import { added, type Mode, type Tally } from "../tally/tally.ts";
 import { type Step, tallyOf } from "./counting.ts";
 

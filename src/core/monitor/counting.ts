@@ -55,8 +55,8 @@ export function isOverLimit({ accepted, sizes, passthrough }: Outcome): boolean 
 }
 
 async function billOf(outcome: Outcome, rereads: Rereads): Promise<Partial<Tally>> {
-  const { usage, repeated = 0 } = outcome;
-  if (!usage) return { unreported: 1 };
+  const { usage, accepted, error, repeated = 0 } = outcome;
+  if (!usage) return { unreported: 1, unbilled: Number(!accepted && error !== undefined) };
   const other = { ...(outcome.otherUsage ?? usage), speed: usage.speed };
   const price = await pricesOf(outcome.model, new Date(outcome.time));
   const dollars = (it: Usage) => {

@@ -68,7 +68,7 @@ export interface OutcomeEvent {
   not_sent: number;
   /** The fields from here on are missing from an earlier release's events. */
   mode?: Mode;
-  /** The send's `est_out`, corrected by the provider's report. */
+  /** The send's `est_out`, if the provider's report has corrected it. */
   tokens?: number;
   /** The conversation's tally and the proxy's, with this request in them. */
   tally?: Tally;

@@ -98,7 +98,7 @@ export class Monitor {
         recoveries,
         not_sent: own.notSent,
         mode,
-        tokens: reportedSizes(outcome)?.sent,
+        tokens: outcome.correction && reportedSizes(outcome)?.sent,
         tally: conversation,
         total,
       } satisfies OutcomeEvent,

@@ -91,13 +91,13 @@ export class Proxy {
 
   /** Hands a request's one outcome to all that counts. */
   record(last: SendEvent, outcome: Outcome): void {
-    this.monitor.ended(last, outcome);
-    this.conversations.ended(last, outcome);
-    this.streaks.ended(last, outcome);
     this.accounts.record(outcome, last, (own) => {
       const conversation = this.conversations.counted(last.sid, own);
       this.monitor.counted(last, outcome, { own, conversation, total: this.accounts.total });
     });
+    this.monitor.ended(last, outcome);
+    this.conversations.ended(last, outcome);
+    this.streaks.ended(last, outcome);
   }
 
   /** Notes that a subscription pays for a conversation, so that its saving is given as a share. */

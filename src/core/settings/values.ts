@@ -1,11 +1,11 @@
 // How the text of a flag or a variable becomes a value.
 
 import { resolve } from "node:path";
+import { dayOf, firstOfLast } from "../../base/system/days.ts";
 import { UsageError } from "../../base/system/errors.ts";
 import { home } from "../../base/system/paths.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import type { Threshold } from "../compaction/limit.ts";
-import { dayOf, firstOfLast } from "../store/ledger.ts";
 
 /** A kind of value. `parse` gives undefined for text that is not one. */
 export interface ValueType<T> {

@@ -1,7 +1,8 @@
 import { TIMED_OUT, within } from "../../base/system/deadline.ts";
 import { causeOf, UserError } from "../../base/system/errors.ts";
 import { statOf } from "../../base/system/paths.ts";
-import { added, type Mode, type Tally } from "../tally/tally.ts";
+import { priceNote } from "../models/prices.ts";
+import { added, type Mode, pricedRequests, type Tally } from "../tally/tally.ts";
 import { type Database, isLocked, openStore } from "./database.ts";
 
 // ["usage", day, mode, model] → Tally
@@ -35,18 +36,6 @@ export function totalsBy(
 ): [name: string, tally: Tally][] {
   const groups = Map.groupBy(rows.filter((row) => row.mode === mode), (row) => row[by]);
   return [...groups].map(([name, group]) => [name, totalOf(group, mode)]);
-}
-
-/** The local day of a moment, as YYYY-MM-DD. */
-export function dayOf(time: Date): string {
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-}
-
-/** The first of the last `days` local days, today included. */
-export function firstOfLast(days: number): string {
-  const date = new Date();
-  date.setDate(date.getDate() - (days - 1));
-  return dayOf(new Date(Math.max(0, date.getTime() || 0)));
 }
 
 /** Adds to the rows in the background, each in one transaction, so that processes can share them. */
@@ -89,15 +78,20 @@ async function addToRow(kv: Deno.Kv, { day, mode, model, tally }: LedgerRow): Pr
     ? []
     : await Array.fromAsync(kv.list({ prefix }, { limit: MOST_MODELS }));
   if (others.length === MOST_MODELS) old = await kv.get<Tally>([...prefix, OTHER_MODELS]);
-  const sum = added(upToDate(old.value ?? {}, mode), tally);
+  const sum = added(old.value ? await upToDate(old.value, mode, model) : {}, tally);
   return (await kv.atomic().check(old).set(old.key, sum, { expireIn: KEPT_FOR_MS }).commit()).ok;
 }
 
-/** Earlier releases did not store the tokens not sent, but did store both inputs. */
-function upToDate(stored: Partial<Tally>, mode: Mode): Tally {
-  const { input, otherInput } = added(stored);
-  const notSent = mode === "live" ? otherInput - input : input - otherInput;
-  return added({ notSent, ...stored });
+/** A stored tally, with what earlier releases did not count worked out from what they did. */
+async function upToDate(stored: Partial<Tally>, mode: Mode, model: string): Promise<Tally> {
+  const tally = added(stored);
+  if (stored.notSent !== undefined) return tally;
+  const { input, otherInput } = tally;
+  return {
+    ...tally,
+    notSent: mode === "live" ? otherInput - input : input - otherInput,
+    borrowed: await priceNote(model) ? pricedRequests(tally) : 0,
+  };
 }
 
 /** The rows from day `since` on, oldest first. A store that does not exist has none. */
@@ -112,8 +106,8 @@ export async function readLedger(path: string, since: string): Promise<LedgerRow
     Promise.reject(unusable(causeOf(error)))
   );
   if (entries === TIMED_OUT) throw unusable("another process holds its lock");
-  return entries.map(({ key, value }) => {
+  return await Promise.all(entries.map(async ({ key, value }) => {
     const [, day, mode, model] = key as [string, string, Mode, string];
-    return { day, mode, model, tally: upToDate(value, mode) };
-  });
+    return { day, mode, model, tally: await upToDate(value, mode, model) };
+  }));
 }

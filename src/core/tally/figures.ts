@@ -2,7 +2,7 @@
 
 import { brief, byReason, counted, dollars, percent, whole } from "../../base/terminal/format.ts";
 import type { Reason } from "../compaction/cut.ts";
-import { cliffsByReason, type Mode, moneyOf, type Tally } from "./tally.ts";
+import { cliffsByReason, type Mode, moneyOf, pricedRequests, type Tally } from "./tally.ts";
 
 /** One figure, ready to be shown. */
 export interface Figure {
@@ -29,8 +29,9 @@ export const UNKNOWN = "–";
 export const SHADOW_HEADING = "Shadow mode: these requests were sent as they came";
 
 /** What the figures rest on, for the foot of a report. */
-export const METHOD = "Tokens are as the provider reported them, and input includes cached " +
-  "tokens. Figures marked ~ are estimates. Cache writes and re-reads are charged to cliff.";
+export const METHOD = "Input and output are in tokens, as the provider reported them, and input " +
+  "includes what was cached. Figures marked ~ are estimates. " +
+  "Cache writes and re-reads are charged to cliff.";
 
 const REASON_WORDS: Record<Reason, string> = {
   "size": "size",
@@ -91,9 +92,9 @@ function countsOf(tally: Tally, mode: Mode) {
       phrase: `${counted(tally.passedThrough, "request")} passed through`,
       note: "sent without compaction",
     },
-    input: tokens("input tokens", tally.input),
-    output: tokens("output tokens", tally.output),
-    cached: { label: "from cache", value: cached, phrase: `${cached} from cache`, note: "" },
+    input: { ...tokens("input tokens", tally.input), label: "input" },
+    output: { ...tokens("output tokens", tally.output), label: "output" },
+    cached: { label: "cached", value: cached, phrase: `${cached} from cache`, note: "" },
   };
 }
 
@@ -107,9 +108,9 @@ function costsOf(tally: Tally, mode: Mode, subscription: boolean) {
       ? { label, value: UNKNOWN, phrase: unknown, note: why, inFull: `${unknown}: ${why}` }
       : { label, value, phrase, note, inFull: phrase + more }) satisfies MoneyFigure;
   };
-  const prices = tally.borrowed > 0 ? "at a similar model's prices" : "at list prices";
-  const billed = (label: string) =>
-    figure(label, money && (tally.borrowed > 0 ? "~" : "") + dollars(money.spent), prices);
+  const prices = pricesIn(tally);
+  const spent = money && (tally.borrowed > 0 ? "~" : "") + dollars(money.spent);
+  const billed = (label: string) => figure(label, spent, prices, "cost", ` ${prices}`);
   const estimated = (label: string, amount = 0) =>
     figure(label, money && `~${dollars(amount)}`, "for the same work");
 
@@ -117,11 +118,12 @@ function costsOf(tally: Tally, mode: Mode, subscription: boolean) {
   const share = percent(Math.abs(saving), withoutCliff);
   const isShare = subscription && withoutCliff > 0;
   const verb = (past: string) => isLive ? past : `would have ${past}`;
-  const basis = isShare ? `of the cost ${prices}` : `${share} of the cost without cliff`;
-  const rereads = isLive ? "" : " before re-reads";
-  const more = (isShare ? ` ${basis}` : "") + rereads;
+  const rereads = isLive ? "" : "before re-reads";
+  const ofCost = isShare ? `of the cost ${prices}` : "";
+  const basis = ofCost || (withoutCliff > 0 ? `${share} of the cost without cliff` : "estimated");
+  const more = [ofCost, rereads].map((words) => words && ` ${words}`).join("");
   const saved = (label: string, amount: string) =>
-    figure(label, money && amount, basis + (rereads && `,${rereads}`), "saving", more);
+    figure(label, money && amount, basis + (rereads && `, ${rereads}`), "saving", more);
   return {
     spent: billed("spent"),
     withCliff: isLive ? billed("with cliff") : estimated("with cliff", money?.withCliff),
@@ -131,9 +133,14 @@ function costsOf(tally: Tally, mode: Mode, subscription: boolean) {
       verb(saving < 0 ? "lost" : "saved"),
       `~${isShare ? share : dollars(Math.abs(saving))}`,
     ),
-    /** The same for a column, where one label serves every row and a loss is negative. */
-    signedSaving: saved(verb("saved"), `~${dollars(saving)}`),
+    /** The same for a column, where one label serves every row and a loss is marked. */
+    signedSaving: saved(verb("saved"), `~${dollars(Math.abs(saving))}${saving < 0 ? " loss" : ""}`),
   };
+}
+
+function pricesIn(tally: Tally): string {
+  if (tally.borrowed === 0) return "at list prices";
+  return `${tally.borrowed < pricedRequests(tally) ? "partly " : ""}at a similar model's prices`;
 }
 
 function whyNoCost({ requests, unpriced }: Tally): string {
@@ -141,12 +148,12 @@ function whyNoCost({ requests, unpriced }: Tally): string {
   return unpriced > 0 ? "the model has no price" : "the provider reported no usage";
 }
 
-/** What a tally's money leaves out or rests on, as clauses. There are none if it is unknown. */
+/** What a tally's money leaves out, as clauses. There are none if it is unknown. */
 export function caveatsOf(tally: Tally): string[] {
   if (!moneyOf(tally, "live")) return [];
-  const { borrowed, unpriced, unreported } = tally;
+  const { unpriced } = tally;
+  const unreported = tally.unreported - tally.unbilled;
   return [
-    borrowed > 0 && `${counted(borrowed, "request")} priced as a similar model`,
     unpriced > 0 && `leaving out ${counted(unpriced, "request")} with no price`,
     unreported > 0 && `leaving out ${counted(unreported, "request")} with no reported usage`,
   ].filter((clause) => clause !== false);

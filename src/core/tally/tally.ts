@@ -36,6 +36,8 @@ function emptyTally() {
     omittedState: 0,
     /** Requests with no reported usage. */
     unreported: 0,
+    /** Those of them that the provider refused or never had, and so did not bill. */
+    unbilled: 0,
     /** Requests with usage, but to a model with no known price. */
     unpriced: 0,
     /** Requests that were priced as another model of their family. */
@@ -92,6 +94,11 @@ export function cliffsByReason(tally: Tally): Partial<Record<Reason, number>> {
   return Object.fromEntries(counts.filter(([, count]) => count !== 0));
 }
 
+/** How many requests had both a reported usage and a price. */
+export function pricedRequests({ requests, unreported, unpriced }: Tally): number {
+  return requests - unreported - unpriced;
+}
+
 /** US dollars, of the requests that have a cost. */
 export interface Money {
   /** What the provider billed: `withCliff`, or in shadow mode `withoutCliff`. */
@@ -103,10 +110,10 @@ export interface Money {
   savingBeforeRereads: number;
 }
 
-/** Null if no request had both a reported usage and a price: unknown is not zero. */
+/** Null if no request was priced: unknown is not zero. */
 export function moneyOf(tally: Tally, mode: Mode): Money | null {
-  const { requests, unreported, unpriced, cost, otherCost, rereadCost } = tally;
-  if (requests <= unreported + unpriced) return null;
+  const { cost, otherCost, rereadCost } = tally;
+  if (pricedRequests(tally) <= 0) return null;
   const [withCliff, withoutCliff] = mode === "live"
     ? [cost, otherCost - rereadCost]
     : [otherCost, cost];

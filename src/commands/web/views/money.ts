@@ -1,11 +1,12 @@
 // Money by day and model, from the ledger.
 
 import { html } from "hono/html";
+import { firstOfLast } from "../../../base/system/days.ts";
 import { counted } from "../../../base/terminal/format.ts";
 import { printable } from "../../../base/terminal/printable.ts";
 import type { ConversationRow } from "../../../core/monitor/private_answers.ts";
 import { modeOf, tallyOfRow } from "../../../core/monitor/row_figures.ts";
-import { firstOfLast, type LedgerRow, totalOf, totalsBy } from "../../../core/store/ledger.ts";
+import { type LedgerRow, totalOf, totalsBy } from "../../../core/store/ledger.ts";
 import {
   caveatsOf,
   daysInWords,
