@@ -72,7 +72,7 @@ class Session {
       name: basename(file) + (part && ` #${part}`),
       repository: basename(file).replace(/-[\da-f]{8,}.*/, ""),
       isLong: isLong(uncut),
-      steps: script.steps.filter(({ replied }) => replied).length,
+      steps: script.steps.filter(({ replied, isCopy }) => replied && !isCopy).length,
       uncutDollars: uncut.inputCost + uncut.outputCost,
       floorDollars: floor.inputCost + floor.outputCost,
       dollars: wholeBill(played),

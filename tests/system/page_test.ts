@@ -32,6 +32,8 @@ Deno.test("the page gives the verdict, and leads to what the model would have se
     const text = await page.innerText("body");
     assert.equal(text.split("\n")[0], stdout.split("\n")[0]);
     assert.match(text, /whole bill[^]*cliff run [^]*sliding window[^]*holds text from/);
+    const change = await page.locator("#conversations td").last().boundingBox();
+    assert.ok(change.x + change.width <= width, "the last figure of a row is in view");
 
     await page.getByRole("link", { name: "<img src=x>.jsonl" }).click();
     const target = page.locator(":target");

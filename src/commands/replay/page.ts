@@ -111,8 +111,15 @@ const STYLE = `${look}
 h1 { margin: .6rem 0 1rem; }
 h3, h4 { margin: .8rem 0 .2rem; font-size: inherit; }
 .advice p, .conversation p { margin: 0 0 .5rem; }
-.conversation pre { max-height: 50vh; }
+.conversation pre { max-height: 20rem; }
+th[scope] { white-space: pre-wrap; }
 #conversations .scroll { max-height: 26rem; }
+@media (max-width: 32rem) {
+  table { font-size: 13px; }
+  th, td { padding-inline: .3rem; }
+  /* The money must stay in view, and each conversation's own card has its steps and cliffs. */
+  #conversations tr > :is(:nth-child(2), :nth-child(3)) { display: none; }
+}
 .plot { position: relative; margin-top: 1.8rem; }
 .plot svg { display: block; width: 100%; height: 11rem; background: none; }
 .plot .without { fill-opacity: .4; }
