@@ -125,10 +125,9 @@ Deno.test("a request, a cliff and a restart leave the open item, its scroll, sel
   await stop(proxy.child);
   await sees(page, "This is how it last was");
   assert.deepEqual(await place(), undisturbed);
-  await (await rig.serve()).send(talk.step({ text: "Back again." }), {}, SESSION);
-  await sees(page, "Back again.");
+  await (await rig.serve()).send(talk, {}, SESSION);
+  await page.locator("#stale").waitFor({ state: "hidden" });
   assert.deepEqual(await place(), undisturbed);
-  assert.equal(await page.locator("#stale").isVisible(), false);
 
   // The second click comes once the button has changed.
   await page.locator("#hold").click();
@@ -144,9 +143,9 @@ Deno.test("a request, a cliff and a restart leave the open item, its scroll, sel
   // The address of a session from before it was resumed has another proxy's port.
   await page.goto(page.url().replace(/conversations\/\d+/, "conversations/1"));
   await page.locator(".item[open]").waitFor({ state: "detached" });
-  await sees(page, "Back again.");
+  await sees(page, "cut on next request");
   await page.keyboard.press("Escape");
-  await sees(page, "0 cliffs since the proxy started");
+  assert.match(await page.locator("article").innerText(), /0 cliffs since the proxy started/);
 });
 
 Deno.test("in shadow mode the page says what would have happened", async () => {
