@@ -18,7 +18,7 @@ import {
   titleOf,
   troubleIn,
 } from "../../../core/tally/figures.ts";
-import { added, type Mode, MODES, moneyOf } from "../../../core/tally/tally.ts";
+import { added, type Mode, MODES, moneyOf, pricedRequests } from "../../../core/tally/tally.ts";
 import { type Html, legend, tableCard } from "../../page/parts.ts";
 import { priceNotesOf } from "../../stats/report.ts";
 import type { Costs } from "../chart_data.ts";
@@ -95,7 +95,11 @@ async function section(rows: readonly LedgerRow[], mode: Mode, days: number): Pr
   const caveats = caveatsOf(total);
   const notes = await priceNotesOf(rows);
   if (caveats.length > 0) {
-    notes.unshift(`These costs are for ${[requests.phrase, ...caveats].join(", ")}.`);
+    notes.unshift(
+      `These costs are for ${pricedRequests(total)} of ${
+        [requests.phrase, ...caveats].join(", ")
+      }.`,
+    );
   }
   const hasChart = days > 1 && moneyOf(total, mode) !== null;
   // deno-fmt-ignore
