@@ -4,12 +4,25 @@ import { join } from "node:path";
 import { causeOf, UserError } from "../../base/system/errors.ts";
 import { makePrivateFolder } from "../../base/system/paths.ts";
 import { printable } from "../../base/terminal/printable.ts";
-import { bytesOf, type ByteString, foldersAbove, pathIn, textOf } from "./byte_strings.ts";
-import { type Change, modeFor, namesWithNewModes } from "./change.ts";
-import { type Entries, removeAll, removeEmptyFolder, setMode, setOwner, survey } from "./disk.ts";
+import {
+  bytesOf,
+  type ByteString,
+  foldersAbove,
+  pathIn,
+  textOf,
+} from "../attempts/byte_strings.ts";
+import { type Change, modeFor, namesWithNewModes } from "../attempts/change.ts";
+import {
+  type Entries,
+  removeAll,
+  removeEmptyFolder,
+  setMode,
+  setOwner,
+  survey,
+} from "../attempts/disk.ts";
+import { makeRawStore, RawIndex } from "../attempts/raw_index.ts";
+import type { Repository } from "../attempts/repository.ts";
 import { Moves } from "./moves.ts";
-import { makeRawStore, RawIndex } from "./raw_index.ts";
-import type { Repository } from "./repository.ts";
 
 /** An apply that is ready, and has touched nothing of the user's yet. */
 interface Plan {

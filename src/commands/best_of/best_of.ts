@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { appendingTo, createLog, surviveStrayErrors } from "../../base/system/log.ts";
 import { StatusLines } from "../../base/terminal/status_lines.ts";
+import { Attempt, type Task } from "../attempts/attempt.ts";
+import { textOf } from "../attempts/byte_strings.ts";
+import { clearWork, makeRunFolder, workIn } from "../attempts/folders.ts";
+import { findRepository, takeSnapshot } from "../attempts/repository.ts";
 import { rank, type Selector } from "../selector/rank.ts";
 import { applyChange } from "./apply.ts";
-import { Attempt, type Task } from "./attempt.ts";
-import { textOf } from "./byte_strings.ts";
-import { clearWork, makeRunFolder, workIn } from "./folders.ts";
 import { progressLine, resultAsJson, resultAsText } from "./report.ts";
-import { findRepository, takeSnapshot } from "./repository.ts";
 
 export interface BestOfOptions
   extends Pick<Task, "command" | "setup" | "check" | "timeoutMs" | "settings"> {

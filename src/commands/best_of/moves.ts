@@ -1,5 +1,5 @@
-import { type ByteString, foldersAbove, pathIn, textOf } from "./byte_strings.ts";
-import { entryAt, holdsNoFile, makeFolder, move, removeEmptyFolder } from "./disk.ts";
+import { type ByteString, foldersAbove, pathIn, textOf } from "../attempts/byte_strings.ts";
+import { entryAt, holdsNoFile, makeFolder, move, removeEmptyFolder } from "../attempts/disk.ts";
 
 /**
  * Changes to the tree at `root` that can all be taken back. Nothing is overwritten or deleted, only

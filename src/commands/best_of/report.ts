@@ -2,10 +2,10 @@ import { brief, counted, dollars, duration, whole } from "../../base/terminal/fo
 import { printable } from "../../base/terminal/printable.ts";
 import { table } from "../../base/terminal/table.ts";
 import { moneyOf } from "../../core/tally/tally.ts";
+import type { Attempt } from "../attempts/attempt.ts";
 import { addedIn, deletedIn, filesIn } from "../selector/candidate.ts";
 import type { Ranking } from "../selector/rank.ts";
 import { describeChange, formatScore } from "../selector/select.ts";
-import type { Attempt } from "./attempt.ts";
 
 /** How a run ended. */
 export interface Result {
