@@ -22,7 +22,13 @@ import {
 import { instanceName, parseValue, type ValueType } from "../../core/settings/values.ts";
 import { PLATFORM_NAMES } from "../../core/upstreams/providers.ts";
 
-const HEADINGS = { rule: "Compaction:", proxy: "Proxy:", listen: "Proxy:", run: "Agent:" };
+const HEADINGS = {
+  rule: "Compaction:",
+  proxy: "Proxy:",
+  listen: "Proxy:",
+  run: "Agent:",
+  cap: "Spending:",
+};
 
 /** The settings that few people need, under headings that come after all the others. */
 const RARE: Record<string, SettingKey[]> = {

@@ -4,6 +4,8 @@ import { takeOption } from "../../agents/shared/arguments.ts";
 import { readEnvFiles, usualEnvFiles } from "../../agents/shared/env_files.ts";
 import type { Obstacle, Routing, Run, Start } from "../../agents/shared/launcher.ts";
 import { loopbackUnproxied, sdkEndpoints, variablesFor } from "../../agents/shared/variables.ts";
+import { UserError } from "../../base/system/errors.ts";
+import type { Cap } from "../../core/proxy/cap.ts";
 import { networkIn } from "../../core/upstreams/network.ts";
 
 /** Programs that start the program named in their arguments, and the words that may come between. */
@@ -48,6 +50,16 @@ export async function routingOf(words: readonly string[], cwd: string): Promise<
       };
     },
   };
+}
+
+/** Throws if an obstacle stops the agent, or would let it spend where a cap cannot count. */
+export function refuseToStart(obstacles: readonly Obstacle[], cap: Cap | undefined): void {
+  const refusal = obstacles.find(({ effect }) => effect === "stops");
+  if (refusal) throw new UserError(sentenceFor(refusal));
+  const bypass = cap?.isSet && obstacles.find(({ effect }) => effect === "bypasses");
+  if (bypass) {
+    throw new UserError(`not started, since the cap would not hold: ${sentenceFor(bypass)}`);
+  }
 }
 
 export function sentenceFor({ text, cure }: Obstacle): string {

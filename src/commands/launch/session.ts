@@ -1,5 +1,4 @@
 import type { Endpoint, Extras } from "../../agents/shared/launcher.ts";
-import { UserError } from "../../base/system/errors.ts";
 import { statePath } from "../../base/system/paths.ts";
 import type { Proxy } from "../../core/proxy/proxy.ts";
 import { announce } from "../../core/server/run_notes.ts";
@@ -8,7 +7,7 @@ import { upstreamsIn } from "../../core/settings/resolve.ts";
 import type { Network } from "../../core/upstreams/network.ts";
 import type { Upstreams } from "../../core/upstreams/providers.ts";
 import { adoptEndpoint, overriding } from "./adopt.ts";
-import { type RoutedCommand, routingOf, sentenceFor } from "./command.ts";
+import { refuseToStart, type RoutedCommand, routingOf, sentenceFor } from "./command.ts";
 import { Omissions } from "./omissions.ts";
 import { TempFiles } from "./temp_files.ts";
 
@@ -46,8 +45,7 @@ export class Session {
     extras: Extras = {},
   ): Promise<RoutedCommand & { warnings: string[]; usesAModel: boolean }> {
     const { endpoints, obstacles, network, launch } = await routingOf(words, cwd);
-    const refusal = obstacles.find(({ effect }) => effect === "stops");
-    if (refusal) throw new UserError(sentenceFor(refusal));
+    refuseToStart(obstacles, this.proxy.cap);
     this.#folder = cwd;
     this.#network = network;
 

@@ -22,6 +22,7 @@ import { OrderStore } from "../store/orders.ts";
 import { StateStore } from "../store/states.ts";
 import { Sender } from "../upstreams/sender.ts";
 import { Signing } from "../upstreams/signing.ts";
+import type { Cap } from "./cap.ts";
 
 /** What a proxy can be given in the place of its usual sources. */
 export interface Sources {
@@ -31,6 +32,8 @@ export interface Sources {
   settingsFor?: (model: string) => EngineSettings;
   /** Where `cliff run` was started, if the proxy is for one. */
   runFolder?: string;
+  /** What its command may spend. A proxy that is given none has no cap, whatever its settings. */
+  cap?: Cap;
 }
 
 /** Everything that requests share. It is served on one port, or on one for each upstream. */
@@ -45,6 +48,7 @@ export class Proxy {
   readonly engine: Engine;
   readonly monitor: Monitor;
   readonly accounts: Accounts;
+  readonly cap: Cap | undefined;
   readonly sender: Sender;
   readonly allowances = new Allowances();
   readonly signing = new Signing();
@@ -68,6 +72,7 @@ export class Proxy {
     this.knownAgents = new KnownAgents(conventions);
     this.mode = settings.shadow ? "shadow" : "live";
     this.secret = newSecret();
+    this.cap = sources.cap;
     this.clock = sources.clock ?? (() => Date.now());
     this.settingsFor = sources.settingsFor ?? engineSettingsByModel(settings);
     this.database = new Database(storePath(settings.store), log);
@@ -122,6 +127,7 @@ export class Proxy {
   async close(): Promise<void> {
     this.sender.close();
     await this.accounts.flush();
+    await this.cap?.flush();
     for (const database of new Set([this.database, this.#engineDatabase])) await database.close();
   }
 }

@@ -24,6 +24,8 @@ export function chosenSettings(flags: Flags, env: Record<string, string>): Parti
   for (const [key, setting] of SETTING_LIST) {
     const { variable = "", type } = setting;
     const flag = flags[key];
+    // A cap's variable is not even read by a command that has no cap, such as `serve`.
+    if (setting.group === "cap" && !(key in flags)) continue;
     if (flag === true) chosen[key] = !setting.default;
     else if (flag !== undefined) chosen[key] = parseValue(type, flag, flagName(setting) ?? key);
     else if (env[variable]?.trim()) chosen[key] = parseValue(type, env[variable], variable);

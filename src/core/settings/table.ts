@@ -8,9 +8,9 @@ import * as values from "./values.ts";
 
 /**
  * "rule" settings change what is sent; "listen" ones apply only to a proxy on a fixed port, and
- * "run" ones only to the agent that `cliff run` starts.
+ * "run" ones only to the agent that `cliff run` starts. A "cap" is for a command that has an end.
  */
-export type Group = "rule" | "proxy" | "listen" | "run";
+export type Group = "rule" | "proxy" | "listen" | "run" | "cap";
 
 export interface Setting<T> {
   group: Group;
@@ -125,6 +125,10 @@ export const SETTINGS = {
     "give Claude Code and Codex a tool that fetches dropped output"),
   statusLine: setting("run", "--no-status-line", undefined, boolean, true,
     "add nothing to Claude Code's status line"),
+  maxCost: setting("cap", "--max-cost <dollars>", "CLIFF_MAX_COST", values.dollars, undefined,
+    "send no more model requests once they have cost this much, and exit 3"),
+  maxRequests: setting("cap", "--max-requests <n>", "CLIFF_MAX_REQUESTS", count(1), undefined,
+    "send no more model requests than this, and exit 3"),
   host: setting("listen", "--host <address>", "CLIFF_HOST", host, "127.0.0.1",
     "address to listen on"),
   port: setting("listen", "--port <port>", "CLIFF_PORT", port, 8257,

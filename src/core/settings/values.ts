@@ -30,6 +30,7 @@ export function masked(text: string): string {
 const DIGITS = String.raw`\d+(?:_\d+)*|[1-9]\d{0,2}(?:,\d{3})+`;
 // "128.000" is a thousand times more in some countries than in others, so a fraction needs a unit.
 const AMOUNT = new RegExp(String.raw`^(?:(${DIGITS})|(\d+\.\d+)(?= ?[a-z])) ?([a-z]*)$`, "i");
+const DOLLARS = new RegExp(String.raw`^\$?((?:${DIGITS})(?:\.\d+)?)$`);
 
 function amount(expected: string, min: number, units: Record<string, number>): ValueType<number> {
   return {
@@ -61,6 +62,15 @@ export const threshold: ValueType<Threshold> = {
 export const price: ValueType<number> = {
   expected: "US dollars for a million tokens, such as 3 or 0.25",
   parse: (text) => /^\d+(?:\.\d+)?$/.test(text) ? Number(text) : undefined,
+};
+
+/** 5, $5 or 5.00. A shell turns an unquoted `$20` into 0, and `$2.50` into .50, so those are refused. */
+export const dollars: ValueType<number> = {
+  expected: "US dollars above 0, such as 5 or 0.50 (in a shell, leave out the $ or quote it)",
+  parse(text) {
+    const value = Number(DOLLARS.exec(text)?.[1]?.replace(/[_,]/g, ""));
+    return value > 0 && Number.isFinite(value) ? value : undefined;
+  },
 };
 
 /** A count within bounds. */
