@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { mentions, summaryIn } from "../support/conversation.ts";
 import { AGENTS } from "./agents.ts";
-import { watchNames } from "./looking.ts";
+import { watchNames, watchServers } from "./looking.ts";
 import { assertAppendOnly } from "./scripted.ts";
 import { stage } from "./stage.ts";
 
@@ -23,6 +23,12 @@ const TEXTS = {
   question: "Neither: use THE-ANSWER",
   edit: "written.txt",
   MCP: "Ticket 7 is THE-MCP-RESULT",
+};
+/** The main conversation calls the first, a subagent the second, and nothing the third. */
+const SERVERS = {
+  tracker: { instructions: "Tickets are numbered.", tools: { ticket: TEXTS.MCP } },
+  team_wiki: { instructions: "Pages have titles.", tools: { ticket: "None", find_page: "A page" } },
+  archive: { tools: { get_page: "An old page", list_pages: "Old pages" } },
 };
 const SCHEMA = "create table t (id int); -- THE-SCHEMA";
 const QUESTION = {
@@ -54,9 +60,10 @@ export async function playScenario(name, api, mode, sent) {
   const driver = AGENTS[name];
   await using box = await stage(name, { api, mode, task: SAID.task, answer: TEXTS.question });
   const names = watchNames(box);
+  const serversAt = watchServers(box);
   try {
     const played = await play(driver, box);
-    return await check(driver, box, played, names());
+    return await check(driver, box, { ...played, serversAt }, names());
   } catch (cause) {
     const file = Deno.makeTempFileSync({ prefix: `cliff-${name}-${api}-`, suffix: ".json" });
     const bodies = box.provider.requests.filter(({ body }) => body).map(({ body }) => body);
@@ -68,11 +75,12 @@ export async function playScenario(name, api, mode, sent) {
 }
 
 async function play(driver, box) {
-  const tracker = { instructions: "Tickets are numbered.", tools: { ticket: TEXTS.MCP } };
   await driver.setUp(box, {
     rule: TEXTS.rule,
     skill: `---\nname: release\ndescription: Made up\n---\n${TEXTS.skill}`,
-    servers: { tracker: box.mcpServer("tracker", tracker) },
+    servers: Object.fromEntries(
+      Object.entries(SERVERS).map(([name, it]) => [name, box.mcpServer(name, it)]),
+    ),
   });
   const steps = driver.steps(box);
   const main = () => box.provider.requests.filter(box.isMain);
@@ -85,7 +93,10 @@ async function play(driver, box) {
     return main().slice(before);
   };
   const open = driver.modes[box.mode];
-  box.scripts.subagent.push(steps.report?.(TEXTS.subagent) ?? { text: TEXTS.subagent });
+  box.scripts.subagent.push(
+    ...[steps.mcp?.("team_wiki", "ticket", { query: "8" }) ?? []].flat(),
+    steps.report?.(TEXTS.subagent) ?? { text: TEXTS.subagent },
+  );
 
   const session = await open(box, {});
   const working = await turn(session, { text: SAID.task }, [
@@ -147,6 +158,7 @@ async function check(driver, box, played, names) {
     question: steps.ask && kept("question"),
     edit: () => assertEdit(box, requests),
     MCP: steps.mcp && (() => assertMcpCall(requests)),
+    Context: steps.mcp && (() => assertServers(driver, played)),
     model: model && changed(modelOf, model),
     effort: effort && changed(effortOf, effort),
     resume: () => assertResumed(switched.at(-1), resumed[0]),
@@ -183,9 +195,9 @@ const effortOf = ({ messages, body }) =>
 /** How often the summary changed. */
 const cliffsIn = (requests) => new Set(requests.map((it) => summaryIn(it.messages))).size - 1;
 
-/** A summary's excerpts as `{ label, text }`. */
+/** A summary's excerpts as `{ label, text }`. Brackets that open with a capital are the agent's. */
 function excerptsIn({ messages }) {
-  return (summaryIn(messages) ?? "").split(/\n(?=\[[^\n]+?\](?:\s|$))/)
+  return (summaryIn(messages) ?? "").split(/\n(?=\[(?![A-Z])[^\n]+?\](?:\s|$))/)
     .map((text) => ({ label: /^\[([^\n]+?)\](?:\s|$)/.exec(text)?.[1] ?? "", text }));
 }
 
@@ -221,6 +233,25 @@ function assertMcpCall(requests) {
   const [called, result] = ["ticket", TEXTS.MCP].map((text) => labelsOf(folded, text));
   assert.ok(called.some((it) => /^call\b/.test(it)), `the call is labelled [${called}]`);
   assert.ok(result.some((it) => /^tool output$/.test(it)), `the result is labelled [${result}]`);
+}
+
+function assertServers({ defersMcp }, { steps, working, resumed, serversAt }) {
+  const byName = (request) => Object.fromEntries(serversAt(request).map((it) => [it.name, it]));
+  const servers = byName(working.at(-1));
+  const uses = Object.values(servers).map(({ name, calls, use }) => [name, calls, use]);
+  assert.deepEqual(uses.sort(), [
+    ["archive", 0, "none"],
+    ["team_wiki", 0, steps.delegate ? "elsewhere" : "none"],
+    ["tracker", 1, "here"],
+  ]);
+  assert.equal(servers.archive.tokens === 0, Boolean(defersMcp), "deferred tools cost nothing");
+  assert.match(servers.archive.turn_off, /\barchive\b/);
+  // This proxy started after the subagent ended. In plan mode, an agent may offer no servers.
+  const unused = serversAt(resumed.at(-1)).filter(({ use }) => use === "none");
+  assert.deepEqual(
+    unused.map(({ name }) => name).sort(),
+    steps.delegate ? [] : ["archive", "team_wiki"],
+  );
 }
 
 function assertOnlyTheUserIsQuoted(requests) {
@@ -275,12 +306,12 @@ function assertClose(what, found, sent) {
 }
 
 /** Replay fits these sizes to the usage in the log, so this shows that it reads that usage. */
-function assertSameRequests({ steps, invalid_requests, after }, requests) {
+function assertSameRequests({ steps, invalid_requests, before }, requests) {
   const sizes = requests.map(({ tokens }) => tokens);
   assert.equal(steps, requests.length, `it has ${steps} of ${requests.length} steps`);
   assert.equal(invalid_requests, 0);
-  assertClose("the largest request", after.peak, Math.max(...sizes));
-  assertClose("the total", after.input_tokens, sizes.reduce((a, b) => a + b));
+  assertClose("the largest request", before.peak, Math.max(...sizes));
+  assertClose("the total", before.input_tokens, sizes.reduce((a, b) => a + b));
 }
 
 /** This size comes from the log's text alone. Nearly all of it is the long files, which are alike. */

@@ -26,7 +26,7 @@ Deno.test("a server that was used before /compact, or by a subagent, is not advi
   const { stdout } = await it.cliff(["show"]);
   assert.match(
     stdout,
-    /not called 1 MCP server so far.*\n  old \(\d+ tokens\): \/mcp disable old\n\n/,
+    /not called 1 MCP server so far.*\n +old \(\d+ tokens\): \/mcp disable old\n\n/,
   );
 
   // Of this session, the proxy has seen nothing but what followed the summary.
@@ -48,6 +48,16 @@ Deno.test("a deferred definition costs nothing until a search has loaded it", as
   const { stdout } = await it.cliff(["show"]);
   assert.match(stdout, /\nold +deferred[^]*cost nothing/);
   assert.doesNotMatch(stdout, /disable old/);
+});
+
+Deno.test("servers that are only named, or only called, are listed as deferred", async () => {
+  await using it = await started([]);
+  const system = "You are an expert coding assistant operating inside pi.\n- mcp__docs (codemode)";
+  const talk = inFolder("/", "anthropic", { system, tools: named("codemode") })
+    .step(calling("codemode", { code: "await tools.mcp__wiki__search({})" }));
+  await it.proxy.send(talk);
+  assert.deepEqual(await each(it, "calls"), { docs: 0, wiki: 1 });
+  assert.deepEqual(await each(it, "tokens"), { docs: 0, wiki: 0 });
 });
 
 Deno.test("Codex's calls count for their own namespace, and so does reading a resource", async () => {

@@ -88,18 +88,24 @@ export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: 
   const sourceOf = (entry: Entry | undefined) => sources.get(entry) ?? NO_SOURCE;
   let history = new History(transcript.fixedTokens);
   let earlier = new Lookback(history);
+  const keys = new Map<Entry, string>();
+  /** The keys of the messages that the current step took back, and may add again. */
+  let rewound = new Set<string | undefined>();
   const add = (message: JsonObject): Entry => {
     const read = readAfter(earlier, message, { dialect, settings, rows });
     const hash = sha256(sourceOf(history.entryAt(history.length - 1)).hash + read.identity);
     history.append(read.entry);
     const inHead = history.length === 0;
     const isOutput = settings.userResults && !inHead;
-    const before = shares.results;
-    const count = apportion(shares, read.entry, read.message.parts, isOutput);
+    const key = callIdsIn(read.message.parts) || read.identity;
+    keys.set(read.entry, key);
+    const countedIn = rewound.has(key) ? noShares() : shares;
+    const before = countedIn.results;
+    const count = apportion(countedIn, read.entry, read.message.parts, isOutput);
     const marks = transcript.marks
       ? transcript.marks.get(message) ?? []
       : marksByRole(message, isOutput);
-    const results = { count, tokens: shares.results - before };
+    const results = { count, tokens: countedIn.results - before };
     sources.set(read.entry, { message, marks, inHead, hash, results });
     return read.entry;
   };
@@ -114,7 +120,11 @@ export function scriptOf(transcript: Transcript, rule: RuleSettings, calibrate: 
   // A proxy records the scale that it went by, which it had from the request before.
   const scales = transcript.steps.map(({ scale }) => scale);
   for (const [index, step] of transcript.steps.entries()) {
+    rewound = new Set();
     if (step.keep < history.head.length + history.length) {
+      rewound = new Set(
+        [...history.head, ...history.entries].slice(step.keep).map((it) => keys.get(it)),
+      );
       history = history.opening(step.keep, transcript.fixedTokens);
       earlier = new Lookback(history);
     }
@@ -175,6 +185,13 @@ export function resultsIn(entry: Entry, parts: readonly Part[]): Source["results
   const shares = noShares();
   const count = apportion(shares, entry, parts, false);
   return { count, tokens: shares.results };
+}
+
+/** What stays the same when a client rewrites a message of calls or results. */
+function callIdsIn(parts: readonly Part[]): string {
+  return parts.map((it) =>
+    (it.kind === "call" || it.kind === "result") && it.id ? it.kind + it.id : ""
+  ).join("");
 }
 
 function noShares(): Shares {

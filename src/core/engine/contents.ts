@@ -185,7 +185,10 @@ export function toolsOf(request: ModelRequest, fields: JsonObject): Offered[] {
     }];
   };
   return [
-    ...objects(fields.tools).flatMap((tool) => offered(tool, false)),
+    // Behind a Google login, the request is wrapped.
+    ...objects(fields.tools ?? object(fields.request).tools).flatMap((tool) =>
+      offered(tool, false)
+    ),
     ...inHead.flatMap((tool) => offered(tool, true)),
   ];
 }

@@ -115,7 +115,10 @@ function serversOf(
   const unlessUsed = beganUnseen(listed, all) ? "unknown" : "none";
   const mcp = rows.owners.find(({ identity }) => identity.name === agent)?.mcp;
 
-  const found = new Set([...toolsByServer.keys(), ...names.deferred.map((it) => names.of(it))]);
+  // An agent that defers definitions may not name a server at all before the model calls it.
+  const called = mcp?.deferred ? reached.flatMap((it) => "name" in it ? it.name : []) : [];
+  const onlyNamed = [...names.deferred, ...called].map((name) => names.of(name));
+  const found = new Set([...toolsByServer.keys(), ...onlyNamed]);
   return [...found].filter(Boolean).map((name): McpServer => {
     const own = toolsByServer.get(name) ?? [];
     const calls = callsByServer.get(spelled(name))?.length ?? 0;

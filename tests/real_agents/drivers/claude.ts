@@ -2,7 +2,7 @@ import { call, jsonLines, oneShot } from "../driving.ts";
 import { PLATFORM } from "../packages.ts";
 
 const OTHER_MODEL = "claude-sonnet-4-5";
-const ALLOWED = ["--allowedTools", "Bash,Agent,Skill,mcp__tracker"];
+const ALLOWED = ["--allowedTools", "Bash,Agent,Skill,mcp__tracker,mcp__team_wiki"];
 
 const flagsFor = ({ isResumed, isSwitched }) => [
   ...isResumed ? ["--continue"] : [],
@@ -49,6 +49,7 @@ export default {
   program: `@anthropic-ai/claude-code-${PLATFORM}/claude`,
   env: { ANTHROPIC_API_KEY: "made-up", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
   threshold: 44_000,
+  defersMcp: true,
   runs: [["anthropic", "one-shot"], ["anthropic", "stream-json"]],
   modes: {
     "one-shot": oneShot((turn) => ["-p", turn.text, ...flagsFor(turn)]),

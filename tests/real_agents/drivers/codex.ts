@@ -54,6 +54,7 @@ export default {
   program: "@openai/codex/bin/codex.js",
   env: { CODEX_API_KEY: "made-up" },
   threshold: 40_000,
+  defersMcp: true,
   runs: [["responses", "one-shot"], ["responses", "app-server"]],
   modes: {
     "one-shot": oneShot(({ text, isResumed, isSwitched }) => [

@@ -63,7 +63,4 @@ export default {
   }),
   switched: () => ({ mode: "# Active Approval Mode: Plan", model: OTHER_MODEL }),
   log: (box) => `${box.home}/.gemini/tmp/project/chats`,
-  faults: () => ({
-    "replayed output": "a resume rewrites the history, and replay counts it again",
-  }),
 };

@@ -27,6 +27,7 @@ export default {
   program: "@qwen-code/qwen-code/cli-entry.js",
   env: {},
   threshold: 40_000,
+  defersMcp: true,
   runs: [["chat", "ACP"], ["anthropic", "one-shot"], ["responses", "one-shot"]],
   modes: {
     "one-shot": oneShot(({ text, isResumed, isSwitched }) => [
@@ -82,8 +83,7 @@ export default {
   log: (box) => `${box.home}/.qwen/projects`,
   faults: (box) => ({
     "stored cut": "a resume leaves out notes that the summary held",
-    ...box.api === "anthropic" &&
-      { "subagent's name": "its only sign is Claude Code's User-Agent, which it borrows" },
+    ...box.mode === "ACP" && { Context: "its requests name no MCP server until one is called" },
   }),
 
   shell: (command) => ({ name: "run_shell_command", input: { command, description: "One step" } }),
