@@ -3,6 +3,7 @@
 #
 #   CLIFF_INSTALL_DIR   another folder to install into
 #   CLIFF_RELEASE_URL   install this platform's archive from there; CLIFF_VERSION pins one
+#   CLIFF_SHA256        the checksum that the archive must have, whatever its release says
 #   CLIFF_GIT_URL       build from a clone of this repository
 #
 # With neither, it builds the checkout that it stands in. The whole script is one block, which a
@@ -46,7 +47,30 @@
     if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$1" | cut -d' ' -f1
   }
 
-  # Each of the three sources leaves the program in $work/new.
+  # Runs the new program with nothing of the user's: no variable, no home and no project.
+  new_cliff() (
+    mkdir -p "$work/scratch"
+    cd "$work/scratch"
+    exec env -i HOME="$PWD" TMPDIR="$PWD" PATH=/usr/bin:/bin ../new/cliff "$@"
+  )
+
+  # Whether the new program works. If it does not, what it said is shown.
+  passes_check() {
+    say "Checking the new cliff…"
+    installed=$(new_cliff --version 2>/dev/null) || installed=''
+    case $installed in
+      # These releases have no self-check, so their demo stands in for it.
+      'cliff 0.'[123].*) check=demo proof='These are excerpts' ;;
+      *) check=self-check proof='works on this machine' ;;
+    esac
+    new_cliff "$check" >"$work/check" 2>&1 && grep -q "$proof" "$work/check" && return
+    sed 's/^/  /' "$work/check" >&2
+    return 1
+  }
+
+  refuse() { fail "the new cliff failed its check, so nothing was installed or replaced"; }
+
+  # Each of the three sources leaves a program that has passed its check in $work/new.
   from_release() {
     url=${1%/}
     version=${CLIFF_VERSION-}
@@ -63,10 +87,14 @@
     done <"$work/sums"
     [ "$archive" ] || fail "$url has no archive for $target${version:+ of version $version}"
     download "$url/$archive" "$work/archive"
-    [ "$(sha256 "$work/archive")" = "$expected" ] ||
+    actual=$(sha256 "$work/archive")
+    [ "$actual" = "$expected" ] ||
       fail "the SHA-256 checksum of $archive is not the one in SHA256SUMS"
+    [ "$actual" = "$(say "${CLIFF_SHA256:-$actual}" | tr A-F a-f)" ] ||
+      fail "the SHA-256 checksum of $archive is $actual, not the one that you pinned"
     mkdir "$work/new"
     tar -xzf "$work/archive" -C "$work/new" || fail "could not unpack $archive"
+    passes_check || refuse
   }
 
   from_git() {
@@ -78,7 +106,19 @@
     [ -f "$1/scripts/build/compile.ts" ] ||
       fail "found no checkout of cliff to build; set CLIFF_RELEASE_URL or CLIFF_GIT_URL"
     say "Building cliff…"
-    sh "$1/scripts/deno" task compile --out "$work/new" >/dev/null || fail "the build failed"
+    build "$1"
+    passes_check && return
+    [ ! -d "$work/new/$runtime" ] || refuse
+    say "The single executable failed its check, so cliff is built as a bundle with a private copy of Deno."
+    build "$1" --form bundle
+    passes_check || refuse
+  }
+
+  build() {
+    checkout=$1
+    shift
+    sh "$checkout/scripts/deno" task compile --out "$work/new" "$@" >/dev/null ||
+      fail "the build failed"
   }
 
   # The old program works until the last rename, and a running one keeps the files that it has open.
@@ -127,7 +167,6 @@
     else
       from_checkout "$(dirname -- "$0")"
     fi
-    installed=$("$work/new/cliff" --version) || fail "the new cliff does not run on this machine"
     next='Try: cliff demo'
     [ ! -e "$folder/cliff" ] || next='If the service is enabled, run: cliff restart'
     put_in_place

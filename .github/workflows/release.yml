@@ -33,7 +33,7 @@ jobs:
       - uses: actions/download-artifact@v8
         with:
           name: release
-      - name: Install this platform's executable, and use it
+      - name: Install this platform's executable, which runs its self-check, and use it
         run: |
           CLIFF_RELEASE_URL="file://$PWD" CLIFF_INSTALL_DIR="$PWD/bin" sh install.sh
           env -i HOME="$RUNNER_TEMP" bin/cliff demo

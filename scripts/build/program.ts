@@ -23,32 +23,42 @@ const RUNTIME_FLAGS = ["-A", "--no-config", "--no-lock", "--no-npm", "--no-remot
   .concat(manifest.unstable.map((feature) => `--unstable-${feature}`))
   .concat(`--v8-flags=${V8_FLAGS.join(",")}`);
 
+/** One file, or a launcher with a bundle and a copy of this Deno beside it. */
+export const FORMS = ["executable", "bundle"] as const;
+export type Form = (typeof FORMS)[number];
+
 /**
- * Writes a standalone `cliff` for `target` into `folder`. With `mayFallBack`, a runtime that cannot
- * be downloaded gives a launcher, a bundle and a copy of this Deno instead.
+ * Writes a standalone `cliff` for `target` into `folder`. With no `form` it is an executable, or a
+ * bundle if the runtime for that cannot be downloaded.
  */
-export async function build(folder: string, target: string, mayFallBack: boolean): Promise<void> {
+export async function build(folder: string, target: string, form?: Form): Promise<void> {
+  await Deno.mkdir(folder, { recursive: true });
+  for (const name of ["cliff", RUNTIME_FOLDER]) remove(join(folder, name));
+  if (form === "bundle") return await writeBundle(folder);
+  try {
+    await writeExecutable(folder, target);
+  } catch (error) {
+    if (!/denort/.test(causeOf(error))) throw error;
+    const problem = `deno compile could not download its runtime (denort) for ${target}`;
+    if (form === "executable") throw new UserError(problem);
+    console.error(`${problem},\nso this build is a bundle with a private copy of Deno.`);
+    await writeBundle(folder);
+  }
+}
+
+async function writeExecutable(folder: string, target: string): Promise<void> {
   const work = await Deno.makeTempDir({ prefix: "cliff-build-" });
-  const script = join(work, ENTRY);
   try {
     await bundle(work);
-    await Deno.mkdir(folder, { recursive: true });
-    for (const name of ["cliff", RUNTIME_FOLDER]) remove(join(folder, name));
     const out = ["--target", target, "--output", join(folder, "cliff")];
-    await deno("compile", ...RUNTIME_FLAGS, ...out, script).catch(async (error) => {
-      if (!/denort/.test(causeOf(error))) throw error;
-      const problem = `deno compile could not download its runtime (denort) for ${target}`;
-      if (!mayFallBack) throw new UserError(problem);
-      console.error(`${problem},\nso this build is a bundle with a private copy of Deno.`);
-      await writeFallback(folder);
-    });
+    await deno("compile", ...RUNTIME_FLAGS, ...out, join(work, ENTRY));
   } finally {
     remove(work);
   }
 }
 
 /** Files are named by version, so that an upgrade can add them before it swaps the launcher. */
-async function writeFallback(folder: string): Promise<void> {
+async function writeBundle(folder: string): Promise<void> {
   const lib = join(folder, RUNTIME_FOLDER);
   await bundle(lib);
   const runtime = `deno-${Deno.version.deno}`;

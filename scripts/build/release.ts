@@ -34,7 +34,7 @@ async function release({ local, url, out }: Options): Promise<void> {
       if (local && target !== Deno.build.target) continue;
       const folder = join(staged, platform);
       const name = `cliff-${VERSION}-${platform}.tar.gz`;
-      await build(folder, target, local === true);
+      await build(folder, target, local ? undefined : "executable");
       await Deno.copyFile(join(ROOT, "LICENSE"), join(folder, "LICENSE"));
       await output(["tar", "-czf", join(staged, name), "-C", folder, ...namesIn(folder)]);
       archives.push({ platform, name, sha256: sha256(await Deno.readFile(join(staged, name))) });

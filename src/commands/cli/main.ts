@@ -1,13 +1,13 @@
 import { Command, CommanderError } from "commander";
-import { Exit, systemFailure, UserError } from "../../base/system/errors.ts";
+import { Exit } from "../../base/system/errors.ts";
+import { reportFailure } from "../../base/system/failure.ts";
 import { restoreUserEnvironment } from "../../base/system/launcher_variables.ts";
 import { VERSION } from "../../base/system/program.ts";
-import { printableLines } from "../../base/terminal/printable.ts";
 import { bestOf, select } from "./attempts.ts";
 import { disable, enable, restart, serve } from "./background.ts";
 import { stats, status, statusline, watch, web } from "./looking.ts";
 import { examples } from "./options.ts";
-import { completions, config, doctor } from "./set_up.ts";
+import { completions, config, doctor, selfCheck } from "./set_up.ts";
 import { demo, replay, run } from "./starting.ts";
 import { cut, hold, show, undo } from "./steering.ts";
 
@@ -17,7 +17,7 @@ const GROUPS = {
   "In the background:": { enable, disable, restart, serve },
   "Look and steer:": { status, watch, web, show, cut, hold, undo, stats, statusline },
   "Several attempts:": { "best-of": bestOf, select },
-  "Set-up and help:": { doctor, config, completions },
+  "Set-up and help:": { doctor, "self-check": selfCheck, config, completions },
 };
 
 const COMMANDS = new Map(Object.values(GROUPS).flatMap((group) => Object.entries(group)));
@@ -63,13 +63,6 @@ export async function main(args: readonly string[]): Promise<number> {
   } catch (error) {
     if (error instanceof Exit) return error.code;
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    const failure = error instanceof UserError ? error : systemFailure(error);
-    if (failure) {
-      console.error(printableLines(`cliff: ${failure.message}`));
-      return failure.exitCode;
-    }
-    // Thrown on, it would be taken for a stream's stray rejection, and the exit code would be 0.
-    console.error("cliff: internal error:", error);
-    return 1;
+    return reportFailure(error);
   }
 }

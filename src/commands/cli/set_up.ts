@@ -2,6 +2,7 @@
 
 import { Argument, type Command } from "commander";
 import { Exit } from "../../base/system/errors.ts";
+import { VERSION } from "../../base/system/program.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import { userFilePath } from "../../core/settings/files.ts";
 import { upstreamKey } from "../../core/settings/table.ts";
@@ -24,6 +25,16 @@ export function doctor(cliff: Command): void {
       const ok = findings.every(({ level }) => level !== "problem");
       console.log(json ? JSON.stringify({ ok, findings }, null, 2) : reportOf(findings));
       if (!ok) throw new Exit(1);
+    });
+}
+
+export function selfCheck(cliff: Command): void {
+  cliff.command("self-check")
+    .description("check that this copy of cliff works, on loopback and in a scratch folder")
+    .action(async () => {
+      const { selfCheck } = await import("../self_check/self_check.ts");
+      if (!await selfCheck((line) => console.log(printable(line, 1000)))) throw new Exit(1);
+      console.log(`cliff ${VERSION} works on this machine.`);
     });
 }
 
