@@ -10,7 +10,7 @@ interface Process {
 
 const GRACE_MS = 2000;
 
-/** Stops a process group, and the descendants that have left it, as agents' shell tools do. */
+/** Stops a process, its group if it leads one, and descendants that have left that, as agents' shell tools do. */
 export async function stopTree(leader: number): Promise<void> {
   const members = new Set<number>();
   const survivors = async () => {
@@ -18,7 +18,7 @@ export async function stopTree(leader: number): Promise<void> {
     for (let before = -1; before < members.size;) {
       before = members.size;
       for (const { pid, parent, group } of all) {
-        if (group === leader || members.has(parent)) members.add(pid);
+        if (pid === leader || group === leader || members.has(parent)) members.add(pid);
       }
     }
     return all.filter(({ pid }) => members.has(pid));

@@ -14,6 +14,7 @@ import {
   nameOption,
   parsedAs,
   readFilesFor,
+  warnOfUnusedCaps,
   withFlags,
   withSettings,
 } from "./options.ts";
@@ -38,6 +39,7 @@ export function enable(cliff: Command): void {
     )
     .action(async ({ name, profile, env }: { name?: string; profile?: string; env: boolean }) => {
       const layers = layersFor(command);
+      warnOfUnusedCaps(command);
       const choice = {
         all: chosenIn(layers),
         given: chosenIn(layers.filter(({ isFile }) => !isFile)),
@@ -107,6 +109,7 @@ export function serve(cliff: Command): void {
         return await (await import("../service/serve.ts")).serveAsService(readSettings, service);
       }
       const settings = await readSettings();
+      warnOfUnusedCaps(command);
       const { serveUntilStopped } = await import("../../core/server/daemon.ts");
       const { CONVENTIONS } = await import("../../agents/registry.ts");
       await serveUntilStopped(settings, createLog(console.error, settings.verbose), CONVENTIONS);

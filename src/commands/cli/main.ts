@@ -3,7 +3,7 @@ import { Exit } from "../../base/system/errors.ts";
 import { reportFailure } from "../../base/system/failure.ts";
 import { restoreUserEnvironment } from "../../base/system/launcher_variables.ts";
 import { VERSION } from "../../base/system/program.ts";
-import { bestOf, select } from "./attempts.ts";
+import { bestOf, select, trial } from "./attempts.ts";
 import { disable, enable, restart, serve } from "./background.ts";
 import { stats, status, statusline, watch, web } from "./looking.ts";
 import { examples } from "./options.ts";
@@ -16,7 +16,7 @@ const GROUPS = {
   "Start here:": { demo, run, replay },
   "In the background:": { enable, disable, restart, serve },
   "Look and steer:": { status, watch, web, show, cut, hold, undo, stats, statusline },
-  "Several attempts:": { "best-of": bestOf, select },
+  "Several attempts:": { "best-of": bestOf, select, trial },
   "Set-up and help:": { doctor, "self-check": selfCheck, config, completions },
 };
 

@@ -14,6 +14,7 @@ import {
 import { projectChanges, withProjectVetted } from "../../core/settings/project.ts";
 import type { Flags } from "../../core/settings/resolve.ts";
 import {
+  fileKey,
   type Setting,
   SETTING_LIST,
   type SettingKey,
@@ -52,7 +53,7 @@ const RARE: Record<string, SettingKey[]> = {
 };
 
 /** The commands that work in one project, and so read its file. */
-const PROJECT_COMMANDS = ["run", "best-of", "config"];
+const PROJECT_COMMANDS = ["run", "best-of", "trial", "config"];
 
 type Wanted = Setting<unknown>["group"] | SettingKey;
 
@@ -121,11 +122,26 @@ export function layersFor(command: Command, flags = flagsOf(command)): Layer[] {
 }
 
 /** The settings that were chosen by flag, variable or file. It says what a project's file changes. */
-export function chosenFor(command: Command): Chosen {
-  const layers = layersFor(command);
+export function chosenFor(command: Command, flags?: Flags): Chosen {
+  const layers = layersFor(command, flags);
   const changes = projectChanges(layers);
   if (changes) console.error(printable(`cliff: ${changes}`));
   return { ...chosenIn(layers), isPortUsual: sourceIn(layers, "port") === userFilePath() };
+}
+
+/** For a proxy that stays up, whose user may think that a cap covers it. */
+export function warnOfUnusedCaps(command: Command): void {
+  const files = filesRead.get(command) ?? [];
+  for (const [key, { group, variable = "" }] of SETTING_LIST) {
+    if (group !== "cap") continue;
+    const inFile = sourceIn(files, key);
+    const source = Deno.env.get(variable)?.trim()
+      ? variable
+      : inFile && `${fileKey(key)} in ${inFile}`;
+    if (!source) continue;
+    const warning = `${source} does not apply to this proxy; for a cap, use \`cliff run\``;
+    console.error(printable(`cliff: warning: ${warning}`));
+  }
 }
 
 /** A parser for one of a command's own options or arguments. */

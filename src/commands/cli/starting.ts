@@ -7,6 +7,7 @@ import { chosenIn } from "../../core/settings/layers.ts";
 import { type Flags, withDefaults } from "../../core/settings/resolve.ts";
 import { SETTING_LIST } from "../../core/settings/table.ts";
 import { counts, parseValue, path } from "../../core/settings/values.ts";
+import type { RunOptions } from "../launch/run.ts";
 import { chosenFor, examples, flagsOf, layersFor, parsedAs, withSettings } from "./options.ts";
 
 export function demo(cliff: Command): void {
@@ -23,20 +24,24 @@ export function run(cliff: Command): void {
     .description("run one command through a proxy of its own")
     .usage("[options] -- <command...>")
     .argument("<command...>", "an agent, or anything that reads the base-URL variables")
+    .option("--report <file>", "write the run's figures as JSON", parsedAs(path, "--report"))
+    .option("--summary <file>", "append them as a Markdown table", parsedAs(path, "--summary"))
+    .option("--require-proxy", "exit 4 if the command succeeds with no model request seen")
     .passThroughOptions();
-  withSettings(command, "rule", "proxy", "run")
+  withSettings(command, "rule", "proxy", "run", "cap")
     .addHelpText(
       "after",
       examples(
         "cliff run -- claude",
         'cliff run --threshold 64k -- codex exec "fix the parser"',
         "cliff run --shadow -- opencode",
+        'cliff run --max-cost 5 --report cliff.json -- claude -p "fix the parser"',
       ),
     )
-    .action(async (words: string[]) => {
+    .action(async (words: string[], options: RunOptions) => {
       const settings = withDefaults(chosenFor(command));
       const { runThroughProxy } = await import("../launch/run.ts");
-      throw new Exit(await runThroughProxy(words, settings));
+      throw new Exit(await runThroughProxy(words, settings, options));
     });
 }
 

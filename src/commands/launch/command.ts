@@ -7,6 +7,7 @@ import { loopbackUnproxied, sdkEndpoints, variablesFor } from "../../agents/shar
 import { UserError } from "../../base/system/errors.ts";
 import type { Cap } from "../../core/proxy/cap.ts";
 import { networkIn } from "../../core/upstreams/network.ts";
+import { isInsideACap } from "./nesting.ts";
 
 /** Programs that start the program named in their arguments, and the words that may come between. */
 const WRAPPER = /^(?:npx|bunx|pnpx|pnpm|yarn|node|bun|nice|timeout|caffeinate)$/;
@@ -56,7 +57,8 @@ export async function routingOf(words: readonly string[], cwd: string): Promise<
 export function refuseToStart(obstacles: readonly Obstacle[], cap: Cap | undefined): void {
   const refusal = obstacles.find(({ effect }) => effect === "stops");
   if (refusal) throw new UserError(sentenceFor(refusal));
-  const bypass = cap?.isSet && obstacles.find(({ effect }) => effect === "bypasses");
+  const isCapped = cap?.isSet || isInsideACap();
+  const bypass = isCapped && obstacles.find(({ effect }) => effect === "bypasses");
   if (bypass) {
     throw new UserError(`not started, since the cap would not hold: ${sentenceFor(bypass)}`);
   }

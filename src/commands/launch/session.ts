@@ -8,6 +8,7 @@ import type { Network } from "../../core/upstreams/network.ts";
 import type { Upstreams } from "../../core/upstreams/providers.ts";
 import { adoptEndpoint, overriding } from "./adopt.ts";
 import { refuseToStart, type RoutedCommand, routingOf, sentenceFor } from "./command.ts";
+import { adoptCapped, cappedBy, isInsideACap } from "./nesting.ts";
 import { Omissions } from "./omissions.ts";
 import { TempFiles } from "./temp_files.ts";
 
@@ -62,6 +63,9 @@ export class Session {
       tempFile: (name, text) => this.#files.required(name, text),
       optionalFile: (extra, name, text) => this.#files.optional(extra, name, text),
     });
+    if (this.proxy.cap?.isSet || isInsideACap()) {
+      Object.assign(env, cappedBy(this.#ports.map(({ listener }) => listener.origin)));
+    }
     const usesAModel = endpoints.length > 0 || obstacles.length > 0;
     return { command, env, warnings: obstacles.map(sentenceFor), usesAModel };
   }
@@ -79,7 +83,8 @@ export class Session {
   /** The base URL at which this session takes an endpoint's requests. */
   async #standInFor(endpoint: Endpoint): Promise<string> {
     const { provider, signWith } = endpoint;
-    const { upstreams, path } = await adoptEndpoint(endpoint, upstreamsIn(this.proxy.settings));
+    const adopt = isInsideACap() && !endpoint.isSpare ? adoptCapped : adoptEndpoint;
+    const { upstreams, path } = await adopt(endpoint, upstreamsIn(this.proxy.settings));
     const address = this.#serve(provider ? [provider] : ["anthropic", "openai"], upstreams) + path;
     if (!signWith) return address;
     const loan = this.proxy.signing.lend(signWith);

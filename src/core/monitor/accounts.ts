@@ -12,6 +12,8 @@ const MOST_PRICE_NOTES = 16;
 export class Accounts {
   total: Tally = added();
   readonly byModel = new Map<string, Tally>();
+  /** For each model in `byModel`, how many of its requests passed through for each reason. */
+  readonly passthroughByModel = new Map<string, Record<string, number>>();
   /** A sentence for each model in `total` that was priced as another. */
   readonly priceNotes = new Set<string>();
   #ledger: Ledger;
@@ -30,6 +32,7 @@ export class Accounts {
       const { time, mode, model } = outcome;
       const tally = await tallyOf(outcome, step);
       this.#add(time, mode, model, tally);
+      if (outcome.passthrough) this.#addPassthrough(model, outcome.passthrough.reason);
       onCounted?.(tally);
       const note = tally.borrowed > 0 && await priceNote(model);
       if (note && this.priceNotes.size < MOST_PRICE_NOTES) this.priceNotes.add(note);
@@ -44,6 +47,12 @@ export class Accounts {
   /** Resolves once all that has been recorded is counted. */
   flush(): Promise<void> {
     return this.#counting;
+  }
+
+  #addPassthrough(model: string, reason: string): void {
+    const name = this.byModel.has(model) ? model : OTHER_MODELS;
+    const counts = this.passthroughByModel.get(name) ?? {};
+    this.passthroughByModel.set(name, { ...counts, [reason]: (counts[reason] ?? 0) + 1 });
   }
 
   #add(time: number, mode: Mode, model: string, tally: Tally): void {

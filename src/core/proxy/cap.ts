@@ -11,7 +11,7 @@ import type { Settings } from "../settings/table.ts";
 export const CAP_EXIT_CODE = 3;
 
 /** How long an agent has to end by itself, once it has been refused and has had its last answers. */
-export const GRACE_MS = 10_000;
+const GRACE_MS = 10_000;
 
 export type Limits = Partial<Pick<Settings, "maxCost" | "maxRequests">>;
 
@@ -34,9 +34,10 @@ export interface Ticket {
   close(outcome: Outcome, estimate?: Usage): void;
 }
 
-/** What an open ticket has cost so far, and whether that is final. */
+/** A ticket whose cost is not yet in `spent`. */
 interface Bill {
   cost(): Promise<number>;
+  /** Set once the request has ended. */
   settled?: Promise<void>;
 }
 
@@ -49,6 +50,7 @@ export class Cap {
   #priceNotes = new Set<string>();
   #estimated = 0;
   #hasRefusedAtLimit = false;
+  #graceTimer: ReturnType<typeof setTimeout> | undefined;
   #overdue = new AbortController();
 
   /** `already` is what an earlier part of the same work spent. */
@@ -58,7 +60,11 @@ export class Cap {
   }
 
   get isSet(): boolean {
-    return this.limits.maxCost !== undefined || this.limits.maxRequests !== undefined;
+    return this.countsCost || this.limits.maxRequests !== undefined;
+  }
+
+  get countsCost(): boolean {
+    return this.limits.maxCost !== undefined;
   }
 
   /** Complete after `flush`, which `Proxy.close` calls. */
@@ -83,17 +89,22 @@ export class Cap {
 
   /** What the user must be told at the end: why requests were refused, and what is not exact. */
   get notes(): string[] {
-    if (this.limits.maxCost === undefined) return [...this.#refusals];
+    if (!this.countsCost) return [...this.#refusals];
     const estimates = `the cap counted an estimate for ${counted(this.#estimated, "request")} ` +
       `whose usage was not reported in full, which makes ~${dollars(this.#spent.cost)} in all`;
-    return [...this.#refusals, ...this.#estimated > 0 ? [estimates] : [], ...this.#priceNotes];
+    const unfinished = `the cap's count lacks ${counted(this.#open.size, "unfinished request")}`;
+    return [
+      ...this.#refusals,
+      ...this.#estimated > 0 ? [estimates] : [],
+      ...this.#open.size > 0 ? [unfinished] : [],
+      ...this.#priceNotes,
+    ];
   }
 
   /** Counts a request to `model`, or throws a `CapError`. */
   async admit(model: string): Promise<Ticket> {
-    const isByCost = this.limits.maxCost !== undefined;
-    const lacksPrice = isByCost && !await pricesOf(model, new Date());
-    const cost = isByCost ? await this.#costSoFar() : 0;
+    const lacksPrice = this.countsCost && !await pricesOf(model, new Date());
+    const cost = this.countsCost ? await this.#costSoFar() : 0;
     // Nothing is awaited from here on, so that concurrent requests are counted exactly.
     const limit = this.#limitReached(cost);
     if (limit) throw this.#refuseAt(limit);
@@ -142,7 +153,8 @@ export class Cap {
 
   #startGraceIfIdle(): void {
     if (!this.#hasRefusedAtLimit || this.#open.size > 0) return;
-    Deno.unrefTimer(setTimeout(() => this.#overdue.abort(), GRACE_MS));
+    this.#graceTimer ??= setTimeout(() => this.#overdue.abort(), GRACE_MS);
+    Deno.unrefTimer(this.#graceTimer);
   }
 
   #newTicket(): Ticket {

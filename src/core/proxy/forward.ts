@@ -14,8 +14,10 @@ import type { Network } from "../upstreams/network.ts";
 import type { Upstreams } from "../upstreams/providers.ts";
 import { type Route, route } from "../upstreams/route.ts";
 import { LoginError, networkCause, UnreachableError } from "../upstreams/sender.ts";
+import { CapError } from "./cap.ts";
 import { dumpIfAsked } from "./dump.ts";
 import { isBrowsing } from "./guard.ts";
+import { billedAs, Meter, purchaseIn } from "./meter.ts";
 import type { Proxy } from "./proxy.ts";
 import { Reply } from "./reply.ts";
 import {
@@ -28,6 +30,7 @@ import {
   Sends,
   write,
 } from "./sends.ts";
+import { Tap } from "./tap.ts";
 import { threadRefusal } from "./thread_refusal.ts";
 
 /** Sends one request on, compacted if it is due, and gives the response for the client. */
@@ -57,8 +60,12 @@ export async function forward(
     using body = owned(await readBody(request, settings.maxBody));
     const { dialect } = way;
     if (dialect) return await compact({ proxy, request, way, dialect, body: body.bytes });
+    const billed = billedAs(request, way.target);
+    if (billed) return await buy({ proxy, request, way, dialect: billed, body: body.bytes });
     return (await Reply.to(await sender.send(request, way, body.bytes))).relay();
   } catch (error) {
+    // Clients retry 429 and 5xx, and Codex every status but this one.
+    if (error instanceof CapError) return refuse(400, "cliff_cap_reached", error.message);
     if (error instanceof UnreachableError) return refuse(502, "api_error", error.message);
     if (error instanceof LoginError) return refuse(403, "permission_error", error.message);
     if (!(error instanceof TooLargeError)) throw error;
@@ -78,10 +85,16 @@ async function compact(incoming: Incoming): Promise<Response> {
     reading = await read(posted, proxy.settingsFor, proxy.readings, proxy.knownAgents);
   } catch (error) {
     if (error instanceof TooLargeError && proxy.mode === "live") throw error;
-    return await passThrough(incoming, whyUnread(error));
+    const why = whyUnread(error);
+    if (!proxy.cap) return await passThrough(incoming, why);
+    const purchase = await purchaseIn(body, request.headers, dialect, way.target.pathname);
+    const meter = await Meter.start(proxy.cap, purchase);
+    return await passThrough({ ...incoming, meter }, why, undefined, purchase.model);
   }
   const noThread = proxy.despiteFaults(() => threadRefusal(reading, proxy.log));
   if (noThread) return noThread;
+  const purchase = { model: reading.model, tokens: reading.history.totalTokens };
+  incoming = { ...incoming, meter: await Meter.start(proxy.cap, purchase) };
   if (reading.heldByServer) {
     return await passThrough(incoming, { reason: "server_history" }, reading);
   }
@@ -130,6 +143,7 @@ async function passThrough(
   incoming: Incoming,
   passthrough: NonNullable<Outcome["passthrough"]>,
   reading?: Reading,
+  model = reading?.model ?? "",
 ): Promise<Response> {
   const { proxy, request, dialect } = incoming;
   const { headers } = request;
@@ -137,7 +151,7 @@ async function passThrough(
     describeRequest(headers, dialect);
   const described =
     proxy.despiteFaults(() => proxy.streaks.attribute(asItCame, headers, reading)) ?? asItCame;
-  const event = proxy.monitor.sent({ ...described, reason: passthrough.reason });
+  const event = proxy.monitor.sent({ ...described, model, reason: passthrough.reason });
   const sentAt = proxy.clock();
   const outcomeOf = (answer: Answer) => outcomeOutside(proxy, event, passthrough, answer, sentAt);
   const attempt = await send(incoming, event).catch((error) => {
@@ -148,27 +162,58 @@ async function passThrough(
   return relay(incoming, attempt, () => outcomeOf(attempt.tap.answer(attempt.reply.status)));
 }
 
+/** Sends a request that is billed but is part of no conversation, such as one for embeddings. */
+async function buy(incoming: Incoming): Promise<Response> {
+  const { proxy, request, way, dialect, body } = incoming;
+  const purchase = await purchaseIn(body, request.headers, dialect, way.target.pathname);
+  const meter = await Meter.start(proxy.cap, purchase);
+  const tap = new Tap(dialect, undefined, proxy.cap?.countsCost);
+  const outcomeOf = (answer: Answer) => outcomeOutside(proxy, purchase, undefined, answer);
+  const response = await proxy.sender.send(request, way, body).catch((error) => {
+    proxy.accounts.record(
+      unanswered({ ...incoming, meter }, outcomeOf({ accepted: false }), error),
+    );
+    throw error;
+  });
+  const reply = await Reply.to(response, tap);
+  meter?.answering(() => outcomeOf(tap.answer(reply.status)));
+  return reply.relay((breakage) => {
+    const error = errorIn(request, reply, tap, breakage);
+    const outcome = { ...outcomeOf(tap.answer(reply.status)), error };
+    meter?.answered(outcome, tap);
+    proxy.accounts.record(outcome);
+  });
+}
+
 /** The response for the client. The request's one outcome is recorded when that has ended. */
 function relay(
-  { proxy, request }: Incoming,
+  { proxy, request, meter }: Incoming,
   { event, reply, tap }: Omit<Attempt, "bytes">,
   outcome: () => Outcome,
 ): Response {
-  const errorIn = (breakage: unknown): string | undefined => {
-    if (reply.status >= 400) return `the provider answered ${reply.status}`;
-    if (tap.refusal !== undefined) return "the provider's stream opened with an error";
-    const hasBroken = breakage && !request.signal.aborted;
-    return hasBroken ? `the provider's stream broke: ${networkCause(breakage)}` : undefined;
-  };
+  meter?.answering(outcome);
   return reply.relay((breakage) => {
-    const error = errorIn(breakage);
-    proxy.despiteFaults(() => proxy.record(event, { ...outcome(), error }));
+    const error = errorIn(request, reply, tap, breakage);
+    proxy.despiteFaults(() => {
+      const final = { ...outcome(), error };
+      meter?.answered(final, tap);
+      proxy.record(event, final);
+    });
     if (error) proxy.monitor.trouble(event.sid, error);
   });
 }
 
-/** The outcome of a request that got no answer, which is no error if the client gave it up. */
-function unanswered({ request }: Incoming, outcome: Outcome, cause: unknown): Outcome {
+/** How the provider failed a request that it had begun to answer, if it did. */
+function errorIn(request: Request, reply: Reply, tap: Tap, breakage: unknown): string | undefined {
+  if (reply.status >= 400) return `the provider answered ${reply.status}`;
+  if (tap.refusal !== undefined) return "the provider's stream opened with an error";
+  const hasBroken = breakage && !request.signal.aborted;
+  return hasBroken ? `the provider's stream broke: ${networkCause(breakage)}` : undefined;
+}
+
+/** Stops the meter of a request that got no answer, which is no error if the client gave it up. */
+function unanswered({ request, meter }: Incoming, outcome: Outcome, cause: unknown): Outcome {
+  meter?.unanswered(outcome, request.signal.aborted);
   const isProviders = cause instanceof UnreachableError && !request.signal.aborted;
   return isProviders ? { ...outcome, error: "the provider could not be reached" } : outcome;
 }
@@ -176,7 +221,7 @@ function unanswered({ request }: Incoming, outcome: Outcome, cause: unknown): Ou
 /** The outcome of a request that the state machine cannot account for. */
 function outcomeOutside(
   proxy: Proxy,
-  { model }: SendEvent,
+  { model }: Pick<SendEvent, "model">,
   passthrough: Outcome["passthrough"],
   { accepted, usage }: Answer,
   time = proxy.clock(),
@@ -195,6 +240,7 @@ function whyUnread(error: unknown): NonNullable<Outcome["passthrough"]> {
 function refuseOverBudget(deciding: Deciding, why: string): Response {
   const { proxy, open: { exchange }, described } = deciding;
   const { outcome } = exchange.answered({ accepted: false });
+  deciding.meter?.unanswered(outcome, false);
   proxy.record(proxy.monitor.sent(described), { ...outcome, cliff: false, reason: undefined });
   return refusal(deciding, 400, "cliff_over_budget", why);
 }

@@ -11,6 +11,7 @@ import type { SendEvent } from "../monitor/events.ts";
 import { isSubscription } from "../monitor/subscription.ts";
 import type { Route } from "../upstreams/route.ts";
 import { type Destination, UnreachableError } from "../upstreams/sender.ts";
+import type { Meter } from "./meter.ts";
 import type { Proxy } from "./proxy.ts";
 import { Reply } from "./reply.ts";
 import { Tap } from "./tap.ts";
@@ -25,6 +26,8 @@ export interface Incoming {
   dialect: Dialect;
   /** The client's own bytes, still encoded. */
   body: Bytes;
+  /** Set once a cap has let it through. */
+  meter?: Meter;
 }
 
 /** A request that the state machine has begun on. */
@@ -153,6 +156,7 @@ export async function send(
   );
   if (isSubscription(request)) proxy.noteSubscription(event.sid);
   proxy.despiteFaults(() => proxy.allowances.note(response.headers, proxy.clock() / 1000));
-  const tap = new Tap(dialect, (data) => proxy.recall?.overhear(event.sid, data));
+  const overhear = (data: string) => proxy.recall?.overhear(event.sid, data);
+  const tap = new Tap(dialect, overhear, proxy.cap?.countsCost);
   return { event, tap, reply: await Reply.to(response, tap) };
 }

@@ -1,10 +1,14 @@
 import type { EventReader, OnEvent } from "../../base/wire/events.ts";
-import { type JsonObject, object, tryParse } from "../../base/wire/json.ts";
+import { type JsonObject, object, string, tryParse } from "../../base/wire/json.ts";
 import { namesTier } from "../dialects/cache_tier.ts";
 import type { Dialect, Usage } from "../dialects/dialect.ts";
 import type { Answer } from "../engine/conversation.ts";
 
 const PROMPT_FIELDS = ["cacheRead", "cacheWrite", "cacheWriteLong"] as const;
+/** The fields in which the APIs send what a model writes. */
+const WRITTEN = /^(?:text|delta|content|thinking|reasoning(?:_content)?|arguments|partial_json)$/;
+/** The Responses API says again in these what its deltas have said. */
+const REPEATS = /\.(?:added|done|completed|incomplete)$/;
 
 /** Reads a successful response on the side: its usage, and whether it turns out to be a refusal. */
 export class Tap {
@@ -16,13 +20,19 @@ export class Tap {
   promptUsage: Usage | undefined;
   /** Called whenever `promptUsage` changes. */
   onReport?: () => unknown;
+  /** Characters that the model has written since the last report of usage, if they are measured. */
+  unreportedChars = 0;
   #fields: JsonObject = {};
   #usage: Usage | undefined;
   #hasLaterRounds = false;
   #reader: EventReader;
 
   /** `overhear` is given each event's JSON before the client has it. */
-  constructor(private readonly dialect: Dialect, private readonly overhear?: OnEvent) {
+  constructor(
+    private readonly dialect: Dialect,
+    private readonly overhear?: OnEvent,
+    private readonly measuresOutput = false,
+  ) {
     this.#reader = dialect.stream.reader((data, name) => this.#read(data, name));
   }
 
@@ -49,8 +59,11 @@ export class Tap {
     const { stream } = this.dialect;
     this.overhear?.(data, name);
     this.#hasLaterRounds ||= stream.startsARound?.test(data) ?? false;
-    if (this.opened && !stream.hasUsage.test(data)) return;
+    const mayReport = !this.opened || stream.hasUsage.test(data);
+    if (!mayReport && !this.measuresOutput) return;
     const payload = object(tryParse(data));
+    if (this.measuresOutput) this.#measure(payload, name);
+    if (!mayReport) return;
     if (!this.opened) this.refusal = stream.errorIn(payload, name);
     this.opened ||= !stream.isOpening(payload, name);
 
@@ -59,6 +72,15 @@ export class Tap {
     if (!usage?.input || !this.#correctsThePrompt(usage)) return;
     this.promptUsage = usage;
     this.onReport?.();
+  }
+
+  #measure(event: JsonObject, name?: string): void {
+    const { dialect } = this;
+    const isReport = Object.values(object(dialect.usageIn(event))).some((it) => Number(it) > 0);
+    if (isReport) this.unreportedChars = 0;
+    else if (!dialect.stream.isOpening(event, name) && !REPEATS.test(string(event.type))) {
+      this.unreportedChars += charsWritten(event);
+    }
   }
 
   /** Later reports are cumulative, with null or 0 for what they leave out. */
@@ -84,6 +106,12 @@ export class Tap {
     // A report that told of the cache was no guess, so whatever it has grown by is another round.
     return !this.#hasLaterRounds && cachedIn(first) === 0;
   }
+}
+
+function charsWritten(value: unknown, field = ""): number {
+  if (typeof value === "string") return WRITTEN.test(field) ? value.length : 0;
+  if (typeof value !== "object" || !value) return 0;
+  return Object.entries(value).reduce((sum, [key, inner]) => sum + charsWritten(inner, key), 0);
 }
 
 function cachedIn({ cacheRead, cacheWrite }: Usage): number {
