@@ -46,7 +46,8 @@ Deno.test("concurrent requests to two proxies, one of them a shadow, are counted
   const refused = answers.filter(({ status }) => status !== 200);
   assert.deepEqual([rig.provider.requests.length, refused.length], [7, 23]);
   for (const { status, text } of refused) {
-    assert.deepEqual([status, JSON.parse(text).error.type], [400, "cliff_cap_reached"]);
+    const { type, error } = JSON.parse(text);
+    assert.deepEqual([status, error.type], [type === "error" ? 402 : 400, "cliff_cap_reached"]);
     assert.doesNotMatch(text, /\d/, "an agent may take a number for a status worth retrying");
   }
 });
@@ -66,7 +67,7 @@ Deno.test("what is billed counts, compacted or not, and what is free does not", 
     ["/v1/embeddings", { input: "text" }],
   ];
   for (const [path, body] of billed) assert.equal(await statusOf(path, body), 200, path);
-  for (const [path, body] of billed) assert.equal(await statusOf(path, body), 400, path);
+  for (const [path, body] of billed) assert.ok(await statusOf(path, body) >= 400, path);
   for (const path of ["/v1/messages/count_tokens", "/v1/responses/input_tokens"]) {
     assert.equal(await statusOf(path, {}), 200);
   }
@@ -79,7 +80,7 @@ Deno.test("an answer counts as soon as it is reported, though its stream is stil
   const held = heldStream(eventsOf(DIME));
   await using rig = capped({ maxCost: 0.1 }, { intercept: () => held.response });
   const reader = await readUntil(await rig.post(PATHS.anthropic, talk().body()), "message_stop");
-  assert.equal((await rig.send(talk())).status, 400);
+  assert.equal((await rig.send(talk())).status, 402);
   held.controller.close();
   assert.ok((await reader.read()).done);
   await rig.cap.flush();

@@ -8,6 +8,7 @@ import { TooComplexError } from "../../base/wire/limits.ts";
 import { readBody, TooLargeError } from "../../base/wire/read.ts";
 import type { Answer, Outcome } from "../engine/conversation.ts";
 import { read, type Reading } from "../engine/reading.ts";
+import { classify } from "../engine/refusal.ts";
 import { describeRequest } from "../monitor/describe.ts";
 import type { SendEvent } from "../monitor/events.ts";
 import type { Network } from "../upstreams/network.ts";
@@ -64,8 +65,10 @@ export async function forward(
     if (billed) return await buy({ proxy, request, way, dialect: billed, body: body.bytes });
     return (await Reply.to(await sender.send(request, way, body.bytes))).relay();
   } catch (error) {
-    // Clients retry 429 and 5xx, and Codex every status but this one.
-    if (error instanceof CapError) return refuse(400, "cliff_cap_reached", error.message);
+    if (error instanceof CapError) proxy.wasCapped = true;
+    if (error instanceof CapError) {
+      return refuse(finalStatus(way), "cliff_cap_reached", error.message);
+    }
     if (error instanceof UnreachableError) return refuse(502, "api_error", error.message);
     if (error instanceof LoginError) return refuse(403, "permission_error", error.message);
     if (!(error instanceof TooLargeError)) throw error;
@@ -195,7 +198,7 @@ function relay(
   return reply.relay((breakage) => {
     const error = errorIn(request, reply, tap, breakage);
     proxy.despiteFaults(() => {
-      const final = { ...outcome(), error };
+      const final = { ...outcome(), error, isOutage: error !== undefined && isOutage(reply, tap) };
       meter?.answered(final, tap);
       proxy.record(event, final);
     });
@@ -211,11 +214,18 @@ function errorIn(request: Request, reply: Reply, tap: Tap, breakage: unknown): s
   return hasBroken ? `the provider's stream broke: ${networkCause(breakage)}` : undefined;
 }
 
+/** Whether a request that failed would have failed whatever it held. */
+function isOutage({ status }: Reply, { refusal }: Tap): boolean {
+  if (status >= 400) return status >= 500 || status === 429 || status === 408;
+  return refusal === undefined || classify({ status, error: refusal }) === "other";
+}
+
 /** Stops the meter of a request that got no answer, which is no error if the client gave it up. */
 function unanswered({ request, meter }: Incoming, outcome: Outcome, cause: unknown): Outcome {
   meter?.unanswered(outcome, request.signal.aborted);
   const isProviders = cause instanceof UnreachableError && !request.signal.aborted;
-  return isProviders ? { ...outcome, error: "the provider could not be reached" } : outcome;
+  const error = "the provider could not be reached";
+  return isProviders ? { ...outcome, error, isOutage: true } : outcome;
 }
 
 /** The outcome of a request that the state machine cannot account for. */
@@ -243,6 +253,11 @@ function refuseOverBudget(deciding: Deciding, why: string): Response {
   deciding.meter?.unanswered(outcome, false);
   proxy.record(proxy.monitor.sent(described), { ...outcome, cliff: false, reason: undefined });
   return refusal(deciding, 400, "cliff_over_budget", why);
+}
+
+/** A status that is not retried. Codex retries all but 400, and Claude Code meets that with plainer requests. */
+function finalStatus({ speaks }: Route): number {
+  return speaks.provider === "anthropic" ? 402 : 400;
 }
 
 /** An error of cliff's own that the user should also hear of. */

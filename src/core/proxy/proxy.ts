@@ -61,6 +61,8 @@ export class Proxy {
   readonly startedAt = Date.now();
   /** Some request has come with a subscription login. */
   hasSubscriber = false;
+  /** The cap has refused one of this proxy's requests. */
+  wasCapped = false;
   #engineDatabase: Database;
 
   constructor(
