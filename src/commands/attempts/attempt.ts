@@ -4,6 +4,7 @@ import { CONVENTIONS } from "../../agents/registry.ts";
 import { causeOf } from "../../base/system/errors.ts";
 import { createLog } from "../../base/system/log.ts";
 import { makePrivateFolder, readIfExists } from "../../base/system/paths.ts";
+import type { Cap } from "../../core/proxy/cap.ts";
 import { Proxy } from "../../core/proxy/proxy.ts";
 import type { Settings } from "../../core/settings/table.ts";
 import { Session } from "../launch/session.ts";
@@ -11,11 +12,23 @@ import type { Candidate, Hunk } from "../selector/candidate.ts";
 import { parsePatch } from "../selector/patch.ts";
 import type { Change } from "./change.ts";
 import { keptTreeOf, markSaved, markUnsaved, workIn } from "./folders.ts";
-import { runJob } from "./job.ts";
+import { type JobResult, runJob } from "./job.ts";
 import type { Repository, Snapshot } from "./repository.ts";
 import { Worktree } from "./worktree.ts";
 
-/** What every attempt of a run shares. */
+/** What an attempt needs of the command that runs it. */
+export interface Oversight {
+  /** The command's name. */
+  label: string;
+  cap: Cap;
+  interrupted: AbortSignal;
+  /** False once the cap is reached. */
+  mayStart(): boolean;
+  /** Tells the user what `cliff run` would have, before the command starts. */
+  warn(warning: string): void;
+}
+
+/** What an attempt is to do, and where. */
 export interface Task {
   command: readonly string[];
   setup?: string;
@@ -25,9 +38,9 @@ export interface Task {
   repository: Repository;
   snapshot: Snapshot;
   folder: string;
-  interrupted: AbortSignal;
-  /** Tells the user what `cliff run` would have, before the command starts. */
-  warn(warning: string): void;
+  /** Whether an attempt is of no use without a patch that holds all its work. */
+  needsPatch: boolean;
+  supervisor: Oversight;
 }
 
 type Stage = "waiting" | "setting up" | "running" | "checking";
@@ -38,6 +51,7 @@ type Outcome =
   | "changed nothing"
   | "check failed"
   | "setup failed"
+  | "capped"
   | "interrupted";
 
 /** One try at the task, in a worktree and through a proxy of its own. */
@@ -48,19 +62,26 @@ export class Attempt {
   /** Undefined until its command has ended. */
   change: Change | undefined;
   code: Hunk[] = [];
+  /** How long the agent itself ran, once it has. */
+  agentSeconds: number | undefined;
   readonly log: string;
   readonly proxy: Proxy;
   #startedAt: number | undefined;
   #endedAt: number | undefined;
   #work: string;
 
-  constructor(readonly number: number, private readonly task: Task) {
+  constructor(
+    readonly number: number,
+    private readonly task: Task,
+    readonly title = `attempt ${number}`,
+  ) {
     this.log = join(task.folder, `attempt-${number}.log`);
     this.#work = join(workIn(task.folder), `${number}`);
     this.proxy = new Proxy(
       task.settings,
       createLog((line) => this.#note(line), task.settings.verbose),
       CONVENTIONS,
+      { cap: task.supervisor.cap },
     );
   }
 
@@ -84,7 +105,7 @@ export class Attempt {
   async run(): Promise<void> {
     this.#startedAt = Date.now();
     try {
-      this.state = this.task.interrupted.aborted ? "interrupted" : await this.#outcome();
+      this.state = await this.#outcome();
     } catch (error) {
       [this.state, this.detail] = ["failed", causeOf(error)];
       this.#note(this.detail);
@@ -93,7 +114,9 @@ export class Attempt {
   }
 
   async #outcome(): Promise<Outcome> {
-    const { setup, check, repository, snapshot } = this.task;
+    const { setup, check, repository, snapshot, needsPatch, supervisor } = this.task;
+    if (supervisor.interrupted.aborted) return "interrupted";
+    if (!supervisor.mayStart()) return "capped";
     this.state = "setting up";
     const worktree = new Worktree(this.#work, snapshot);
     await worktree.create(repository);
@@ -105,25 +128,38 @@ export class Attempt {
     await worktree.markStart();
 
     this.state = "running";
-    const session = new Session(this.proxy, `cliff best-of, attempt ${this.number}`);
-    let result;
-    try {
-      const { command, env, warnings } = await session.route(located(this.task.command, cwd), cwd);
-      for (const warning of warnings) this.task.warn(warning);
-      for (const sentence of session.omissions.sentences) this.#note(`warning: ${sentence}`);
-      markUnsaved(this.#work);
-      result = await this.#job(command, cwd, env);
-    } finally {
-      await session.close();
-    }
-    await this.#save(worktree);
+    const result = await this.#runAgent(cwd);
+    await this.#save(worktree).catch((error) => {
+      if (needsPatch) throw error;
+      this.#note(causeOf(error));
+    });
     const unusable = this.#trouble(result, "failed") ??
-      (this.code.length === 0 && "changed nothing");
+      (needsPatch && this.code.length === 0 && "changed nothing");
     if (unusable || !check) return unusable || "usable";
 
     this.state = "checking";
     return this.#trouble(await this.#job(["/bin/sh", "-c", check], cwd), "check failed") ??
       "usable";
+  }
+
+  async #runAgent(cwd: string): Promise<JobResult | "capped"> {
+    const { supervisor } = this.task;
+    const session = new Session(this.proxy, `cliff ${supervisor.label}, attempt ${this.number}`);
+    try {
+      const { command, env, warnings } = await session.route(located(this.task.command, cwd), cwd);
+      for (const warning of warnings) supervisor.warn(warning);
+      for (const sentence of session.omissions.sentences) this.#note(`warning: ${sentence}`);
+      markUnsaved(this.#work);
+      const stopped = AbortSignal.any([supervisor.interrupted, supervisor.cap.overdue]);
+      const startedAt = performance.now();
+      const result = await this.#job(command, cwd, env, stopped);
+      this.agentSeconds = (performance.now() - startedAt) / 1000;
+      const wasStopped = result === "interrupted" && !supervisor.interrupted.aborted;
+      // An agent that was refused has not finished, whatever its exit code says.
+      return wasStopped || this.proxy.wasCapped ? "capped" : result;
+    } finally {
+      await session.close();
+    }
   }
 
   /** Throws unless the patch holds all its work, and then its files outlive the run. */
@@ -139,8 +175,13 @@ export class Attempt {
     markSaved(this.#work);
   }
 
-  #job(command: readonly string[], cwd: string, routing: Record<string, string> = {}) {
-    const { timeoutMs, interrupted } = this.task;
+  #job(
+    command: readonly string[],
+    cwd: string,
+    routing: Record<string, string> = {},
+    interrupted = this.task.supervisor.interrupted,
+  ) {
+    const { timeoutMs } = this.task;
     const env = { ...routing, CLIFF_ATTEMPT: `${this.number}` };
     this.#note(this.state);
     return runJob(command, {
@@ -153,7 +194,7 @@ export class Attempt {
     });
   }
 
-  #trouble(result: Awaited<ReturnType<typeof runJob>>, failure: Outcome): Outcome | undefined {
+  #trouble(result: JobResult | "capped", failure: Outcome): Outcome | undefined {
     if (typeof result === "string") return result;
     if (result === 0) return undefined;
     this.detail = result === 127 ? "command not found" : `exit ${result}`;

@@ -4,6 +4,7 @@
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { UserError } from "../../base/system/errors.ts";
 import {
   makePrivateFolder,
   namesIn,
@@ -34,20 +35,36 @@ export const markUnsaved = (attemptFolder: string): void =>
 /** A patch holds this attempt's work, so its files may go. */
 export const markSaved = (attemptFolder: string): void => remove(unsavedMark(attemptFolder));
 
-/** Makes this run's folder outside the repository, after clearing up any run that was killed. */
-export async function makeRunFolder(repositoryRoot: string): Promise<string> {
-  const usual = statePath("best-of");
+/** Makes a folder for a run of the command `label`, after clearing up any run that was killed. */
+export async function makeRunFolder(label: string, repositoryRoot: string): Promise<string> {
+  const usual = statePath(label);
   // A home folder can itself be a repository.
   const isInside = usual.startsWith(join(repositoryRoot, "/"));
-  const runs = isInside ? join(tmpdir(), `cliff-best-of-${Deno.uid()}`) : usual;
-  for (const name of namesIn(runs).filter((name) => existsSync(workIn(join(runs, name))))) {
-    const owner = await commandLineOf(Number(name.split("-").at(-1)));
-    if (!owner.includes("best-of")) await clearWork(join(runs, name));
+  const runs = isInside ? join(tmpdir(), `cliff-${label}-${Deno.uid()}`) : usual;
+  for (const run of namesIn(runs).map((name) => join(runs, name))) {
+    if (existsSync(workIn(run)) && !await isInUse(label, run)) await clearWork(run);
   }
   const time = new Date().toISOString().replace(/[-:]|\..*/g, "");
   const run = join(runs, `${time}-${Deno.pid}`);
   makePrivateFolder(workIn(run));
   return run;
+}
+
+/** Takes over an earlier run's folder, to carry on in it. Throws if that run has not ended. */
+export async function reopenRunFolder(label: string, run: string): Promise<void> {
+  if (existsSync(workIn(run)) && await isInUse(label, run)) {
+    throw new UserError(`another cliff ${label} is still running in ${run}`);
+  }
+  await clearWork(run);
+  writeWhole(ownerFile(run), `${Deno.pid}`);
+}
+
+/** Holds the id of the process that has reopened a folder. The first one's is in the folder's name. */
+const ownerFile = (run: string) => join(workIn(run), "owner");
+
+async function isInUse(label: string, run: string): Promise<boolean> {
+  const pid = Number(readIfExists(ownerFile(run)) ?? run.split("-").at(-1));
+  return pid !== Deno.pid && (await commandLineOf(pid)).includes(label);
 }
 
 /** Stops what still runs in a run's worktrees, and removes those whose work is saved. */

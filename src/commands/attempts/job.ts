@@ -14,6 +14,9 @@ export interface JobOptions {
   interrupted: AbortSignal;
 }
 
+/** A command's exit code, or why it was stopped. */
+export type JobResult = number | "timed out" | "interrupted";
+
 /** The longest time that a timer takes. */
 const LONGEST_MS = 2 ** 31 - 1;
 
@@ -21,7 +24,7 @@ const LONGEST_MS = 2 ** 31 - 1;
 export async function runJob(
   command: readonly string[],
   { cwd, env, log, pidFile, timeoutMs = LONGEST_MS, interrupted }: JobOptions,
-): Promise<number | "timed out" | "interrupted"> {
+): Promise<JobResult> {
   if (interrupted.aborted) return "interrupted";
   // The shell stays as the group's leader, and the log's path in its arguments says whose it is.
   const child = start([
@@ -43,9 +46,11 @@ export async function runJob(
   writeWhole(pidFile, `${child.pid}`);
   const stopped = Promise.withResolvers<"timed out" | "interrupted">();
   const timer = setTimeout(() => stopped.resolve("timed out"), Math.min(timeoutMs, LONGEST_MS));
-  interrupted.addEventListener("abort", () => stopped.resolve("interrupted"));
+  const interrupt = () => stopped.resolve("interrupted");
+  interrupted.addEventListener("abort", interrupt);
   const outcome = await Promise.race([child.status.then(({ code }) => code), stopped.promise]);
   clearTimeout(timer);
+  interrupted.removeEventListener("abort", interrupt);
   await stopTree(child.pid);
   await child.status;
   return outcome;

@@ -29,15 +29,15 @@ export interface Snapshot {
   skipped: ByteString[];
 }
 
-/** The repository around `cwd`. Throws if there is none, or if it has no commit. */
-export async function findRepository(cwd: string): Promise<Repository> {
+/** The repository around `cwd`, for the command `label`. Throws unless there is one with a commit. */
+export async function findRepository(cwd: string, label: string): Promise<Repository> {
   const ask = (...args: string[]) => gitLine(cwd, ["rev-parse", ...args]);
   const root = await ask("--show-toplevel").catch((error) => {
-    throw new UserError(`best-of needs a git repository: ${causeOf(error)}`, 2);
+    throw new UserError(`${label} needs a git repository: ${causeOf(error)}`, 2);
   });
   const head = await ask("--verify", "HEAD^{commit}").catch(() => {
     throw new UserError(
-      "best-of needs a commit to start from, and this repository has no commits yet",
+      `${label} needs a commit to start from, and this repository has no commits yet`,
       2,
     );
   });
@@ -52,15 +52,14 @@ export async function findRepository(cwd: string): Promise<Repository> {
 
 /** Records every file that git does not ignore, committed or not, in `folder`. */
 export async function takeSnapshot(repository: Repository, folder: string): Promise<Snapshot> {
-  const { root, commonDir, objectFormat } = repository;
+  const { root } = repository;
   const list = async (...flags: string[]) =>
     recordsIn(await git(root, ["ls-files", "-z", ...flags]));
   const tracked = await list("--stage");
   const untracked = await list("--others", "--exclude-standard");
-  const submodules = tracked.filter((record) => record.startsWith("160000 "));
+  const submodules = tracked.filter(isSubmodule);
 
-  const store = join(folder, "store");
-  await makeRawStore(store, objectFormat, join(commonDir, "objects"));
+  const store = await makeStore(repository, folder);
   const index = new RawIndex(store, root, join(folder, "index"));
   await index.addSubmodules(submodules);
   const entries = await index.update([
@@ -76,4 +75,36 @@ export async function takeSnapshot(repository: Repository, folder: string): Prom
     submodules: submodules.map(nameIn),
     skipped: flagged.map((record) => record.slice(2)).filter((name) => !entries.has(name)),
   };
+}
+
+/** The hash of the commit that a name such as `main~2` stands for, if there is one. */
+export function commitNamed({ root }: Repository, name: string): Promise<string | undefined> {
+  const args = ["rev-parse", "--verify", "--end-of-options", `${name}^{commit}`];
+  return gitLine(root, args).then((hash) => /^\w+$/.test(hash) ? hash : undefined, () => undefined);
+}
+
+/** The files of a commit, as git stores them. */
+export async function snapshotOfCommit(
+  repository: Repository,
+  commit: string,
+  folder: string,
+): Promise<Snapshot> {
+  const { root } = repository;
+  const records = recordsIn(await git(root, ["ls-tree", "-r", "-z", commit]));
+  return {
+    store: await makeStore(repository, folder),
+    entries: new Map(),
+    tree: await gitLine(root, ["rev-parse", `${commit}^{tree}`]),
+    nested: [],
+    submodules: records.filter(isSubmodule).map(nameIn),
+    skipped: [],
+  };
+}
+
+const isSubmodule = (record: ByteString) => record.startsWith("160000 ");
+
+async function makeStore({ commonDir, objectFormat }: Repository, folder: string): Promise<string> {
+  const store = join(folder, "store");
+  await makeRawStore(store, objectFormat, join(commonDir, "objects"));
+  return store;
 }

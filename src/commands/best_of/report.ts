@@ -1,8 +1,9 @@
-import { brief, counted, dollars, duration, whole } from "../../base/terminal/format.ts";
+import { dollars, whole } from "../../base/terminal/format.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import { table } from "../../base/terminal/table.ts";
 import { moneyOf } from "../../core/tally/tally.ts";
 import type { Attempt } from "../attempts/attempt.ts";
+import { outcomeOf } from "../attempts/supervisor.ts";
 import { addedIn, deletedIn, filesIn } from "../selector/candidate.ts";
 import type { Ranking } from "../selector/rank.ts";
 import { describeChange, formatScore } from "../selector/select.ts";
@@ -17,8 +18,6 @@ export interface Result {
 
 const scoreOf = ({ ranked }: Ranking<Attempt>, attempt: Attempt) =>
   ranked.find(({ item }) => item === attempt)?.score;
-const outcomeOf = ({ state, detail }: Attempt) =>
-  printable(detail ? `${state} (${detail})` : state, 60);
 
 /** Undefined unless some request had reported usage and a known price. */
 function costOf({ proxy }: Attempt): number | undefined {
@@ -27,18 +26,6 @@ function costOf({ proxy }: Attempt): number | undefined {
 
 function priceNotesOf(attempts: readonly Attempt[]): string[] {
   return [...new Set(attempts.flatMap(({ proxy }) => [...proxy.accounts.priceNotes]))];
-}
-
-/** Where an attempt stands. */
-export function progressLine(attempt: Attempt): string {
-  const { number, seconds, proxy: { accounts } } = attempt;
-  const figures = [
-    duration(seconds),
-    counted(accounts.total.steps, "step"),
-    `${brief(accounts.total.input)} tokens`,
-  ];
-  const line = `attempt ${number}: ${outcomeOf(attempt)}`;
-  return attempt.state === "waiting" ? line : [line, ...figures].join(", ");
 }
 
 export function resultAsText({ attempts, ranking, folder, applied }: Result): string {

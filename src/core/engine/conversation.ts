@@ -149,6 +149,8 @@ export interface Outcome {
   correction?: number;
   /** How the provider failed it, if it did. A request that the client gave up has none. */
   error?: string;
+  /** The error was that the provider was down or busy, and not a fault in the request. */
+  isOutage?: boolean;
   /** Pieces of standing state that its cliff was the first to leave out. */
   omittedState: number;
   usage?: Usage;

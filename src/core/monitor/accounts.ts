@@ -16,6 +16,10 @@ export class Accounts {
   readonly passthroughByModel = new Map<string, Record<string, number>>();
   /** A sentence for each model in `total` that was priced as another. */
   readonly priceNotes = new Set<string>();
+  /** The most input tokens that the provider reported for one request. */
+  peakInput = 0;
+  /** The latest word from the provider on a step was that it was down or busy. */
+  isInOutage = false;
   #ledger: Ledger;
   #counting: Promise<void> = Promise.resolve();
 
@@ -33,6 +37,9 @@ export class Accounts {
       const tally = await tallyOf(outcome, step);
       this.#add(time, mode, model, tally);
       if (outcome.passthrough) this.#addPassthrough(model, outcome.passthrough.reason);
+      this.peakInput = Math.max(this.peakInput, tally.input);
+      const isNews = step && !step.aux && (outcome.accepted || outcome.error !== undefined);
+      if (isNews) this.isInOutage = outcome.isOutage === true;
       onCounted?.(tally);
       const note = tally.borrowed > 0 && await priceNote(model);
       if (note && this.priceNotes.size < MOST_PRICE_NOTES) this.priceNotes.add(note);

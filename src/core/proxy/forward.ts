@@ -65,8 +65,8 @@ export async function forward(
     if (billed) return await buy({ proxy, request, way, dialect: billed, body: body.bytes });
     return (await Reply.to(await sender.send(request, way, body.bytes))).relay();
   } catch (error) {
-    if (error instanceof CapError) proxy.wasCapped = true;
     if (error instanceof CapError) {
+      proxy.wasCapped = true;
       return refuse(finalStatus(way), "cliff_cap_reached", error.message);
     }
     if (error instanceof UnreachableError) return refuse(502, "api_error", error.message);
