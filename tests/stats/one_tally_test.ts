@@ -175,6 +175,31 @@ Deno.test("errors and requests that passed through are counted for their convers
   assert.match((await statusReport([{ origin: rig.url }])).text, /1 request passed through/);
 });
 
+Deno.test("an error after some output is counted, and the model's talk of errors is not", async () => {
+  const text = 'It printed {"type":"error","error":{}}';
+  const error = { message: "Overloaded" };
+  const streams = {
+    anthropic: [{ type: "content_block_delta", delta: { text } }, { type: "error", error }],
+    chat: [{ choices: [{ delta: { content: text } }], error: null }, { error }],
+    responses: [
+      { type: "response.output_text.delta", delta: text },
+      { type: "response.failed", response: { error } },
+    ],
+  };
+  let sent;
+  const headers = { "content-type": "text/event-stream" };
+  await using rig = startRig({}, { intercept: () => new Response(sent, { headers }) });
+  let errors = 0;
+  for (const [api, [output, failure]] of Object.entries(streams)) {
+    for (const last of [output, failure]) {
+      sent = [output, last].map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+      assert.equal((await rig.send(new Conversation(api).step(), { stream: true })).text, sent);
+      if (last === failure) errors++;
+      assert.equal((await rig.status()).tally.errors, errors, api);
+    }
+  }
+});
+
 Deno.test("a provider that cannot be reached is an error", async () => {
   await using cliff = startProxy("http://127.0.0.1:9");
   assert.equal((await cliff.send(new Conversation("chat").step())).status, 502);

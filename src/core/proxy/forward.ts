@@ -210,14 +210,16 @@ function relay(
 function errorIn(request: Request, reply: Reply, tap: Tap, breakage: unknown): string | undefined {
   if (reply.status >= 400) return `the provider answered ${reply.status}`;
   if (tap.refusal !== undefined) return "the provider's stream opened with an error";
+  if (tap.lateError) return "the provider's stream ended with an error";
   const hasBroken = breakage && !request.signal.aborted;
   return hasBroken ? `the provider's stream broke: ${networkCause(breakage)}` : undefined;
 }
 
 /** Whether a request that failed would have failed whatever it held. */
-function isOutage({ status }: Reply, { refusal }: Tap): boolean {
+function isOutage({ status }: Reply, tap: Tap): boolean {
   if (status >= 400) return status >= 500 || status === 429 || status === 408;
-  return refusal === undefined || classify({ status, error: refusal }) === "other";
+  const error = tap.refusal ?? tap.lateError;
+  return error === undefined || classify({ status, error }) === "other";
 }
 
 /** Stops the meter of a request that got no answer, which is no error if the client gave it up. */

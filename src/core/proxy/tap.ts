@@ -9,6 +9,8 @@ const PROMPT_FIELDS = ["cacheRead", "cacheWrite", "cacheWriteLong"] as const;
 const WRITTEN = /^(?:text|delta|content|thinking|reasoning(?:_content)?|arguments|partial_json)$/;
 /** The Responses API says again in these what its deltas have said. */
 const REPEATS = /\.(?:added|done|completed|incomplete)$/;
+/** Spares most events a parse. In the model's own text these quotes would be escaped. */
+const MAY_BE_AN_ERROR = /"(?:error|response\.failed)"/;
 
 /** Reads a successful response on the side: its usage, and whether it turns out to be a refusal. */
 export class Tap {
@@ -16,6 +18,8 @@ export class Tap {
   opened = false;
   /** The error, if that came before any output. */
   refusal: unknown;
+  /** The error, if that came after some output. */
+  lateError: unknown;
   /** The latest report of the prompt itself, without a server tool's later rounds. */
   promptUsage: Usage | undefined;
   /** Called whenever `promptUsage` changes. */
@@ -59,6 +63,9 @@ export class Tap {
     const { stream } = this.dialect;
     this.overhear?.(data, name);
     this.#hasLaterRounds ||= stream.startsARound?.test(data) ?? false;
+    if (this.opened && (name === "error" || MAY_BE_AN_ERROR.test(data))) {
+      this.lateError ??= stream.errorIn(object(tryParse(data)), name);
+    }
     const mayReport = !this.opened || stream.hasUsage.test(data);
     if (!mayReport && !this.measuresOutput) return;
     const payload = object(tryParse(data));
