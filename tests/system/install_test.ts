@@ -1,21 +1,8 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { dirname } from "node:path";
-import { output } from "../../src/base/system/processes.ts";
+import { BUILD, ok } from "../support/build.ts";
 import { AWKWARD, freePort, NOWHERE, ROOT, scratch } from "../support/cliff.ts";
 import { startProvider } from "../support/provider.ts";
-
-/** Builds get this Deno. A download of `deno compile`'s runtime goes nowhere, so all machines agree. */
-const BUILD = { PATH: `${dirname(Deno.execPath())}:/usr/bin:/bin`, HTTPS_PROXY: NOWHERE };
-
-// Deno fetches its bundler on first use, which those builds could not.
-await output([Deno.execPath(), "bundle", "--quiet", `${ROOT}src/core/store/ledger.ts`]);
-
-async function ok(box, command, options) {
-  const { code, stdout, stderr } = await box.exec(command, options);
-  assert.equal(code, 0, `${command}\n${stdout}${stderr}`);
-  return stdout + stderr;
-}
 
 /** The working tree as a repository at `source` in the box. */
 async function copySource(box) {

@@ -1,20 +1,15 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { output } from "../../src/base/system/processes.ts";
-import { freePort, NOWHERE, ROOT, scratch } from "../support/cliff.ts";
+import { copyBuild } from "../support/build.ts";
+import { freePort, NOWHERE, scratch } from "../support/cliff.ts";
 import { Conversation } from "../support/conversation.ts";
 import { tlsProvider } from "../support/tls.ts";
 
-// Deno fetches its bundler on first use. The build can then fetch nothing, so it is a launcher.
-await output([Deno.execPath(), "bundle", "--quiet", `${ROOT}src/core/store/ledger.ts`]);
 const PREFIX = Deno.makeTempDirSync({ prefix: "cliff-test-" });
 addEventListener("unload", () => Deno.removeSync(PREFIX, { recursive: true }));
-await output(
-  [Deno.execPath(), "run", "-A", `${ROOT}scripts/build/compile.ts`, "--out", `${PREFIX}/bin`],
-  { env: { HTTPS_PROXY: NOWHERE } },
-);
 
-const INSTALLED = `${PREFIX}/bin/cliff`;
+const INSTALLED = await copyBuild(`${PREFIX}/bin`);
 const UPSTREAMS = ["--anthropic-upstream", NOWHERE, "--openai-upstream", NOWHERE];
 const ADDED_BY_CLIFF = /^(?:\w+_BASE_URL|OPENAI_API_BASE|NO_PROXY|no_proxy|CLIFF_ATTEMPT)=/;
 

@@ -7,11 +7,11 @@ import { remove } from "../../base/system/paths.ts";
 
 const PART_SECONDS = 60;
 
-/** In order: the store and the price list are checked by what the conversation left. */
+/** In order: a conversation needs the price list, and the store is checked by what that left. */
 const PARTS = {
+  "the price list": async () => await (await import("./proxy_parts.ts")).priceList(),
   "a conversation": async () => await (await import("./proxy_parts.ts")).conversation(),
   "the store": async () => await (await import("./proxy_parts.ts")).store(),
-  "the price list": async () => await (await import("./proxy_parts.ts")).priceList(),
   "the recall tool": async () => await (await import("./proxy_parts.ts")).recall(),
   "AWS's libraries": async () => await (await import("./proxy_parts.ts")).aws(),
   "the page's assets": async () => await (await import("./page.ts")).page(),

@@ -23,6 +23,7 @@ import {
   start,
   uninstall,
 } from "./start_stop.ts";
+import { storeWaitingOrders } from "./waiting_orders.ts";
 
 const ENV_FILE_WARNING = "The shell's variables beat a project's .env: start a tool that has its " +
   "address there with `cliff run`.";
@@ -100,6 +101,7 @@ export async function disable(
 /** Starts the service again from the program now on disk, with the flags that it had. */
 export async function restart(instance: Instance, installation: Installation): Promise<string> {
   requireWritableFolder(instance);
+  await storeWaitingOrders(installation.origin);
   await start(instance, managerOf(installation), installation);
   handOver(statePath());
   const version = (await probe(installation.origin))?.version;
@@ -146,6 +148,7 @@ function requireFreePort(origin: string): void {
 }
 
 async function replaceService({ instance, manager, previous, next }: Change): Promise<void> {
+  if (previous) await storeWaitingOrders(previous.origin);
   if (previous && previous.manager !== manager.name) await uninstall(instance, managerOf(previous));
   const { definition } = manager;
   if (definition) writeWhole(definition.path(instance), definition.text(instance, next));
