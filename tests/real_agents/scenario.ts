@@ -306,12 +306,13 @@ function assertClose(what, found, sent) {
 }
 
 /** Replay fits these sizes to the usage in the log, so this shows that it reads that usage. */
-function assertSameRequests({ steps, invalid_requests, before }, requests) {
+function assertSameRequests({ steps, invalid_requests, after, doubts }, requests) {
   const sizes = requests.map(({ tokens }) => tokens);
   assert.equal(steps, requests.length, `it has ${steps} of ${requests.length} steps`);
   assert.equal(invalid_requests, 0);
-  assertClose("the largest request", before.peak, Math.max(...sizes));
-  assertClose("the total", before.input_tokens, sizes.reduce((a, b) => a + b));
+  assert.ok(doubts.some(({ cause }) => cause === "already_compacted"), "it saw no cliff");
+  assertClose("the largest request", after.peak, Math.max(...sizes));
+  assertClose("the total", after.input_tokens, sizes.reduce((a, b) => a + b));
 }
 
 /** This size comes from the log's text alone. Nearly all of it is the long files, which are alike. */

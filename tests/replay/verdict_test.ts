@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import { scratch } from "../support/cliff.ts";
 import { filler } from "../support/conversation.ts";
-import { chained, jsonl, TRANSCRIPTS, typed, used } from "../support/transcripts.ts";
+import {
+  chained,
+  jsonl,
+  readCall,
+  readResult,
+  replied,
+  TRANSCRIPTS,
+  typed,
+  used,
+} from "../support/transcripts.ts";
 
 const claude = TRANSCRIPTS["Claude Code"];
 const money = (amount) => `$${amount.toFixed(amount < 0.1 ? 4 : 2)}`;
@@ -73,6 +82,42 @@ Deno.test("a small saving and a session too short for a cliff are called what th
   for (let n = 0; n < 40; n++) box.write(`logs/${n}.jsonl`, claude(18));
   const { text } = await report(box, "--threshold", "24k", "logs");
   assert.match(text, /^cliff would have saved next to nothing.*--shadow -- claude/);
+});
+
+/** Each step adds 2,000 tokens to the log. `sizeAt` gives the size that the provider reported. */
+function recordedWith(sizeAt, output_tokens = 10) {
+  const steps = Array.from({ length: 30 }, (_, n) => [
+    replied(`m${n}`, readCall(`c${n}`), { input_tokens: sizeAt(n), output_tokens }),
+    readResult(`c${n}`, filler(8000, `output ${n}`)),
+  ]);
+  return jsonl(chained([typed("task"), ...steps.flat()]));
+}
+
+Deno.test("a session that ran under cliff shows no further saving, and is left out", async () => {
+  await using box = scratch();
+  const cut = box.write("cut.jsonl", recordedWith((n) => 10_000 + 2000 * (n % 12)));
+  const flags = ["--threshold", "24k"];
+  const leftOut = /Left out: 1 conversation that had already been compacted/;
+  const alone = await report(box, ...flags, cut);
+  assert.match(alone.text, leftOut);
+  assert.doesNotMatch(alone.text, /would have|does not need cliff/);
+
+  const { stdout, stderr } = await box.cliff(["replay", "--json", ...flags, cut]);
+  const [{ before, after, doubts }] = JSON.parse(stdout);
+  assert.deepEqual([after, doubts], [before, [{ cause: "already_compacted", requests: 2 }]]);
+  assert.match(stderr, /as after a cliff/);
+
+  const { text } = await report(box, ...flags, cut, box.write("whole.jsonl", claude(60)));
+  assert.match(text, /^cliff would have saved .* 1 conversation, /);
+  assert.match(text, leftOut);
+  assert.match((await report(box, ...flags, "--no-calibrate", cut)).text, /^cliff would have/);
+});
+
+Deno.test("a fall that dropped reasoning can explain is not taken for a cliff", async () => {
+  await using box = scratch();
+  const log = recordedWith((n) => 10_000 + 3000 * n - (n < 15 ? 0 : 15_000), 1000);
+  const { text } = await report(box, "--threshold", "24k", box.write("a.jsonl", log));
+  assert.match(text, /^cliff would have saved/);
 });
 
 Deno.test("no price is invented, and a borrowed one is named", async () => {

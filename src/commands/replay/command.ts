@@ -1,11 +1,13 @@
 import { causeOf, UsageError, UserError } from "../../base/system/errors.ts";
 import { statOf } from "../../base/system/paths.ts";
+import { counted, wrapped } from "../../base/terminal/format.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import { StatusLines } from "../../base/terminal/status_lines.ts";
+import { screenSize } from "../../base/terminal/style.ts";
 import { conversationsIn, type Input, inputsFor } from "../transcripts/files.ts";
 import { FORMATS_WITH_FOLDERS } from "../transcripts/mod.ts";
 import { detailsOf } from "./details.ts";
-import { warningsAbout } from "./doubts.ts";
+import { warningsAbout, wasCompacted } from "./doubts.ts";
 import { asJson } from "./json.ts";
 import { asPage } from "./page.ts";
 import { replay, type ReplayOptions } from "./replay.ts";
@@ -52,7 +54,12 @@ export async function replayFiles(
     }
   }
   status.show([]);
-  for (const text of warningsAbout(replayed)) status.say(`cliff: warning: ${text}`);
+  // These tell nothing of what cliff would save. JSON lists them, with their doubt.
+  const compacted = replayed.filter(wasCompacted);
+  const uncut = replayed.filter((it) => !wasCompacted(it));
+  for (const text of warningsAbout(output.json ? replayed : uncut)) {
+    status.say(`cliff: warning: ${text}`);
+  }
 
   if (output.json) console.log(JSON.stringify(replayed.map(asJson), null, 2));
   if (replayed.length === 0) {
@@ -62,9 +69,16 @@ export async function replayFiles(
     if (allRead) throw new UserError(`found no conversation in ${where}`);
     return false;
   }
-  const report = reportOf(replayed, output.flags);
+  if (uncut.length === 0) {
+    const text = whyLeftOut(compacted.length);
+    if (output.html) throw new UserError(`did not write ${output.html}. ${text}`);
+    if (!output.json) console.log(wrapped(text, screenSize().columns));
+    return allRead;
+  }
+  const report = reportOf(uncut, output.flags);
+  if (compacted.length > 0) report.verdict.paragraphs.push(whyLeftOut(compacted.length));
   const all = output.details ?? false;
-  const details = detailsOf(replayed, { all, thresholds: all || options.thresholds.length > 1 });
+  const details = detailsOf(uncut, { all, thresholds: all || options.thresholds.length > 1 });
   if (!output.json) console.log(asText(report, details, all));
   if (output.html) {
     const page = await asPage(report, details);
@@ -74,6 +88,12 @@ export async function replayFiles(
     console.error(printable(`Wrote ${output.html}. It holds text from the transcripts.`));
   }
   return allRead;
+}
+
+function whyLeftOut(count: number): string {
+  return `Left out: ${counted(count, "conversation")} that had already been compacted, by cliff ` +
+    "or by something else that the log does not show. `cliff stats` gives what cliff saved. " +
+    "Add --no-calibrate to replay the logged text, at estimated sizes.";
 }
 
 function refuseToOverwrite(page: string, inputs: readonly Input[]): void {

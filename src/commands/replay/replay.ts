@@ -17,7 +17,7 @@ import {
   microcompaction,
   slidingWindow,
 } from "./baselines.ts";
-import { type Doubt, doubtsAbout } from "./doubts.ts";
+import { type Doubt, doubtsAbout, recordedCuts } from "./doubts.ts";
 import { listPricing, type Run } from "./play.ts";
 import { cliffPlayer } from "./player.ts";
 import { type OnCliff, playBothWays } from "./rereads.ts";
@@ -81,6 +81,7 @@ export function totalOf(replayed: readonly Replayed[], runOf: RunOf): Totals {
 
 /** Swept when the user gives no list, so that there is something to recommend. */
 const USUAL_THRESHOLDS = [32_000, 64_000, 128_000, 200_000];
+const UNCUT: Partial<Settings> = { timing: "size", threshold: Infinity };
 
 /** Plays one conversation under every policy and threshold asked for. */
 export async function replay(
@@ -100,12 +101,15 @@ export async function replay(
   // A preset that keeps no standing state is not excused by having no budget for it.
   const { standingMaxChars = withDefaults({}).standingMaxChars } = options.chosen;
   const allowances = { humanMaxChars: settings.humanMaxChars, standingMaxChars };
+  // Cutting sizes that were already cut would show a saving that nobody can have.
+  const mayCut = recordedCuts(script) === 0;
   const runCliff = (changed: Partial<Settings>, of = script, onCliff?: OnCliff) => {
-    const engine = { ...engineSettings({ ...settings, ...changed }), rule: of.settings };
+    const chosen = { ...settings, ...mayCut ? changed : UNCUT };
+    const engine = { ...engineSettings(chosen), rule: of.settings };
     return playBothWays(of, (played) => cliffPlayer(played, engine), allowances, onCliff);
   };
 
-  const before = await runCliff({ timing: "size", threshold: Infinity });
+  const before = await runCliff(UNCUT);
   const seen: Passage[][] = [];
   const after = await runCliff({}, script, (played, history) => {
     if (options.keepText) seen.push(seenIn(played, history, script));
@@ -123,7 +127,7 @@ export async function replay(
   const { workingWindow, stayBelow } = await describeModel(model);
   const threshold = thresholdFor(settings, { window: workingWindow, stayBelow });
   const compared = new Map<string, Run>();
-  if (options.compare) {
+  if (options.compare && mayCut) {
     const runBaseline = (baseline: Baseline) =>
       playBothWays(
         script,
