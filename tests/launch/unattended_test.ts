@@ -62,6 +62,15 @@ Deno.test("the report is written after a failure to start, and after a signal", 
   assert.deepEqual([(await child.status).code, reportIn(box).exit_code], [143, 143]);
 });
 
+Deno.test("a signal while cliff is still routing starts nothing, and is reported", async () => {
+  await using box = scratch();
+  await using provider = startProvider({ intercept: () => child.kill("SIGTERM") });
+  const command = [...CLIFF, ...RUN, "--", "touch", "started"];
+  const child = box.spawn(command, { env: envFor(provider), stdout: "null", stderr: "null" });
+  assert.deepEqual([(await child.status).code, reportIn(box).exit_code], [143, 143]);
+  assert.ok(!existsSync(`${box.home}/started`));
+});
+
 Deno.test("nothing starts with a path that cannot be written, or a cap that cannot hold", async () => {
   await using box = scratch();
   const codex = box.write("codex", "#!/bin/sh\ntouch started\n", 0o755);

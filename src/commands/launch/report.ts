@@ -27,13 +27,14 @@ export interface Ended {
 /** Throws unless each file can be written, so that no run is paid for and then goes unrecorded. */
 export function checkReportPaths({ report, summary }: ReportPaths): void {
   if (report && report === summary) throw new UsageError("--report and --summary name one file");
-  if (summary) writing("--summary", summary, (path) => append(path, ""));
-  if (!report) return;
   // An earlier run's report is taken away, or it would pass for this one's if cliff were killed.
-  writing("--report", report, (path) => {
-    replace(path, "");
-    if (isOrdinary(path)) remove(path);
-  });
+  if (report) {
+    writing("--report", report, (path) => {
+      replace(path, "");
+      if (isOrdinary(path)) remove(path);
+    });
+  }
+  if (summary) writing("--summary", summary, (path) => append(path, ""));
 }
 
 /** Writes each file that was asked for, even if the other fails. */
