@@ -100,3 +100,12 @@ Deno.test("a build from source that fails as a bundle too leaves the old cliff",
     "old",
   ]);
 });
+
+Deno.test("a release from before the self-check is judged by its demo", async () => {
+  await using box = scratch();
+  for (const [demo, expected] of [["exit 1", 1], ["echo These are excerpts", 0]]) {
+    const program = `#!/bin/sh\ncase $1 in --version) echo cliff 0.3.0 ;; demo) ${demo} ;; esac\n`;
+    box.write("new/cliff", program, 0o755);
+    assert.equal((await installFrom(box, `${box.home}/new`)).code, expected);
+  }
+});

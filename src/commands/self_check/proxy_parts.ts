@@ -1,7 +1,6 @@
 // The parts of the self-check that need a proxy. Each throws an error that says what it missed.
 
 import { ok } from "node:assert/strict";
-import { bedrockEndpoints } from "../../agents/claude_code/bedrock.ts";
 import { CONVENTIONS } from "../../agents/registry.ts";
 import { SILENT } from "../../base/system/log.ts";
 import { home, writeWhole } from "../../base/system/paths.ts";
@@ -72,13 +71,13 @@ export async function aws(): Promise<void> {
     "aws_secret_access_key = made-up",
   ];
   writeWhole(home(".aws", "config"), profile.join("\n"));
-  const env = { CLAUDE_CODE_USE_BEDROCK: "1" };
-  const [endpoint] = await bedrockEndpoints({ args: [], env, cwd: home() }, env, {});
-  const hasRegion = String(endpoint?.own).includes(REGION);
-  ok(endpoint?.signWith && hasRegion, "the profile's region was not read");
+  // Imported on use, as it is for a run on Bedrock: a bundler treats the two kinds of import apart.
+  const { parseKnownFiles } = await import("@smithy/core/config");
+  const profiles = await parseKnownFiles({});
+  ok(profiles.default?.region === REGION, "the profile's region was not read");
 
   await using rig = startRig();
-  const { path } = rig.proxy.signing.lend(endpoint.signWith);
+  const { path } = rig.proxy.signing.lend({ env: {} });
   await rig.post(`${mountOf("bedrock")}${path}/model/${MODEL}/invoke`, {
     messages: [{ role: "user", content: TASK }],
   }, {
