@@ -17,6 +17,12 @@ const upstreams = (url) => ["--anthropic-upstream", url, "--openai-upstream", ur
 const attemptOf = ({ headers }) => Number(headers.get("x-attempt"));
 const outcomesIn = ({ attempts }) => attempts.map(({ outcome }) => outcome);
 
+/** In dollars, at the list prices of the agent's model. */
+function billFor(requests) {
+  const output = requests.reduce((sum, { bill }) => sum + bill.output, 0);
+  return (3 * inputCost(requests) + 15 * output) / 1e6;
+}
+
 async function cliffJson(repo, args, options) {
   const [name, ...rest] = args;
   const result = await repo.cliff([name, "--json", ...rest], { cwd: repo.cwd, ...options });
@@ -42,9 +48,8 @@ Deno.test("the sides take turns to go first, and each one's figures are the prov
   for (const [side, numbers] of [["with_cliff", [1, 4, 5]], ["without_cliff", [2, 3, 6]]]) {
     const { attempts, passed, requests, steps, cost, peak_context } = result[side];
     const own = numbers.flatMap((number) => sent[number]);
-    const output = own.reduce((sum, { bill }) => sum + bill.output, 0);
     assert.deepEqual([attempts, passed, requests, steps], [3, 3, 24, 24]);
-    assert.equal(cost.toFixed(6), ((3 * inputCost(own) + 15 * output) / 1e6).toFixed(6));
+    assert.equal(cost.toFixed(6), billFor(own).toFixed(6));
     assert.equal(peak_context, Math.max(...own.map(({ tokens }) => tokens)));
   }
   const cuts = sent[1].filter(({ messages }) => summaryIn(messages));
@@ -148,6 +153,27 @@ Deno.test("one cap covers all of best-of's attempts, and one that it cut short c
   assert.deepEqual([result.code, provider.requests.length, result.winner], [3, 10, 1]);
   assert.deepEqual(outcomesIn(result), ["usable", "capped", "capped"]);
   assert.match(result.stderr, /the cap of 10 requests/);
+});
+
+Deno.test("a cap on cost is passed by one request at most", async () => {
+  await using repo = await project();
+  await using provider = startProvider();
+  const result = await trial(repo, ["3", ...SMALL, "--max-cost", "$0.30"], AGENT, provider.url);
+  assert.equal(result.code, 3);
+  assert.ok(billFor(provider.requests.slice(0, -1)) < 0.3 && billFor(provider.requests) >= 0.3);
+  assert.equal(result.cost_of_all_attempts.toFixed(6), billFor(provider.requests).toFixed(6));
+});
+
+Deno.test("under a cap, neither command starts an agent that would go around cliff", async () => {
+  await using repo = await project();
+  const pi = repo.write("bin/pi", "#!/bin/sh\ntouch ~/started\n", 0o755);
+  for (const name of ["best-of", "trial"]) {
+    const args = [name, "1", ...upstreams(NOWHERE), "--", pi, "--provider", "google"];
+    const options = { cwd: repo.cwd, env: { CLIFF_MAX_COST: "5" } };
+    const { code, stderr } = await repo.cliff(args, options);
+    assert.match(stderr, /not started, since the cap would not hold/);
+    assert.deepEqual([code, existsSync(`${repo.home}/started`)], [1, false]);
+  }
 });
 
 Deno.test("after Ctrl-C it reports the finished pairs, and resumes from the files it began with", async () => {

@@ -121,8 +121,8 @@ export class Supervisor implements Oversight {
 }
 
 /** An attempt's state, with the reason if it failed. */
-export const outcomeOf = ({ state, detail }: Attempt): string =>
-  printable(detail ? `${state} (${detail})` : state, 60);
+export const outcomeOf = ({ state, detail }: Attempt, width = 60): string =>
+  printable(detail ? `${state} (${detail})` : state, width);
 
 /** Where an attempt stands. */
 function progressLine(attempt: Attempt): string {

@@ -57,7 +57,7 @@ export function resultOf(
     ...place,
     number: attempt.number,
     verdict: verdictOn(attempt, hasCheck),
-    detail: attempt.state === "usable" ? "" : outcomeOf(attempt),
+    detail: attempt.state === "usable" ? "" : outcomeOf(attempt, Infinity),
     tally: total,
     peakInput,
     seconds: attempt.agentSeconds ?? 0,

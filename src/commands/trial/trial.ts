@@ -153,6 +153,7 @@ async function runPairs(trial: Trial, jobs: number): Promise<void> {
       running.delete(attempt);
       const result = resultOf(attempt, { ...pairing, side }, hasCheck);
       saveResult(folder, result);
+      supervisor.status.show([]);
       supervisor.status.say(`[${++ended}/${toDo}] ${attempt.title}: ${endedLine(result)}`);
       // Its partner would have nothing to be compared with.
       if (result.verdict === "not started") return;
