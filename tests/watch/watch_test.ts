@@ -14,7 +14,7 @@ Deno.test("in a pipe, watch prints each event once, also across a restart of the
   await first.send(new Conversation("chat", { model: "m\x1b[2J" }).steps(20));
   const watcher = box.spawn([...CLIFF, "watch", "--port", port], { stderr: "null" });
   const output = collect(watcher.stdout);
-  await eventually(() => /compact .* \(size\), /.test(output.text), () => output.text);
+  await eventually(() => /cliff {2}.* \(size\), /.test(output.text), () => output.text);
   assert.match((await box.cliff(["status", "--port", port])).stdout, /1 cliff \(1 size\)/);
   first.child.kill("SIGTERM");
   await first.child.status;
@@ -23,9 +23,9 @@ Deno.test("in a pipe, watch prints each event once, also across a restart of the
   await eventually(() => output.text.includes("answered 400"));
   watcher.kill("SIGINT");
   assert.equal((await watcher.status).code, 0);
-  assert.deepEqual(output.text.match(/watching|compact |lost|! not compacted/g), [
+  assert.deepEqual(output.text.match(/watching|cliff {2}|lost|! not compacted/g), [
     "watching",
-    "compact ",
+    "cliff  ",
     "lost",
     "watching",
     "! not compacted",
@@ -45,7 +45,7 @@ Deno.test("with no flag, status and watch find a live run", async () => {
   await eventually(() => provider.requests.length === 2);
   assert.match((await box.cliff(["status"])).stdout, /for +cliff run sh\n.*2 requests/);
   const output = collect(box.spawn([...CLIFF, "watch"], { stderr: "null" }).stdout);
-  await eventually(() => /watching cliff run sh[^]*pass/.test(output.text));
+  await eventually(() => /watching cliff run sh[^]*unchanged/.test(output.text));
   run.kill("SIGTERM");
   await run.status;
   assert.doesNotMatch((await box.cliff(["status"])).stdout, /cliff run/);

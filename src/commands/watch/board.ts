@@ -40,6 +40,11 @@ interface Total {
 const MOST_ROWS = 200;
 const MOST_FILLS = 200;
 
+const KIND_WORDS: Record<Mode, Record<SendEvent["kind"], string>> = {
+  live: { pass: "unchanged", match: "shortened", compact: "cliff" },
+  shadow: { pass: "unchanged", match: "unchanged", compact: "would cut" },
+};
+
 /** What the watcher knows, built from the events that it has seen. */
 export class Board {
   /** Most recently active first. */
@@ -150,8 +155,9 @@ function noteFor(happening: Event, names: Board["names"]): Note | undefined {
   const why = happening.cliff_reason ? ` (${reasonInWords(happening.cliff_reason)})` : "";
   const detail = kind === "compact" ? `${why}, ${total} → ${out_msgs} messages` : "";
   const shadow = happening.shadow && kind !== "pass" ? "  (shadow: sent as it came)" : "";
+  const what = aux ? "side call" : KIND_WORDS[happening.shadow ? "shadow" : "live"][kind];
   return {
-    text: `${who}  ${(aux ? "side" : kind).padEnd(7)}  ${size}${detail}${shadow}  ${model}  ${
+    text: `${who}  ${what.padEnd(9)}  ${size}${detail}${shadow}  ${model}  ${
       names.get(happening.sid) ?? ""
     }`.trimEnd(),
     tone: aux ? "quiet" : kind === "compact" ? "cliff" : "plain",
