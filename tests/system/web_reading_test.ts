@@ -161,4 +161,21 @@ Deno.test("in shadow mode the page says what would have happened", async () => {
   await page.locator("article h2 a").click();
   await sees(page, "Would be dropped");
   assert.doesNotMatch(await page.locator("main").innerText(), claims);
+  await page.getByRole("link", { name: "What fills it" }).click();
+  await sees(page, "By part");
+  assert.match(await page.locator(".tiles").innerText(), /^The model would have/);
+});
+
+Deno.test("on a phone every figure in Money is in view, under its label", async () => {
+  await using it = await reading(inFolder("/work/app").steps(20));
+  const { page } = it;
+  await page.setViewportSize({ width: 375, height: 800 });
+  await page.getByRole("link", { name: "Money" }).click();
+  await sees(page, "By model");
+  const scrolls = await page.locator("html, .scroll")
+    .evaluateAll((boxes) => boxes.map((box) => box.scrollWidth > box.clientWidth));
+  assert.deepEqual(scrolls, [false, false, false]);
+  const label = await page.locator("td").first()
+    .evaluate((cell) => getComputedStyle(cell, "::before").content);
+  assert.equal(label, '"with cliff"');
 });

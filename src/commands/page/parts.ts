@@ -32,7 +32,7 @@ export function tableCard({ title, heading, rows, bars, links, notes }: PageTabl
   return html`<section class="card ${heading.length > 4 ? "wide" : ""}"><h2>${title}</h2><div class="scroll"><table>
 <tr>${heading.map((cell) => html`<th>${cell}</th>`)}${bars && html`<td></td>`}</tr>
 ${rows.map(([name, ...cells], at) =>
-  html`<tr><th scope="row">${links ? html`<a href="${links[at]}">${name}</a>` : name}</th>${cells.map((cell) => html`<td>${cell}</td>`)}${
+  html`<tr><th scope="row">${links ? html`<a href="${links[at]}">${name}</a>` : name}</th>${cells.map((cell, column) => html`<td data-label="${heading[column + 1]}">${cell}</td>`)}${
     bars && html`<td class="share">${bar(bars[at])}</td>`}</tr>`)}
 </table></div>${notes?.map((note) => html`<p><small>${note}</small></p>`)}</section>`;
 }

@@ -4,6 +4,7 @@ import { html } from "hono/html";
 import { brief, percent, whole } from "../../../base/terminal/format.ts";
 import { printable } from "../../../base/terminal/printable.ts";
 import type { Contents, McpServer } from "../../../core/monitor/private_answers.ts";
+import { modeOf } from "../../../core/monitor/row_figures.ts";
 import type { Located } from "../../live/asking.ts";
 import { type Html, tableCard } from "../../page/parts.ts";
 import {
@@ -46,18 +47,22 @@ export async function contextView(sources: Sources, key: string | undefined): Pr
   return html`<div class="spread heading" data-address="#/context/${keyOf(it)}"><div><h1>What fills <a href="#/conversations/${keyOf(it)}">${nameOf(it)}</a></h1>
 <small>${describe(it)}</small></div>
 <nav aria-label="Conversation">${main.length > 1 && main.toSorted((a, b) => a.id.localeCompare(b.id)).map(choice)}</nav></div>
-${contents ? breakdown(it.tokens, contents) : compactionWarning(it) ?? evicted()}`;
+${contents ? breakdown(it, contents) : compactionWarning(it) ?? evicted()}`;
 }
 
-function breakdown(total: number, { parts, tools, servers = [] }: Contents): Html {
+function breakdown(it: Located, { parts, tools, servers = [] }: Contents): Html {
+  const total = it.tokens;
+  const size: Tile = modeOf(it) === "shadow"
+    ? ["The model would have", brief(total), "tokens; in shadow mode it gets all that is sent"]
+    : ["In the context", brief(total), "tokens"];
   const base = parts.system + parts.tools;
   const loaded = tools.filter(({ deferred }) => !deferred);
   const uncalled = loaded.filter(({ calls }) => calls === 0);
   // deno-fmt-ignore
   return html`${tiles(
-    ["In the context", brief(total), "tokens"],
-    ["System and tools", percent(base, total), `${brief(base)} that never shrink`],
-    ["Tools not called here", `${uncalled.length} of ${loaded.length}`, `${brief(tokensOf(uncalled))} in every request`],
+    size,
+    ["System and tools", percent(base, total), `${brief(base)} tokens that never shrink`],
+    ["Tools not called here", `${uncalled.length} of ${loaded.length}`, `${brief(tokensOf(uncalled))} tokens in every request`],
     serversTile(servers),
   )}
 ${adviceCard(servers, total)}
