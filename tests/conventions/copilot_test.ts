@@ -1,5 +1,16 @@
+import assert from "node:assert/strict";
 import { call, long, passing, replaced, testDeliveries, user } from "./delivery.ts";
-import { changed, edited, from, read, readToEnd, testActions, wrote } from "./interpreted.ts";
+import {
+  answered,
+  changed,
+  edited,
+  from,
+  named,
+  read,
+  readToEnd,
+  testActions,
+  wrote,
+} from "./interpreted.ts";
 
 const tag = (name, text) => `<${name}>\n${text}\n</${name}>`;
 const DATE = "<current_datetime>2027-01-01T00:00:00Z</current_datetime>";
@@ -137,6 +148,9 @@ testActions("Copilot CLI", {
     read("a.ts", from(1, "a")),
   ],
   "a file that is too large": ["view", A, "File too large to read at once (79.0 KB). Search it."],
+  "numbered lines are another client's": ["view", A, "1. a\n2. b\n"],
+  "so are those under a heading": ["view", A, "The text of a.ts:\n     1\ta\n"],
+  "a status in other words is no part of a file": ["bash", CAT, "a\n<command with id 3 goes on>\n"],
   "a folder is no file": ["view", { path: "src" }, "a.ts\nb.ts"],
   "a new file": [
     "create",
@@ -181,4 +195,17 @@ testActions("Copilot CLI", {
     CAT,
     "a\n<command with shellId: 1 is still running after 30 seconds.>",
   ],
+});
+
+Deno.test("an unknown client's edit may have worked, whatever words its result has", () => {
+  const edits = [
+    ["edit", EDIT],
+    ["create", { ...A, file_text: "x" }],
+    ["write", { ...A, content: "x" }],
+    ["write", { filePath: "a.ts", content: "x" }],
+  ];
+  for (const [name, input] of edits) {
+    assert.deepEqual(answered(name, input, "Saved.").actions, [named("a.ts")], name);
+    assert.deepEqual(answered(name, input, "Saved.", { error: true }).actions, [], name);
+  }
 });

@@ -46,8 +46,10 @@ export function testActions(client, rows) {
   for (const [title, [name, input, text, ...expected]] of Object.entries(rows)) {
     Deno.test(`${client}: ${title}`, () => {
       const { actions, listed } = answered(name, input, text);
-      assert.deepEqual(actions, expected);
       const agent = CONVENTIONS.find(({ identity }) => identity.name === client);
+      // Only an identified client is believed when its own words say that an edit failed.
+      const isInDoubt = agent && expected.length === 0 && /edit|create|write/i.test(name);
+      assert.deepEqual(isInDoubt ? actions.filter(({ is }) => is !== "named") : actions, expected);
       if (agent) assert.deepEqual(answered(name, input, text, { agent }).actions, expected);
       if (expected.length === 0) assert.deepEqual(listed, []);
       assert.deepEqual(answered(name, input, text, PAPER).actions, []);

@@ -23,6 +23,8 @@ import { appliesPatch, patchedFiles, readPatch } from "../../core/conventions/pa
 import { runsCommand, type ShellOutput } from "../../core/conventions/shell_calls.ts";
 
 const TOO_LARGE = /^(?:File|Output) too large to read at once \(/;
+/** Other clients have a `view` too, which numbers its lines, perhaps under a heading. */
+const NUMBERED = /^(?:[^\n]{0,1000}:\n)? {0,8}\d{1,10}[.:\t|→]/;
 const CUT_SHORT = /\n\n\[Output truncated\. Use view_range=[^\n]{1,300}\]$/;
 
 export function view(input: JsonObject): FileCall {
@@ -39,7 +41,7 @@ export function view(input: JsonObject): FileCall {
 }
 
 function holdsText(text: string): boolean {
-  return text !== "" && !TOO_LARGE.test(text) && !looksLikeFailure(text);
+  return text !== "" && !TOO_LARGE.test(text) && !NUMBERED.test(text) && !looksLikeFailure(text);
 }
 
 function linesFrom(start: number, isWhole: boolean): Read["seenIn"] {
@@ -93,7 +95,7 @@ export const endedShell = (text: string) => ENDED.exec(text.slice(-200))?.[1];
 export const runningShell = (text: string) => GOES_ON.exec(text.slice(-500))?.[1];
 
 export function hasShellStatus(text: string): boolean {
-  return /<(?:exited|shellId:) [^\n]{1,200}>$/.test(text.slice(-300)) ||
+  return /<(?:exited|shellId:|command with id)[^\n]{1,200}>\s{0,4}$/.test(text.slice(-300)) ||
     Boolean(runningShell(text));
 }
 

@@ -6,7 +6,8 @@ import type { Call, Result } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
 import { clip } from "../compaction/text.ts";
 import type { Conventions, FileCall, Tool } from "./contract.ts";
-import { afterNothing, mayWrite, stringsIn } from "./file_calls.ts";
+import { afterNothing, mayWrite, named, stringsIn } from "./file_calls.ts";
+import { looksLikeFailure } from "./file_text.ts";
 import { listOf } from "./notes.ts";
 import type { Rows, ToolRow } from "./rows.ts";
 import { credentialFilesIn } from "./secrets.ts";
@@ -77,7 +78,12 @@ export class ToolUse {
     const wasRun = !owners.some(({ notRun }) => notRun?.test(result.text));
     const hasFailed = this.hasFailed(result) || result.running === true;
     const meanings = wasRun ? files.after(result.text, hasFailed) : [];
-    return meanings.length > 0 ? meanings : afterNothing(files, result.text);
+    if (meanings.length > 0) return meanings;
+    const signs = afterNothing(files, result.text);
+    // Another client may have a tool of this name, and other words for an edit that worked.
+    const mayHaveWorked = !rows.isIdentified && files.only === "edits" && wasRun && !hasFailed &&
+      !looksLikeFailure(result.text);
+    return signs.length === 0 && mayHaveWorked && files.path ? named([files.path]) : signs;
   }
 
   /** Whether only the client can have put a note after this output. */
