@@ -39,7 +39,7 @@ Deno.test("status tells what a running proxy has done, and exits 1 when none ans
   const { stdout } = await box.cliff(["status", "--port", port]);
   assert.match(
     stdout,
-    /is up at[^]*2 requests[^]*1 cliff[^]*1 request: the body could not be read/,
+    /is up at[^]*2 requests[^]*1 cliff[^]*1 request passed through: the body could not be read/,
   );
   assert.equal(
     JSON.parse((await box.cliff(["status", "--port", port, "--json"])).stdout).cliffs,
