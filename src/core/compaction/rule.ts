@@ -23,6 +23,9 @@ const SUM_EFFORT = 1 / 32;
 /** Even with no room at all, this much of the newest instruction is kept. */
 const LEAST_HUMAN_CHARS = 1000;
 
+/** All that a new cut depends on of the one before it. */
+type Previous = Pick<Cut, "tailStart"> | undefined;
+
 /** Where to cut a history, and how large it then is. Sizes are estimated tokens unless they say otherwise. */
 export class Rule {
   /** How many messages it has visited, counting each visit. */
@@ -78,7 +81,7 @@ export class Rule {
    * The cut to follow `previous` for a request that ends at `end`, if there is a turn to fold.
    * Dropping lines stops at `floorShare` of the room.
    */
-  choose(previous: Cut | undefined, end: number, floorShare = FLOOR_SHARE): Cut | undefined {
+  choose(previous: Previous, end: number, floorShare = FLOOR_SHARE): Cut | undefined {
     const tailStarts = this.#tailStarts(previous, end);
     const steps = tailStarts.flatMap((tailStart, index): [number, Rung][] =>
       index === 0 ? [[tailStart, 0], [tailStart, 1]] : [[tailStart, 2]]
@@ -101,14 +104,13 @@ export class Rule {
   }
 
   /** A cut of the same turns, sized for the summary that they give now. */
-  again({ spanStart, tailStart, end, rung, ...rest }: Cut): Cut {
-    const previous = { ...rest, end, rung, spanStart, tailStart: spanStart };
-    const draft = this.#draft(previous, end, tailStart, rung === 3 ? 2 : rung);
+  again({ spanStart, tailStart, end, rung }: Cut): Cut {
+    const draft = this.#draft({ tailStart: spanStart }, end, tailStart, rung === 3 ? 2 : rung);
     return withoutOldestLines(draft, FLOOR_SHARE);
   }
 
   /** Where the tail may start, longest tail first. */
-  #tailStarts(previous: Cut | undefined, end: number): number[] {
+  #tailStarts(previous: Previous, end: number): number[] {
     const { turnStarts, replyStarts, entries } = this.history;
     let turns = countBelow(turnStarts, end);
     // A prefilled reply belongs to the live turn, which is never folded.
@@ -120,7 +122,7 @@ export class Rule {
     return previous ? [previous.tailStart] : [];
   }
 
-  #draft(previous: Cut | undefined, end: number, tailStart: number, rung: Rung, most = Infinity) {
+  #draft(previous: Previous, end: number, tailStart: number, rung: Rung, most = Infinity) {
     const { history, settings, budget } = this;
     const layout = layoutFor(settings);
     const [inForce, files] = [this.#inForce.at(end), this.#files.at(end)];

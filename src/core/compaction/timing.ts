@@ -19,18 +19,22 @@ export type Timing = (rule: Rule, cut: Cut | undefined, end: number) => Cliff | 
  */
 const EFFORT_PER_MESSAGE = 32;
 const FREE_EFFORT = 200_000;
+/** About how much of the room a cliff frees, and so how far apart cliffs by size are. */
+const FREED_SHARE = 3 / 4;
 
 /** Cuts when a request would pass the limit. */
 export const bySize: Timing = (rule, cut, end) => {
   if (rule.fits(cut, end)) return undefined;
   // A retry gets the same bytes, unless its budget has shrunk since.
   if (cut?.end === end && !rule.hasLessRoomThanAt(cut)) return undefined;
-  const next = rule.choose(cut, end);
-  // A cliff costs the cache, so one that saves nothing is not made.
-  return next && rule.size(next, end) < rule.size(cut, end)
-    ? { cut: next, reason: "size" }
-    : undefined;
+  return ifItSaves(rule, cut, rule.choose(cut, end));
 };
+
+/** A cliff costs the cache, so one that saves nothing is not made. */
+function ifItSaves(rule: Rule, cut: Cut | undefined, next: Cut | undefined): Cliff | undefined {
+  const saves = next && rule.size(next, next.end) < rule.size(cut, next.end);
+  return saves ? { cut: next, reason: "size" } : undefined;
+}
 
 /** Cuts at the present request, because the user has asked for it; before that, by `usual`. */
 export function asked(usual: Timing): Timing {
@@ -48,6 +52,25 @@ export function beforeNow(usual: Timing): Timing {
 
 /** Makes no cliff. */
 export const never: Timing = () => undefined;
+
+/**
+ * Where several cliffs by size have come due since `seen` messages, only the last. Its place is
+ * judged from the messages' sizes, so no summary is drafted for the others. It is not simply put at
+ * the present request: the agent would lose the recent turns that a live conversation still has.
+ */
+export function lastCliffDue(rule: Rule, cut: Cut | undefined, seen: number): Cliff | undefined {
+  const { history, history: { turnStarts }, settings: { keepRecent }, budget } = rule;
+  const growth = (rule.limit(cut) / budget.scale - rule.base(cut)) * FREED_SHARE;
+  const due: number[] = [];
+  for (const end of turnStarts.slice(countBelow(turnStarts, seen + 1))) {
+    if (history.tokens(due.at(-1) ?? Math.max(0, seen), end) > growth) due.push(end);
+  }
+  const [previous, last] = due.slice(-2);
+  if (previous === undefined || last === undefined) return undefined;
+  const previousTail = turnStarts[countBelow(turnStarts, previous) - keepRecent] ?? 0;
+  const next = rule.choose({ tailStart: Math.max(previousTail, cut?.tailStart ?? 0) }, last);
+  return ifItSaves(rule, cut, next);
+}
 
 /**
  * The cliffs that follow `cut` as the conversation grows from `seen` messages to all of them,

@@ -1,6 +1,10 @@
+import { LRUCache } from "lru-cache";
 import type { JsonObject } from "../../base/wire/json.ts";
 import type { Conventions, Tool } from "./contract.ts";
 import { Notes } from "./notes.ts";
+
+/** The rows are remembered for so many characters of tools' names. */
+const MOST_NAME_CHARS = 8192;
 
 /** A tool's row, and whose it is. */
 export interface ToolRow {
@@ -18,6 +22,11 @@ export interface McpTool {
 export class Rows {
   readonly notes: Notes;
   #tools: readonly ToolRow[];
+  #byName = new LRUCache<string, ToolRow[]>({
+    maxSize: MOST_NAME_CHARS,
+    sizeCalculation: (_, name) => name.length + 1,
+    memoMethod: (name) => this.#tools.filter(({ tool }) => isNamed(tool, name)),
+  });
 
   /** `rebuilt` is every known agent's, since a message's identity must not depend on its sender. */
   constructor(
@@ -31,14 +40,14 @@ export class Rows {
 
   /** The rows that a call matches, in order. */
   toolRowsFor(name: string, input: JsonObject): ToolRow[] {
-    return this.#tools.filter(({ tool }) =>
-      isNamed(tool, name) && (tool.takes === undefined || tool.takes in input)
+    return this.#byName.memo(name).filter(({ tool }) =>
+      tool.takes === undefined || tool.takes in input
     );
   }
 
   /** Whether any row has this name, whatever arguments it takes. */
   knowsTool(name: string): boolean {
-    return this.#tools.some(({ tool }) => isNamed(tool, name));
+    return this.#byName.memo(name).length > 0;
   }
 
   /** The MCP server and tool behind a definition or a call, where its name tells. */

@@ -1,7 +1,7 @@
 // What a request is first sent as: under its conversation's last decision, or a new one.
 
 import type { Decision } from "../compaction/cut.ts";
-import { asked, type Cliff, cliffs } from "../compaction/timing.ts";
+import { asked, type Cliff, cliffs, lastCliffDue } from "../compaction/timing.ts";
 import type { Send } from "./conversation.ts";
 import { withinKnownLimits } from "./media_remedy.ts";
 import { undoneIn } from "./orders.ts";
@@ -18,8 +18,15 @@ export function* firstSend(situation: Situation): Generator<void, Send> {
 
   const redone = redoneCliff(situation, last);
   const made: Cliff[] = redone ? [redone] : [];
-  const [from, seen] = redone ? [redone.cut, redone.cut.end] : [last.cut, situation.state.depth];
-  for (const cliff of cliffs(timing, situation.rule(last), from, seen)) {
+  const rule = situation.rule(last);
+  let [from, seen] = redone ? [redone.cut, redone.cut.end] : [last.cut, situation.state.depth];
+  const skippedTo = maySkipCliffs(situation) ? lastCliffDue(rule, from, seen) : undefined;
+  if (skippedTo) {
+    made.push(skippedTo);
+    [from, seen] = [skippedTo.cut, skippedTo.cut.end];
+    yield;
+  }
+  for (const cliff of cliffs(timing, rule, from, seen)) {
     made.push(cliff);
     yield;
   }
@@ -28,6 +35,11 @@ export function* firstSend(situation: Situation): Generator<void, Send> {
   const before = redone ? { ...last, cut: undefined } : last;
   const decision = situation.cliff(before, newest, made.map(({ cut }) => cut));
   return withinKnownLimits(situation, situation.under(decision, made.length + 1));
+}
+
+/** Timing by size promises that two proxies agree, so it must make every cliff that a live one did. */
+function maySkipCliffs({ request: { settings }, isHeld }: Situation): boolean {
+  return settings.timing === "auto" && !settings.preset && !isHeld;
 }
 
 /** Where another release, or `--recall`, wrote the summary otherwise, the same turns are folded again. */

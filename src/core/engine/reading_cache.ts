@@ -1,5 +1,5 @@
 import { type Bytes, release, sameBytes } from "../../base/wire/bytes.ts";
-import type { JsonObject } from "../../base/wire/json.ts";
+import { gathered, type JsonObject } from "../../base/wire/json.ts";
 import type { Span } from "../../base/wire/spans.ts";
 import type { Entry } from "../compaction/entry.ts";
 import type { History } from "../compaction/history.ts";
@@ -68,6 +68,8 @@ const LEAST_SPARE_BYTES = 32 * 1024;
 // What a message holds in the heap, fitted to snapshots of real sessions.
 const ENTRY_BYTES = 350;
 const EXCERPT_BYTES = 270;
+/** A call keeps what is needed to read its result, such as its parsed command. */
+const CALL_BYTES = 1000;
 const BYTES_PER_CHAR = 2;
 
 /** The last history of each recent conversation. Comparing bytes is far quicker than reading them. */
@@ -213,10 +215,12 @@ function heldFrom({ history }: Known, count: number): number {
 
 function heldBy(entry: Entry | undefined): number {
   if (!entry) return 0;
-  const { excerpts, fileUses } = entry;
-  const texts = [...excerpts.map(({ text }) => text), ...fileUses.flatMap(textsIn)];
-  const chars = texts.reduce((sum, text) => sum + text.length, 0);
-  return ENTRY_BYTES + (excerpts.length + fileUses.length) * EXCERPT_BYTES + chars * BYTES_PER_CHAR;
+  const { excerpts, fileUses, calls } = entry;
+  let chars = 0;
+  for (const { text } of excerpts) chars += text.length;
+  for (const text of gathered(fileUses, textsIn)) chars += text.length;
+  return ENTRY_BYTES + (excerpts.length + fileUses.length) * EXCERPT_BYTES +
+    calls.length * CALL_BYTES + chars * BYTES_PER_CHAR;
 }
 
 function textsIn({ action }: FileUse): readonly string[] {

@@ -5,7 +5,7 @@ import { countBelow, type History, type PlacedUse } from "../history.ts";
 import type { Changed, Moved, Noticed } from "./action.ts";
 import { holdsPrivateKey, isCredentialFile } from "./credentials.ts";
 import { KnownFile, type OutputOf } from "./file.ts";
-import { coveredBy, endingsOf, isAbsolute, resolved } from "./paths.ts";
+import { coveredBy, endingsOf, isAbsolute, nameOf, resolved } from "./paths.ts";
 
 /** So that a cliff's work is bounded, however long the history. */
 const MOST_FILES = 1024;
@@ -105,7 +105,7 @@ export class Files {
   #read(placed: PlacedUse, path: string, isAll: boolean): void {
     const file = this.#use(placed, path, "read");
     // Under another spelling it is either an overlap or a namesake, and neither is a loss.
-    for (const same of isAll ? this.#spellingsOf(path) : []) same.forget();
+    for (const same of isAll ? this.#spellingsOf(path, file) : []) same.forget();
     file.lostTo = file.notice = undefined;
     if (!isCredentialFile(file.path)) file.add(placed);
     this.#shownBy.set(placed, [file]);
@@ -127,7 +127,7 @@ export class Files {
     const isNew = !this.#files.has(resolved(path, this.#folder));
     const file = this.#use(placed, path, "edit");
     const isSecret = isCredentialFile(file.path) || texts.some(holdsPrivateKey);
-    for (const same of this.#spellingsOf(path)) {
+    for (const same of this.#spellingsOf(path, file)) {
       same.changedAt = placed.order;
       if (same !== file || isAll || isSecret) same.forget();
     }
@@ -208,12 +208,13 @@ export class Files {
     return [...new Set([exact, ...shorter, ...longer])].filter((file) => file !== undefined);
   }
 
-  /** The same for a path that the agent has used with success. Two relative ones are then two files. */
-  #spellingsOf(spelled: string): KnownFile[] {
-    const path = resolved(spelled, this.#folder);
+  /** The same for a file that the agent has used with success. Two relative paths are then two files. */
+  #spellingsOf(spelled: string, file: KnownFile): KnownFile[] {
+    // Most files share their name with no other.
+    if (this.#byEnding.get(nameOf(file.path))?.size === 1) return [file];
     const isPlain = (it: string) => !isAbsolute(it) && !/^(?:~|\.\.)/.test(it);
     return this.#meantBy(spelled).filter((it) =>
-      it.path === path || !isPlain(path) || !isPlain(it.path)
+      it === file || !isPlain(file.path) || !isPlain(it.path)
     );
   }
 

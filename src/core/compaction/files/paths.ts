@@ -18,6 +18,11 @@ export function resolved(path: string, folder = ""): string {
   return posix.join(start, slashed).replace(/(?<=.)\/$/, "");
 }
 
+/** The last part of a resolved path. */
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
 /** `c`, `b/c` and `a/b/c` for `/a/b/c`, without the parts that say nothing of where it is. */
 export function endingsOf(path: string): string[] {
   const parts = path.split("/").filter((part) => !/^(?:\.\.|~|)$/.test(part)).slice(-MOST_PARTS);
@@ -26,7 +31,11 @@ export function endingsOf(path: string): string[] {
 
 /** Whether two paths may be the same file. */
 export function mayBeSame(one: string, other: string): boolean {
-  return one === other || one.endsWith(`/${other}`) || other.endsWith(`/${one}`);
+  return one === other || endsInPath(one, other) || endsInPath(other, one);
+}
+
+function endsInPath(path: string, ending: string): boolean {
+  return path[path.length - ending.length - 1] === "/" && path.endsWith(ending);
 }
 
 /** A test for the paths that may be in this folder, or may match this glob. */

@@ -29,13 +29,14 @@ export function rereads(
     pathsShownBy(action).some((path) => {
       const isThatFile = (other: string) => mayBeSame(path, other);
       const seen = earlier.filter(({ use }) => pathsShownBy(use.action).some(isThatFile));
+      if (seen.length === 0) return false;
       const written = earlier.filter(({ use }) =>
         use.action.is === "wrote" && isThatFile(use.action.path)
       );
       const covering = seen.filter(({ use }) => covers(use.action, action));
       // A part of the file that was not asked for in the same words may well have been seen.
       const sources = covering.length > 0 ? covering : seen;
-      return sources.length > 0 && !sources.some(isHeld) && !written.some(isHeld);
+      return !sources.some(isHeld) && !written.some(isHeld);
     });
 
   // An edit's result may show some lines, which the agent did not ask for.

@@ -1,7 +1,7 @@
 // The paths that a summary would otherwise lose. Without them the agent must search for a file again.
 
 import type { Allocation, Sources } from "../allocation.ts";
-import { mayBeSame, resolved } from "../files/paths.ts";
+import { mayBeSame, nameOf, resolved } from "../files/paths.ts";
 import { clip } from "../text.ts";
 import { oneLine } from "./lists.ts";
 import { filesShown } from "./working_set.ts";
@@ -53,8 +53,4 @@ function* mentioned({ history, cut, textAt }: Sources): Iterable<string> {
 function pathsIn(text: string): string[] {
   const words = new Set(clip(text, MOST_CHARS).match(WORD));
   return [...words].filter((word) => FILE_IN_A_FOLDER.test(word)).map((word) => resolved(word));
-}
-
-function nameOf(path: string): string {
-  return path.slice(path.lastIndexOf("/") + 1);
 }
