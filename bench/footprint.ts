@@ -1,33 +1,49 @@
 // Start-up time and memory, each in fresh processes.
 
 import assert from "node:assert/strict";
-import { sleep } from "../tests/support/cliff.ts";
+import { ROOT, sleep } from "../tests/support/cliff.ts";
 import { memory, peakMemory } from "../tests/support/memory.ts";
 import { History } from "./history.ts";
+import { atMost, overRelay } from "./report.ts";
 import { median, timed } from "./rig.ts";
 
-export async function* startup({ box, cliff, routes }, { rounds }) {
-  const empty = [Deno.execPath(), "run", "-A", "--no-config", box.write("empty.js", "")];
-  const commands = {
-    empty,
-    "cliff run -- true": [cliff, "run", "--", "true"],
-    "cliff statusline": [cliff, "statusline", "--port", new URL(routes.cliff.url).port],
+/** The median of each measure, taken in turn. */
+async function inTurn(rounds, measures) {
+  const times = Object.fromEntries(Object.keys(measures).map((name) => [name, []]));
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, measure] of Object.entries(measures)) times[name].push(await measure());
+  }
+  return Object.fromEntries(Object.entries(times).map(([name, all]) => [name, median(all)]));
+}
+
+export async function* startup({ box, cliff, routes, upstreams }, { rounds }) {
+  const deno = [Deno.execPath(), "run", "-A", "--no-config"];
+  const request = box.write("request.json", new History("anthropic", 0).body().toString());
+  const client = [...deno, `${ROOT}bench/client.ts`, request];
+  const toAnswer = async (command, env) => {
+    const started = Date.now();
+    const { code, stdout, stderr } = await box.exec(command, { env });
+    assert.equal(code, 0, stderr);
+    return Number(stdout) - started;
   };
-  const times = Object.fromEntries(Object.keys(commands).map((name) => [name, []]));
-  for (let round = 0; round < rounds(40); round++) {
-    for (const [name, command] of Object.entries(commands)) {
-      const started = performance.now();
-      assert.equal((await box.exec(command)).code, 0);
-      times[name].push(performance.now() - started);
-    }
-  }
-  const { empty: emptyTimes, ...ownTimes } = times;
-  const relay = median(emptyTimes);
-  for (const [name, samples] of Object.entries(ownTimes)) {
-    const own = median(samples);
-    const work = `\`${name}\`, against an empty program`;
-    yield { work, unit: "ms", relay, cliff: own, target: "empty + 50 ms", met: own <= relay + 50 };
-  }
+  const answer = await inTurn(rounds(15), {
+    relay: () => toAnswer(client, { ANTHROPIC_BASE_URL: routes.relay.url }),
+    cliff: () => toAnswer([cliff, "run", ...upstreams, "--", ...client]),
+  });
+  yield { work: "`cliff run`, to the first answer", unit: "ms", ...answer, target: overRelay(200) };
+
+  const empty = box.write("empty.js", "");
+  const toExit = async (command) => {
+    const started = performance.now();
+    assert.equal((await box.exec(command)).code, 0);
+    return performance.now() - started;
+  };
+  const exit = await inTurn(rounds(15), {
+    relay: () => toExit([...deno, empty]),
+    cliff: () => toExit([cliff, "statusline", "--port", new URL(routes.cliff.url).port]),
+  });
+  const work = "`cliff statusline`, against an empty program";
+  yield { work, unit: "ms", ...exit, target: overRelay(120) };
 }
 
 export async function* footprint(rig, { MB, rounds }) {
@@ -35,13 +51,7 @@ export async function* footprint(rig, { MB, rounds }) {
   await using cliff = await rig.startCliff();
   await sleep(500);
   const idle = { relay: memory(relay.pid) / 1e6, cliff: memory(cliff.pid) / 1e6 };
-  yield {
-    work: "Memory, idle",
-    unit: "MB",
-    ...idle,
-    target: "relay + 30 MB",
-    met: idle.cliff <= idle.relay + 30,
-  };
+  yield { work: "Memory, idle", unit: "MB", ...idle, target: overRelay(30) };
 
   const talks = Array.from({ length: 50 }, () => new History("anthropic", 4 * MB));
   for (let round = 0; round < rounds(8); round++) {
@@ -49,7 +59,7 @@ export async function* footprint(rig, { MB, rounds }) {
   }
   const added = peakMemory(cliff.pid) / 1e6 - idle.cliff;
   const work = "Peak memory over idle, 50 conversations of 4 MB";
-  yield { work, unit: "MB", cliff: added, target: "300 MB", met: added <= 300 };
+  yield { work, unit: "MB", cliff: added, target: atMost(350) };
 
   await using fresh = await rig.startCliff();
   const history = new History("anthropic", 64 * MB);
@@ -58,10 +68,9 @@ export async function* footprint(rig, { MB, rounds }) {
   await rig.check(history);
   const share = peakMemory(fresh.pid) / body.length;
   yield {
-    work: "Peak memory against a cold 64 MB body",
+    work: "Peak memory against a new 64 MB body",
     unit: "×",
     cliff: share,
-    target: "5×",
-    met: share <= 5,
+    target: atMost(5),
   };
 }

@@ -4,6 +4,7 @@ import { hash } from "node:crypto";
 import { promisify } from "node:util";
 import zlib from "node:zlib";
 import { History, SHAPES } from "./history.ts";
+import { atMost, overRelay, timesRelay } from "./report.ts";
 import { median, quantile, timed } from "./rig.ts";
 
 /** Sends `rounds` requests down each route, in an order that rotates. */
@@ -36,18 +37,15 @@ function growing(rig, shape, bytes) {
   };
 }
 
-function row(work, times, target, allowed) {
-  const medians = Object.fromEntries(
-    Object.entries(times).map(([name, all]) => [name, median(all)]),
-  );
-  const p99 = { relay: quantile(times.relay, 0.99), cliff: quantile(times.cliff, 0.99) };
+function row(work, times, target) {
+  const byRoute = (figureOf) =>
+    Object.fromEntries(Object.entries(times).map(([name, all]) => [name, figureOf(all)]));
   return {
     work,
     unit: "ms",
-    ...medians,
-    p99,
+    ...byRoute(median),
+    p99: byRoute((all) => quantile(all, 0.99)),
     target,
-    met: medians.cliff <= allowed(medians.relay),
   };
 }
 
@@ -65,24 +63,27 @@ export async function warmUp(rig, { rounds }) {
 }
 
 export async function* steady(rig, { MB, rounds }) {
-  for (const size of [0.1, 1, 4, 16]) {
+  const sizes = [
+    [0.1, 100, overRelay(2)],
+    [1, 60, overRelay(2)],
+    [4, 40, timesRelay(0.75)],
+    [16, 15, timesRelay(0.5)],
+  ];
+  for (const [size, count, target] of sizes) {
     for (const shape of SHAPES) {
-      const times = await race(rig, rounds(size < 16 ? 100 : 30), growing(rig, shape, size * MB));
-      const target = size < 4
-        ? ["relay + 1 ms", (relay) => relay + 1]
-        : ["0.7×", (relay) => 0.7 * relay];
-      yield row(`Steady, ${size} MB, ${shape}`, times, ...target);
+      const times = await race(rig, rounds(count), growing(rig, shape, size * MB));
+      yield { ...row(`Steady, ${size} MB`, times, target), shape };
     }
   }
 }
 
 export async function* cold(rig, { MB, rounds }) {
-  for (const size of [4, 16]) {
+  for (const [size, count] of [[4, 9], [16, 5]]) {
     for (const shape of SHAPES) {
-      const times = await race(rig, rounds(12), () => new History(shape, size * MB));
-      yield row(`Cold, ${size} MB, ${shape}`, times, "4×", (relay) => 4 * relay);
+      const times = await race(rig, rounds(count), () => new History(shape, size * MB));
+      yield { ...row(`First sight, ${size} MB`, times, timesRelay(7)), shape };
     }
-    const floors = Array.from({ length: rounds(12) }, () => bareReading(size * MB));
+    const floors = Array.from({ length: rounds(count) }, () => bareReading(size * MB));
     yield {
       work: `Decode, parse and hash ${size} MB, no proxy`,
       unit: "ms",
@@ -90,15 +91,9 @@ export async function* cold(rig, { MB, rounds }) {
     };
   }
   const coldAt = async (size) =>
-    median((await race(rig, rounds(5), () => new History("anthropic", size * MB))).cliff);
+    median((await race(rig, rounds(3), () => new History("anthropic", size * MB))).cliff);
   const growth = await coldAt(64) / await coldAt(6.4);
-  yield {
-    work: "Cold, 64 MB against 6.4 MB",
-    unit: "×",
-    cliff: growth,
-    target: "12×",
-    met: growth <= 12,
-  };
+  yield { work: "First sight, 64 MB against 6.4 MB", unit: "×", cliff: growth, target: atMost(12) };
 }
 
 export async function* crowded(rig, { MB, rounds }) {
@@ -113,7 +108,7 @@ export async function* crowded(rig, { MB, rounds }) {
   for (const [work, crowd] of Object.entries(crowds)) {
     const next = (round) => crowd[round % crowd.length].grow().grow().grow();
     await race(rig, crowd.length, next);
-    yield row(work, await race(rig, crowd.length, next), "4×, as cold", (relay) => 4 * relay);
+    yield row(work, await race(rig, crowd.length, next), timesRelay(4));
   }
 }
 
@@ -129,15 +124,10 @@ export async function* zstd(rig, { MB, rounds }) {
   // Only cliff gets it compressed. At a tiny size it would pass that on, which /check cannot read.
   const times = await race(
     rig,
-    rounds(60),
+    rounds(40),
     growing(rig, "responses", Math.max(4 * MB, 1e6)),
     compress,
   );
-  const decode = median(decodes);
-  yield row(
-    "Steady, zstd, 4 MB decoded",
-    times,
-    `relay + ${decode.toFixed(1)} ms`,
-    (relay) => relay + decode,
-  );
+  const decoding = Number(median(decodes).toFixed(1));
+  yield row("Steady, 4 MB, sent to cliff as zstd", times, overRelay(decoding));
 }

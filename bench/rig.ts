@@ -10,7 +10,7 @@ const NGINX = "/usr/sbin/nginx";
 export async function startRig() {
   const box = scratch();
   const cliff = `${box.home}/bin/cliff`;
-  await build(`${box.home}/bin`, Deno.build.target, true);
+  await build(`${box.home}/bin`, Deno.build.target);
   const deno = (file, ...args) => [Deno.execPath(), "run", "-A", `${ROOT}bench/${file}`, ...args];
 
   async function start(commandFor) {
@@ -48,6 +48,7 @@ export async function startRig() {
     box,
     cliff,
     routes,
+    upstreams,
     startRelay,
     startCliff,
     /** Fails unless the provider's last request was valid and had the history's newest turn. */

@@ -49,7 +49,7 @@ export class Conversation {
       id: `call_${turn}_${index}`,
       name: "Bash",
       input: { command: `step ${turn}` },
-      result: filler(2000, `result ${turn}`),
+      result: "result" in call ? call.result : filler(2000, `result ${turn}`),
       ...call,
     }));
     return this.push(...STEPS[this.api]({ thinking, signature, text }, made, turn).filter(Boolean));
