@@ -71,7 +71,7 @@ Deno.test("the intervals hold the truth about 95% of the time, as often as the m
     const [least, most] = [name.includes("runaways") ? 90 : 92, name in PASS_RATES ? 100 : 99];
     assert.ok(percentages.every((it) => it >= least && it <= most), lines.join("\n"));
   }
-  const manual = Deno.readTextFileSync(new URL("../../docs/best-of.md", import.meta.url));
+  const manual = Deno.readTextFileSync(new URL("../../docs/figures.md", import.meta.url));
   assert.ok(manual.replace(/ +/g, " ").includes(lines.join("\n")), lines.join("\n"));
 });
 

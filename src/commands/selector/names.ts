@@ -2,5 +2,5 @@
 export const SELECTORS = ["sgv", "agreement", "fewest-steps"] as const;
 export type SelectorName = (typeof SELECTORS)[number];
 
-/** The evidence for this choice is in docs/best-of.md. */
+/** The evidence for this choice is in docs/figures.md. */
 export const DEFAULT_SELECTOR: SelectorName = "fewest-steps";
