@@ -137,8 +137,24 @@ Deno.test("cliff's own resend after an overflow is part of the one request", asy
   assert.deepEqual([rig.cap.spent.requests, rig.cap.hasRefused], [1, false]);
 });
 
-Deno.test("a cap can start from what was already spent", async () => {
-  const cap = new Cap({ maxCost: 2 }, { requests: 9, cost: 2 });
-  assert.ok(cap.isReached);
-  await assert.rejects(cap.admit(MODEL), /--max-cost/);
+Deno.test("a POST to an unknown path counts if it names a model, and is told of if not", async () => {
+  await using rig = capped({ maxRequests: 2 }, { intercept: () => Response.json({}) });
+  const statusOf = async (path, body) => {
+    const response = await rig.post(path, body);
+    await response.text();
+    return response.status;
+  };
+  const billed = [
+    ["/v1/new/search", { model: MODEL }],
+    ["/v1beta/models/gemini-2.5-pro:generateContent", {}],
+  ];
+  for (const [path, body] of billed) assert.equal(await statusOf(path, body), 200, path);
+  for (const [path, body] of billed) assert.ok(await statusOf(path, body) >= 400, path);
+  for (
+    const path of ["/v1/moderations", "/v1beta/models/m:countTokens", "/v1/responses/r/cancel"]
+  ) {
+    assert.equal(await statusOf(path, { model: MODEL }), 200, path);
+  }
+  assert.equal(await statusOf("/account-7/jobs", {}), 200);
+  assert.match(rig.cap.notes.at(-1), /did not count 1 request with no model.*\(POST …\/jobs\)$/);
 });

@@ -13,6 +13,8 @@ export const CAP_EXIT_CODE = 3;
 /** How long an agent has to end by itself, once it has been refused and has had its last answers. */
 const GRACE_MS = 10_000;
 
+const MOST_NAMED_PATHS = 3;
+
 export type Limits = Partial<Pick<Settings, "maxCost" | "maxRequests">>;
 
 /** What counts against a cap. The cost is in dollars, with estimates for what was not reported. */
@@ -44,19 +46,18 @@ interface Bill {
 /** A command makes one, and gives it to each `Proxy`. With no limits it only keeps count. */
 export class Cap {
   readonly limits: Limits;
-  #spent: Spent;
+  #spent: Spent = { requests: 0, cost: 0 };
   #open = new Set<Bill>();
   #refusals = new Set<string>();
   #priceNotes = new Set<string>();
   #estimated = 0;
+  #uncounted = { requests: 0, paths: new Set<string>() };
   #hasRefusedAtLimit = false;
   #graceTimer: ReturnType<typeof setTimeout> | undefined;
   #overdue = new AbortController();
 
-  /** `already` is what an earlier part of the same work spent. */
-  constructor({ maxCost, maxRequests }: Limits, already: Spent = { requests: 0, cost: 0 }) {
+  constructor({ maxCost, maxRequests }: Limits) {
     this.limits = { maxCost, maxRequests };
-    this.#spent = { ...already };
   }
 
   get isSet(): boolean {
@@ -89,12 +90,16 @@ export class Cap {
 
   /** What the user must be told at the end: why requests were refused, and what is not exact. */
   get notes(): string[] {
-    if (!this.countsCost) return [...this.#refusals];
+    const { requests, paths } = this.#uncounted;
+    const uncounted = `the cap did not count ${counted(requests, "request")} with no model, ` +
+      `which the provider may bill (POST ${[...paths].join(", ")})`;
+    const onAnyCap = [...this.#refusals, ...requests > 0 ? [uncounted] : []];
+    if (!this.countsCost) return onAnyCap;
     const estimates = `the cap counted an estimate for ${counted(this.#estimated, "request")} ` +
       `whose usage was not reported in full, which makes ~${dollars(this.#spent.cost)} in all`;
     const unfinished = `the cap's count lacks ${counted(this.#open.size, "unfinished request")}`;
     return [
-      ...this.#refusals,
+      ...onAnyCap,
       ...this.#estimated > 0 ? [estimates] : [],
       ...this.#open.size > 0 ? [unfinished] : [],
       ...this.#priceNotes,
@@ -111,6 +116,14 @@ export class Cap {
     if (lacksPrice) throw this.#refuseUnpriced(model);
     this.#spent.requests++;
     return this.#newTicket();
+  }
+
+  /** Notes a POST that was sent although cliff cannot tell whether it is billed. */
+  noteUncounted(path: string): void {
+    const { paths } = this.#uncounted;
+    this.#uncounted.requests++;
+    // A gateway's path may begin with an account or a key, and a report is often shared.
+    if (paths.size < MOST_NAMED_PATHS) paths.add(`…${path.match(/\/[^/]*\/?$/)}`);
   }
 
   /** Resolves once every request that has ended is in `spent`. */

@@ -18,7 +18,7 @@ import { LoginError, networkCause, UnreachableError } from "../upstreams/sender.
 import { CapError } from "./cap.ts";
 import { dumpIfAsked } from "./dump.ts";
 import { isBrowsing } from "./guard.ts";
-import { billedAs, Meter, purchaseIn } from "./meter.ts";
+import { billedAs, isFree, Meter, type Purchase, purchaseIn } from "./meter.ts";
 import type { Proxy } from "./proxy.ts";
 import { Reply } from "./reply.ts";
 import {
@@ -61,9 +61,7 @@ export async function forward(
     using body = owned(await readBody(request, settings.maxBody));
     const { dialect } = way;
     if (dialect) return await compact({ proxy, request, way, dialect, body: body.bytes });
-    const billed = billedAs(request, way.target);
-    if (billed) return await buy({ proxy, request, way, dialect: billed, body: body.bytes });
-    return (await Reply.to(await sender.send(request, way, body.bytes))).relay();
+    return await sendOther({ proxy, request, way, body: body.bytes });
   } catch (error) {
     if (error instanceof CapError) {
       proxy.wasCapped = true;
@@ -165,10 +163,23 @@ async function passThrough(
   return relay(incoming, attempt, () => outcomeOf(attempt.tap.answer(attempt.reply.status)));
 }
 
-/** Sends a request that is billed but is part of no conversation, such as one for embeddings. */
-async function buy(incoming: Incoming): Promise<Response> {
+/** Sends a request that is part of no conversation. A cap takes any that names a model as billed. */
+async function sendOther(incoming: Omit<Incoming, "dialect">): Promise<Response> {
+  const { proxy, request, way, body } = incoming;
+  const billed = billedAs(request, way.target);
+  const mayBeBilled = billed || (proxy.cap?.isSet && !isFree(request, way.target));
+  if (mayBeBilled) {
+    const dialect = billed ?? way.speaks;
+    const purchase = await purchaseIn(body, request.headers, dialect, way.target.pathname);
+    if (billed || purchase.model) return await buy({ ...incoming, dialect }, purchase);
+    proxy.cap?.noteUncounted(way.target.pathname);
+  }
+  return (await Reply.to(await proxy.sender.send(request, way, body))).relay();
+}
+
+/** Sends a request that is billed but not compacted, such as one for embeddings. */
+async function buy(incoming: Incoming, purchase: Purchase): Promise<Response> {
   const { proxy, request, way, dialect, body } = incoming;
-  const purchase = await purchaseIn(body, request.headers, dialect, way.target.pathname);
   const meter = await Meter.start(proxy.cap, purchase);
   const tap = new Tap(dialect, undefined, proxy.cap?.countsCost);
   const outcomeOf = (answer: Answer) => outcomeOutside(proxy, purchase, undefined, answer);

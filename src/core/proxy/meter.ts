@@ -24,12 +24,30 @@ const OTHER_BILLED: [RegExp, Dialect][] = [
   [/\/model\/.+\/converse(?:-stream)?$/, DIALECTS.bedrock],
   [/:(?:embedContent|batchEmbedContents|batchGenerateContent)$/, DIALECTS.gemini],
   [/:predict(?:LongRunning)?$|\/interactions$/, DIALECTS.gemini],
+  // A gateway may serve a platform's API below its root, where cliff does not compact it.
+  ...[DIALECTS.gemini, DIALECTS.codeAssist, DIALECTS.bedrock, DIALECTS.vertex]
+    .map((dialect): [RegExp, Dialect] => [dialect.paths, dialect]),
 ];
 
+/** Paths that cost nothing for a POST, though it may name a model. */
+const FREE = [
+  /[/:]count[-_]?tokens(?::rawPredict)?$|:computeTokens$|\/input_tokens$|\/(?:de)?tokenize$/i,
+  /[/:]cancel$|\/moderations$|\/api\/show$/,
+  // Code Assist's account, settings and telemetry.
+  /\/v1internal:(?:load|onboard|list|retrieve|record|fetch|get|set)\w+$/,
+];
+
+const pathOf = ({ pathname }: URL) => pathname.replace(/\/$/, "");
+
 /** How to read the usage of a request that is billed but not compacted; undefined for any other. */
-export function billedAs({ method }: Request, { pathname }: URL): Dialect | undefined {
-  const path = pathname.replace(/\/$/, "");
+export function billedAs({ method }: Request, url: URL): Dialect | undefined {
+  const path = pathOf(url);
   return method === "POST" ? OTHER_BILLED.find(([paths]) => paths.test(path))?.[1] : undefined;
+}
+
+/** Whether a request is known to cost nothing. Providers add billed paths, so few are. */
+export function isFree({ method }: Request, url: URL): boolean {
+  return method !== "POST" || FREE.some((paths) => paths.test(pathOf(url)));
 }
 
 /** A request's model, or "" if that cannot be told, and a guess at its prompt's size. */
