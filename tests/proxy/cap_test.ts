@@ -104,6 +104,38 @@ for (const ending of ["the client hangs up", "the stream breaks"]) {
   });
 }
 
+Deno.test("a stream that ends before it has told of its output is said to be an estimate", async () => {
+  const headers = { "content-type": "text/event-stream" };
+  const intercept = () => new Response(sse(eventsOf(DIME).slice(0, 1)), { headers });
+  await using rig = capped({ maxCost: 1 }, { intercept });
+  await (await rig.post(PATHS.anthropic, talk().body())).text();
+  await rig.cap.flush();
+  assert.match(rig.cap.notes.join(), /an estimate for 1 request /);
+});
+
+Deno.test("output is estimated where only the prompt is reported", async () => {
+  const choices = [{ message: { content: "x".repeat(4000) } }];
+  const intercept = () => Response.json({ choices, usage: { prompt_tokens: 100 } });
+  await using rig = capped({ maxCost: 1 }, { intercept });
+  await (await rig.post(PATHS.chat, talk("chat").body())).text();
+  await rig.cap.flush();
+  near(rig.cap.spent.cost, 100 * 1e-6 + 1000 * 5e-6);
+});
+
+Deno.test("a request that the provider took and then dropped is estimated", async () => {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  const cap = new Cap({ maxCost: 1 });
+  await using proxy = startProxy(`http://127.0.0.1:${listener.addr.port}`, {}, { cap });
+  const answer = proxy.send(talk());
+  const connection = await listener.accept();
+  await connection.read(new Uint8Array(65_536));
+  connection.close();
+  assert.equal((await answer).status, 502);
+  await cap.flush();
+  assert.ok(cap.spent.cost > 0);
+  assert.match(cap.notes.join(), /an estimate for 1 request /);
+});
+
 Deno.test("answers with no usage reach the cap by estimate, and refusals cost nothing", async () => {
   await using rig = capped({ maxCost: 0.01 }, { reply: () => ({ text: "x".repeat(4000) }) });
   rig.provider.options.intercept = () => Response.json(errorBody("busy"), { status: 529 });

@@ -235,7 +235,8 @@ function isOutage({ status }: Reply, tap: Tap): boolean {
 
 /** Stops the meter of a request that got no answer, which is no error if the client gave it up. */
 function unanswered({ request, meter }: Incoming, outcome: Outcome, cause: unknown): Outcome {
-  meter?.unanswered(outcome, request.signal.aborted);
+  const wasDropped = cause instanceof UnreachableError && cause.isReset;
+  meter?.unanswered(outcome, request.signal.aborted || wasDropped);
   const isProviders = cause instanceof UnreachableError && !request.signal.aborted;
   const error = "the provider could not be reached";
   return isProviders ? { ...outcome, error, isOutage: true } : outcome;

@@ -87,15 +87,16 @@ export class Meter {
   }
 
   /** The answer has ended, whole or not. */
-  answered(outcome: Outcome, { unreportedChars }: Tap): void {
+  answered(outcome: Outcome, { unreportedChars, hasLateReport }: Tap): void {
     const { accepted, usage, error } = outcome;
-    const isExact = !accepted || (usage?.input && unreportedChars === 0 && error === undefined);
+    const isReported = usage?.input && hasLateReport && unreportedChars === 0;
+    const isExact = !accepted || (isReported && error === undefined);
     this.ticket.close(outcome, isExact ? undefined : this.#estimate(outcome, unreportedChars));
   }
 
-  /** No answer came. A provider may still bill a request that its client gave up. */
-  unanswered(outcome: Outcome, wasGivenUp: boolean): void {
-    this.ticket.close(outcome, wasGivenUp ? this.#estimate(outcome, 0) : undefined);
+  /** No answer came. A provider may still bill a request that either side broke off. */
+  unanswered(outcome: Outcome, wasBrokenOff: boolean): void {
+    this.ticket.close(outcome, wasBrokenOff ? this.#estimate(outcome, 0) : undefined);
   }
 
   /** What was reported, with the rest guessed. A prompt that was not reported counts as uncached. */

@@ -26,6 +26,8 @@ export class Tap {
   onReport?: () => unknown;
   /** Characters that the model has written since the last report of usage, if they are measured. */
   unreportedChars = 0;
+  /** Whether usage came after the opening, which cannot tell of the output, if that is measured. */
+  hasLateReport = false;
   #fields: JsonObject = {};
   #usage: Usage | undefined;
   #hasLaterRounds = false;
@@ -69,8 +71,12 @@ export class Tap {
     const mayReport = !this.opened || stream.hasUsage.test(data);
     if (!mayReport && !this.measuresOutput) return;
     const payload = object(tryParse(data));
-    if (this.measuresOutput) this.#measure(payload, name);
-    if (!mayReport) return;
+    if (mayReport) this.#readReport(payload, name);
+    if (this.measuresOutput && !stream.isOpening(payload, name)) this.#measure(payload);
+  }
+
+  #readReport(payload: JsonObject, name?: string): void {
+    const { stream } = this.dialect;
     if (!this.opened) this.refusal = stream.errorIn(payload, name);
     this.opened ||= !stream.isOpening(payload, name);
 
@@ -81,13 +87,13 @@ export class Tap {
     this.onReport?.();
   }
 
-  #measure(event: JsonObject, name?: string): void {
-    const { dialect } = this;
-    const isReport = Object.values(object(dialect.usageIn(event))).some((it) => Number(it) > 0);
-    if (isReport) this.unreportedChars = 0;
-    else if (!dialect.stream.isOpening(event, name) && !REPEATS.test(string(event.type))) {
-      this.unreportedChars += charsWritten(event);
-    }
+  #measure(event: JsonObject): void {
+    const reported = object(this.dialect.usageIn(event));
+    const isReport = Object.values(reported).some((it) => Number(it) > 0);
+    this.hasLateReport ||= isReport;
+    // Some gateways report the prompt alone.
+    if (isReport && this.#usage?.output) this.unreportedChars = 0;
+    else if (!REPEATS.test(string(event.type))) this.unreportedChars += charsWritten(event);
   }
 
   /** Later reports are cumulative, with null or 0 for what they leave out. */
