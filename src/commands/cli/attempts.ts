@@ -23,7 +23,7 @@ interface SelectorOptions {
 }
 
 function withSelectorOptions(command: Command): Command {
-  const help = `${SELECTORS.join(", ")} (default: ${DEFAULT_SELECTOR})`;
+  const help = `how to rank the attempts: ${SELECTORS.join(", ")} (default: ${DEFAULT_SELECTOR})`;
   return command
     .option("--selector <name>", help, parsedAs(oneOf(...SELECTORS), "--selector"))
     .option("--selector-model <file>", "another model for sgv", parsedAs(path, "--selector-model"))
@@ -64,11 +64,11 @@ const ATTEMPTS = between(1, 64);
 
 function withAttemptOptions(command: Command, check: string): Command {
   return command
-    .option("--setup <command>", "prepares what git ignores, in each worktree")
+    .option("--setup <command>", "run this first in each worktree, to make what git ignores")
     .option("--check <command>", check)
     .option(
       "--timeout <time>",
-      "for each command, such as 90s or 20m",
+      "the time limit for each command, such as 90s or 20m",
       parsedAs(timeSpan, "--timeout"),
     );
 }
@@ -116,7 +116,7 @@ export function trial(cliff: Command): void {
     .argument("[command...]", "an agent, in a mode that asks no questions")
     .option(
       "--tasks <file>",
-      "JSON Lines; each prompt replaces {prompt}",
+      "tasks in JSON Lines; each prompt replaces {prompt}",
       parsedAs(path, "--tasks"),
     );
   withAttemptOptions(command, "an attempt passes if the agent and this exit 0")

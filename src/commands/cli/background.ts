@@ -21,7 +21,7 @@ import {
 
 export function enable(cliff: Command): void {
   const command = cliff.command("enable")
-    .description("run the proxy in the background, and point new shells at it")
+    .description("start the service, a proxy in the background, and point new shells at it")
     .addOption(nameOption())
     .option(
       "--profile <file>",
@@ -33,7 +33,7 @@ export function enable(cliff: Command): void {
     .addHelpText(
       "after",
       examples(
-        "cliff enable --threshold 128k",
+        "cliff enable",
         "cliff enable --name kimi --port 8258 --anthropic-upstream https://api.moonshot.ai/anthropic",
       ),
     )
@@ -59,9 +59,9 @@ export function enable(cliff: Command): void {
 
 export function disable(cliff: Command): void {
   cliff.command("disable")
-    .description("undo all that enable did")
+    .description("stop the service, and undo all that enable did")
     .addOption(nameOption())
-    .addOption(new Option("--all", "the named instances too").conflicts("name"))
+    .addOption(new Option("--all", "the named services too").conflicts("name"))
     .option("--profile <file>", "a shell profile to restore", parsedAs(path, "--profile"))
     .action(async ({ name, all, profile }: { name?: string; all?: true; profile?: string }) => {
       const service = await import("../service/lifecycle.ts");
@@ -75,7 +75,9 @@ export function disable(cliff: Command): void {
 
 export function restart(cliff: Command): void {
   const command = cliff.command("restart")
-    .description("restart the background proxy with the same flags, to pick up an upgrade")
+    .description(
+      "restart the service with the same flags, after an upgrade or a change of settings",
+    )
     .addOption(nameOption());
   withSettings(command, "port").action(async ({ name }: { name?: string }) => {
     const { targetFor } = await import("../live/targets.ts");
@@ -95,7 +97,7 @@ export function serve(cliff: Command): void {
     .addHelpText(
       "after",
       examples(
-        "cliff serve --threshold 128k",
+        "cliff serve",
         "cliff serve --port 9000 --openai-upstream http://localhost:11434/v1",
       ),
     )

@@ -39,7 +39,7 @@ interface WebOptions {
 
 export function web(cliff: Command): void {
   const command = cliff.command("web")
-    .description("a live page: conversations, what the model has, and money")
+    .description("open a live page: conversations, what the model has, and money")
     .option("--no-open", "print the address, and open no browser")
     .option("--listen <port>", "the page's own port (default: any)", parsedAs(port, "--listen"))
     .addOption(nameOption());
@@ -60,7 +60,7 @@ export function web(cliff: Command): void {
 
 export function stats(cliff: Command): void {
   const command = cliff.command("stats")
-    .description("tokens and money so far, from the usage that providers reported")
+    .description("show what you have spent and saved, from the usage that providers reported")
     .option(
       "--since <when>",
       "a date such as 2026-01-31, or 7d for the last seven days with today",

@@ -25,7 +25,10 @@ const COMMANDS = new Map(Object.values(GROUPS).flatMap((group) => Object.entries
 /** As much of the command line's definition as a line that starts with `first` needs. */
 function program(first = ""): Command {
   const cliff = new Command("cliff")
-    .description("Keeps a coding agent's conversation under a token budget, as a local API proxy.")
+    .description(
+      "A local API proxy that keeps a coding agent's conversation short. From time to time it " +
+        "makes a cliff: it replaces the older turns by a summary of excerpts.",
+    )
     .version(`cliff ${VERSION}`)
     .enablePositionalOptions()
     .exitOverride()
@@ -33,11 +36,10 @@ function program(first = ""): Command {
     .addHelpText(
       "after",
       examples(
-        "cliff demo                            see it work, with no key and no network",
-        "cliff run -- claude                   one session through the proxy",
-        "cliff run --threshold 64k -- codex    with a smaller budget",
-        "cliff replay                          what it would have saved on your own sessions",
-        "cliff enable                          in front of every agent, in the background",
+        "cliff demo             see it work, with no key and no network",
+        "cliff replay           what it would have saved on your own sessions",
+        "cliff run -- claude    one session through the proxy",
+        "cliff enable           keep it running in the background",
       ),
     );
   const named = COMMANDS.get(first);

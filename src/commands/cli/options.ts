@@ -14,11 +14,13 @@ import {
 import { projectChanges, withProjectVetted } from "../../core/settings/project.ts";
 import type { Flags } from "../../core/settings/resolve.ts";
 import {
+  defaultInWords,
   fileKey,
   type Setting,
   SETTING_LIST,
   type SettingKey,
   upstreamKey,
+  variableFor,
 } from "../../core/settings/table.ts";
 import { instanceName, parseValue, type ValueType } from "../../core/settings/values.ts";
 import { PLATFORM_NAMES } from "../../core/upstreams/providers.ts";
@@ -151,7 +153,7 @@ export function parsedAs<T>(type: ValueType<T>, name: string): (text: string) =>
 
 /** `--name`, for the commands that act on one background proxy. */
 export function nameOption(): Option {
-  return new Option("--name <name>", "a named instance, beside the usual one")
+  return new Option("--name <name>", "a named service, beside the usual one")
     .argParser(parsedAs(instanceName, "--name"));
 }
 
@@ -162,14 +164,11 @@ export function examples(...lines: string[]): string {
 
 function helpFor(setting: Setting<unknown>): string {
   const isSwitch = typeof setting.default === "boolean";
-  const variable = isSwitch && setting.variable
-    ? `${setting.variable}=${Number(!setting.default)}`
-    : setting.variable;
-  const notes = [isSwitch ? "" : defaultOf(setting), variable].filter(Boolean);
+  const notes = [isSwitch ? "" : defaultOf(setting), variableFor(setting)].filter(Boolean);
   return notes.length > 0 ? `${setting.help} (${notes.join("; ")})` : setting.help;
 }
 
 function defaultOf(setting: Setting<unknown>): string {
-  const value = setting.defaultHelp ?? String(setting.default ?? "");
+  const value = defaultInWords(setting);
   return value && `default: ${value}`;
 }

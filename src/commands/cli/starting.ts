@@ -25,7 +25,11 @@ export function run(cliff: Command): void {
     .usage("[options] -- <command...>")
     .argument("<command...>", "an agent, or anything that reads the base-URL variables")
     .option("--report <file>", "write the run's figures as JSON", parsedAs(path, "--report"))
-    .option("--summary <file>", "append them as a Markdown table", parsedAs(path, "--summary"))
+    .option(
+      "--summary <file>",
+      "append the run's figures as a Markdown table",
+      parsedAs(path, "--summary"),
+    )
     .option("--require-proxy", "exit 4 if the command succeeds with no model request seen")
     .passThroughOptions();
   withSettings(command, "rule", "proxy", "run", "cap")
@@ -33,7 +37,7 @@ export function run(cliff: Command): void {
       "after",
       examples(
         "cliff run -- claude",
-        'cliff run --threshold 64k -- codex exec "fix the parser"',
+        'cliff run -- codex exec "fix the parser"',
         "cliff run --shadow -- opencode",
         'cliff run --max-cost 5 --report cliff.json -- claude -p "fix the parser"',
       ),
@@ -71,8 +75,9 @@ export function replay(cliff: Command): void {
       "after",
       examples(
         "cliff replay",
-        "cliff replay --threshold 32k,64k,128k session.jsonl",
-        "cliff replay --threshold 64k --compare --html report.html ~/.codex/sessions",
+        "cliff replay --details session.jsonl",
+        "cliff replay --compare --html report.html ~/.codex/sessions",
+        "cliff replay --threshold 32k,64k,128k    compare fixed thresholds",
       ),
     )
     .action(async (paths: string[], { compare = false, model, ...output }: Options) => {

@@ -75,7 +75,7 @@ export function cut(cliff: Command): void {
   const command = onAConversation(
     cliff,
     "cut",
-    "make the next request a cliff, as at the end of a task",
+    "ask for a cliff at the next request, as at the end of a task",
   );
   command.action((id: string | undefined) => giveOrder(command, id, "cut"));
 }
@@ -93,7 +93,11 @@ export function hold(cliff: Command): void {
 }
 
 export function undo(cliff: Command): void {
-  const command = onAConversation(cliff, "undo", "take back the last cliff, and hold")
+  const command = onAConversation(
+    cliff,
+    "undo",
+    "take back the last cliff, and make no more until `hold --release`",
+  )
     .option("--all", "take back every cliff")
     .addHelpText("after", examples("cliff undo", "cliff undo 3f9a --all"));
   command.action((id: string | undefined, { all }: { all?: true }) =>

@@ -101,7 +101,7 @@ function activity(status: ProbedStatus): Row[] {
   if (status.over_limit) {
     rows.push([
       "over limit",
-      `${counted(status.over_limit, "request")} could not be cut further`,
+      `${counted(status.over_limit, "request")} could not be made smaller`,
       true,
     ]);
   }
@@ -142,7 +142,10 @@ function configuration(status: ProbedStatus): Row[] {
     rows.push(["models", `own settings for ${status.model_patterns.join(", ")}`]);
   }
   if (status.timing === "auto") {
-    rows.push(["timing", "auto: it cuts sooner when the cache is cold, or when that saves money"]);
+    rows.push([
+      "timing",
+      "auto: a cliff comes sooner when the cache is cold, or when that saves money",
+    ]);
   }
   if (status.raised_limit) {
     const why = "the system prompt, tools, task and standing state left too little room";
@@ -160,7 +163,10 @@ function configuration(status: ProbedStatus): Row[] {
       true,
     ]);
   } else if (status.store_path) {
-    rows.push(["store", `${counted(status.store_entries ?? 0, "cut")} in ${status.store_path}`]);
+    rows.push([
+      "store",
+      `remembers ${counted(status.store_entries ?? 0, "cliff")}, in ${status.store_path}`,
+    ]);
   }
   return rows;
 }

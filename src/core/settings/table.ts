@@ -70,51 +70,52 @@ const UPSTREAM_SETTINGS = Object.fromEntries(
 // deno-fmt-ignore
 export const SETTINGS = {
   threshold: setting("rule", "--threshold <tokens>", "CLIFF_THRESHOLD_TOKENS", values.threshold, undefined,
-    "compact a request that would be larger; 50% is half the window", "200k, or less for a smaller window: 150k of 200k"),
+    "the size at which a cliff must come, such as 128k, or 50% of the model's window; setting it turns automatic timing off, unless you add --timing auto",
+    "200k, or 150k for a window of 200k"),
   timing: setting("rule", "--timing <policy>", "CLIFF_TIMING", oneOf("auto", "size"), undefined,
-    "auto also cuts below the threshold when that pays; size only at it",
-    "auto; size with --threshold, --strict, --no-calibrate or --preset paper"),
+    "auto makes a cliff before the threshold when that saves money; size waits for the threshold",
+    "auto, but size with --threshold, --strict, --no-calibrate or --preset paper"),
   workingSet: setting("rule", "--working-set <tokens>", "CLIFF_WORKING_SET", count(), DEFAULT_WORKING_SET,
-    "how much of the files being worked on a cliff keeps; 0 is none"),
+    "tokens of the files being worked on that a summary keeps; 0 keeps none"),
   keepRecent: setting("rule", "--keep-recent <turns>", "CLIFF_KEEP_RECENT", count(), 3,
-    "turns kept whole at a cliff; 0 acts as 1"),
+    "recent turns that a cliff keeps whole; 0 acts as 1"),
   thoughtMaxChars: setting("rule", "--thought-max-chars <n>", "CLIFF_THOUGHT_MAX_CHARS", count(), 0,
-    "cap on assistant text in a summary; 0 is no cap"),
+    "characters of each of the model's texts that a summary keeps; 0 keeps all"),
   thinkingMaxChars: setting("rule", "--thinking-max-chars <n>", "CLIFF_THINKING_MAX_CHARS", count(), 0,
-    "cap on thinking in a summary; 0 is no cap"),
+    "characters of each piece of thinking that a summary keeps; 0 keeps all"),
   keepThinking: setting("rule", "--drop-thinking", "CLIFF_KEEP_THINKING", boolean, true,
     "leave thinking out of summaries"),
   resultMaxChars: setting("rule", "--result-max-chars <n>", "CLIFF_RESULT_MAX_CHARS", count(), 500,
-    "longest tool result kept in a summary; 0 keeps none"),
+    "the longest tool result that a summary keeps, in characters; 0 keeps only those of --keep-results"),
   cmdMaxChars: setting("rule", "--cmd-max-chars <n>", "CLIFF_CMD_MAX_CHARS", count(), 150,
-    "cap on a call's arguments in a summary; 0 is no cap"),
+    "characters of a tool call's arguments that a summary keeps; 0 keeps all"),
   humanMaxChars: setting("rule", "--human-max-chars <n>", "CLIFF_HUMAN_MAX_CHARS", count(), 20_000,
-    "cap on each of your messages in a summary; 0 is no cap"),
+    "characters of each of your messages that a summary keeps; 0 keeps all"),
   carryMaxChars: setting("rule", "--carry-max-chars <n>", "CLIFF_CARRY_MAX_CHARS", count(), 24_000,
-    "how much of your earlier messages is carried across cliffs; 0 carries none, and no replies"),
+    "characters of your earlier messages that pass from one summary to the next; with 0, no messages or replies do"),
   standingMaxChars: setting("rule", "--standing-max-chars <n>", "CLIFF_STANDING_MAX_CHARS", count(), DEFAULT_STANDING_CHARS,
-    "how much of the agent's modes, rules, skills and plans is carried; 0 is none"),
+    "characters of standing state (rules, mode, skills, plan) that a cliff keeps; 0 keeps none"),
   keepResults: setting("rule", "--keep-results <tools>", "CLIFF_KEEP_RESULTS", names, ["Agent", "Task", "task"],
-    "tools whose results cannot be fetched again"),
+    "tools whose results a summary keeps, because they cannot be fetched again"),
   userResults: setting("rule", "--user-results", "CLIFF_USER_RESULTS", boolean, false,
-    "treat user messages after the task as tool results"),
+    "treat user messages after the task as tool results, for an agent with no tool calls"),
   calibrate: setting("rule", "--no-calibrate", "CLIFF_CALIBRATE", boolean, true,
-    "count characters/4 and ignore the token counts that providers report"),
+    "count four characters as a token, and ignore the provider's own counts"),
   preset: setting("rule", "--preset <name>", "CLIFF_PRESET", oneOf("paper"), undefined,
-    "paper: the paper's Algorithm 1, with nothing carried"),
+    "paper follows the paper's Algorithm 1, which keeps nothing from one summary to the next"),
   strict: setting("rule", "--strict", "CLIFF_STRICT", boolean, false,
     "refuse a request that cannot be brought under the threshold"),
   shadow: setting("proxy", "--shadow", "CLIFF_SHADOW", boolean, false,
-    "report what would be cut, but send every request as it came"),
+    "shadow mode: measure what cliff would save, but send every request unchanged"),
   ...UPSTREAM_SETTINGS,
   store: setting("proxy", "--store <file>", "CLIFF_STORE", storePath, undefined,
-    `where cuts are kept, or ${IN_MEMORY}`, "~/.local/state/cliff/store.db"),
+    `the file that records cliffs and usage, or ${IN_MEMORY}`, "~/.local/state/cliff/store.db"),
   storeMaxEntries: setting("proxy", undefined, "CLIFF_STORE_MAX_ENTRIES", count(1), 4096,
-    "cuts kept in the store"),
+    "cliffs that the store remembers; the least recently used go first"),
   storeMaxBytes: setting("proxy", undefined, "CLIFF_STORE_MAX_BYTES", size, 256 * 2 ** 20,
-    "recent requests cached in memory", "256MiB"),
+    "memory for recent requests", "256MiB"),
   maxBody: setting("proxy", "--max-body <size>", "CLIFF_MAX_BODY", size, 256 * 2 ** 20,
-    "largest request accepted, decoded", "256MiB"),
+    "the largest request that is accepted, once decompressed", "256MiB"),
   allowHosts: setting("proxy", "--allow-host <names>", "CLIFF_ALLOW_HOSTS", names, [],
     "other names by which clients may reach the proxy, such as host.docker.internal"),
   debugDir: setting("proxy", "--debug-dir <folder>", "CLIFF_DEBUG_DIR", path, undefined,
@@ -130,7 +131,7 @@ export const SETTINGS = {
   maxRequests: setting("cap", "--max-requests <n>", "CLIFF_MAX_REQUESTS", count(1), undefined,
     "send no more model requests than this, and exit 3"),
   host: setting("listen", "--host <address>", "CLIFF_HOST", host, "127.0.0.1",
-    "address to listen on"),
+    "address to listen on; the proxy has no authentication"),
   port: setting("listen", "--port <port>", "CLIFF_PORT", port, 8257,
     "port to listen on"),
 };
@@ -165,4 +166,14 @@ export function fileKey(key: SettingKey): string {
 /** A setting's long flag, without its placeholder. */
 export function flagName({ flag }: Setting<unknown>): string | undefined {
   return flag?.match(/--[\w-]+/)?.[0];
+}
+
+/** A setting's variable. A switch's comes with the value that does what its flag does. */
+export function variableFor({ variable, default: usual }: Setting<unknown>): string | undefined {
+  return variable && typeof usual === "boolean" ? `${variable}=${Number(!usual)}` : variable;
+}
+
+/** A setting's default as its help gives it, or nothing if it has none. */
+export function defaultInWords(setting: Setting<unknown>): string {
+  return setting.defaultHelp ?? String(setting.default ?? "");
 }
