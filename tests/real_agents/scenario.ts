@@ -168,7 +168,8 @@ async function check(driver, box, played, names) {
     instruction: kept("instruction", SAID.instruction),
     "user's words": () => assertOnlyTheUserIsQuoted(requests),
     requests: () => assertAllCompacted(driver, box, requests),
-    "stored cut": () => assert.match(box.processes.at(-1).stderr.text, /requests?, 0 cliffs/),
+    "no cliff on resume": () =>
+      assert.match(box.processes.at(-1).stderr.text, /requests?, 0 cliffs/),
     history: () => [working, switched].forEach(assertAppendOnly),
     name: () => assert.ok(names.some((row) => `${row}` === `${["main", ...place]}`), `${names}`),
     "subagent's name": steps.delegate && (() => assertAllNamed(names, place)),

@@ -1,6 +1,7 @@
 // The manual's table of agents, with a row for each run of the scenario.
 
 import assert from "node:assert/strict";
+import { markdownTable } from "../support/markdown.ts";
 
 const MANUAL = new URL("../../docs/agents.md", import.meta.url);
 const HEADINGS = ["Agent", "Version", "API", "Mode", "Checked"];
@@ -15,15 +16,6 @@ function rowsInManual() {
   return table.trim().split("\n").slice(2).map(cellsIn);
 }
 
-/** As `deno fmt` would lay it out. */
-function formatted(rows) {
-  const widths = HEADINGS.map((_, at) =>
-    Math.max(...[HEADINGS, ...rows].map((it) => it[at].length))
-  );
-  return [HEADINGS, widths.map((width) => "-".repeat(width)), ...rows]
-    .map((row) => `| ${row.map((cell, at) => cell.padEnd(widths[at])).join(" | ")} |\n`).join("");
-}
-
 /**
  * Compares one run's row with the manual's or, with `--update`, writes it. `runs` are all that there
  * are, in order, so that a row of no run is found too.
@@ -32,7 +24,10 @@ export function assertInManual(row, runs) {
   const written = new Map(rowsInManual().map((it) => [runOf(it), it]));
   if (Deno.args.includes("--update")) {
     written.set(runOf(row), row);
-    const table = formatted(runs.map((run) => written.get(runOf(run))).filter(Boolean));
+    const table = markdownTable(
+      HEADINGS,
+      runs.map((run) => written.get(runOf(run))).filter(Boolean),
+    );
     Deno.writeTextFileSync(MANUAL, Deno.readTextFileSync(MANUAL).replace(TABLE, () => table));
     return;
   }

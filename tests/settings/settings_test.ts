@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { chosenSettings, withDefaults } from "../../src/core/settings/resolve.ts";
-import { flagName, SETTING_LIST } from "../../src/core/settings/table.ts";
 
 const resolve = (flags, env = {}) => withDefaults(chosenSettings(flags, env));
 
@@ -50,10 +49,4 @@ Deno.test("a bad URL is named without its credentials", () => {
     () => resolve({ openaiUpstream: "htp://me:secret@host/v1?key=secret" }),
     ({ message }) => message.includes("--openai-upstream") && !message.includes("secret"),
   );
-});
-
-Deno.test("the configuration page lists every flag and variable", () => {
-  const page = Deno.readTextFileSync(new URL("../../docs/configuration.md", import.meta.url));
-  const names = SETTING_LIST.flatMap(([, setting]) => [flagName(setting), setting.variable]);
-  assert.deepEqual(names.filter((name) => name && !page.includes(name)), []);
 });

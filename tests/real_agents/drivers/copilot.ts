@@ -68,5 +68,7 @@ export default {
   switched: (box) => ({ mode: "<plan_mode>", model: PROVIDERS[box.api].other }),
   log: (box) => `${box.home}/.copilot/session-state`,
   faults: (box) =>
-    box.api === "anthropic" ? {} : { "stored cut": "a resume leaves out the model's reasoning" },
+    box.api === "anthropic"
+      ? {}
+      : { "no cliff on resume": "a resume leaves out the model's reasoning" },
 };

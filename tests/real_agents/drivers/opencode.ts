@@ -109,7 +109,7 @@ export default {
         call("question", { questions: [{ question, header, options }] }),
   }),
   switched: (box) => ({ mode: "Plan mode ACTIVE", model: MODELS[box.api][2] }),
-  faults: () => ({ "stored cut": "it moves the note of plan mode to each new message" }),
+  faults: () => ({ "no cliff on resume": "it moves the note of plan mode to each new message" }),
 
   /** It keeps its sessions in a database. Through a pipe, a long export is cut short. */
   async log(box) {

@@ -82,7 +82,7 @@ export default {
   switched: () => ({ mode: "Plan mode is active.", model: OTHER_MODEL }),
   log: (box) => `${box.home}/.qwen/projects`,
   faults: (box) => ({
-    "stored cut": "a resume leaves out notes that the summary held",
+    "no cliff on resume": "a resume leaves out notes that the summary held",
     ...box.mode === "ACP" && { Context: "its requests name no MCP server until one is called" },
   }),
 
