@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Cap } from "../../src/core/proxy/cap.ts";
 import { eventually, startProxy, startRig } from "../support/cliff.ts";
 import { APIS, Conversation } from "../support/conversation.ts";
-import { errorBody, PATHS } from "../support/provider.ts";
+import { errorBody, PATHS, startProvider } from "../support/provider.ts";
 import { render, sse } from "../support/replies.ts";
 
 /** $1 for a million tokens of input, and $5 for a million of output. */
@@ -160,6 +160,48 @@ Deno.test("a model with no price is refused, and a relative's price counts with 
   await rig.cap.flush();
   assert.ok(rig.cap.spent.cost > 0);
   assert.match(rig.cap.notes.join(), /claude-haiku-99 is not in the price list/);
+});
+
+Deno.test("a model that is not billed by the token is said to be outside a cap on cost", async () => {
+  await using rig = capped({ maxCost: 1 }, { intercept: () => Response.json({ pages: [] }) });
+  await (await rig.post("/v1/ocr", { model: "mistral-ocr-2505" })).text();
+  await rig.cap.flush();
+  assert.match(rig.cap.notes.join(), /--max-cost does not limit mistral-ocr-2505/);
+});
+
+Deno.test("each platform's requests are counted, and refused in its own API", async () => {
+  const usage = { input_tokens: 100_000, output_tokens: 1 };
+  const google = { usageMetadata: { promptTokenCount: 100_000, candidatesTokenCount: 1 } };
+  const intercept = () => Response.json({ usage, ...google, response: google });
+  const contents = [{ role: "user", parts: [{ text: "hello" }] }];
+  const body = { ...talk().body(), model: "gemini-2.5-pro", contents, request: { contents } };
+  const vertex = "vertex/v1/projects/p/locations/global/publishers";
+  const inGoogles = /^400 {"error":{.*"status":"CLIFF_CAP_REACHED"/;
+  await using provider = startProvider({ intercept });
+  const { url } = provider;
+  const upstreams = {
+    geminiUpstream: url,
+    codeAssistUpstream: url,
+    vertexUpstream: url,
+    bedrockUpstream: url,
+  };
+  for (
+    const [path, refusal] of [
+      ["gemini/v1beta/models/gemini-2.5-pro:generateContent", inGoogles],
+      ["code-assist/v1internal:generateContent", inGoogles],
+      [`${vertex}/google/models/gemini-2.5-pro:generateContent`, inGoogles],
+      [`${vertex}/anthropic/models/${MODEL}@20251001:rawPredict`, /^402 .*"type":"cliff_cap_/],
+      [`bedrock/model/us.anthropic.${MODEL}-20251001-v1:0/invoke`, /^402 {"__type":"cliff_cap_/],
+    ]
+  ) {
+    await using proxy = startProxy(url, upstreams, { cap: new Cap({ maxCost: 0.1 }) });
+    const ask = async () => {
+      const response = await proxy.post(`/__cliff__/to/${path}`, body);
+      return `${response.status} ${await response.text()}`;
+    };
+    assert.match(await ask(), /^200 /, path);
+    assert.match(await ask(), refusal, path);
+  }
 });
 
 Deno.test("cliff's own resend after an overflow is part of the one request", async () => {

@@ -192,7 +192,12 @@ export class Cap {
 
   async #finalCost(outcome: Outcome, estimate: Usage | undefined): Promise<number> {
     if (estimate) this.#estimated++;
-    const { cost, borrowed } = await tallyOf({ ...outcome, usage: estimate ?? outcome.usage });
+    const usage = estimate ?? outcome.usage;
+    const { cost, borrowed } = await tallyOf({ ...outcome, usage });
+    // Some models are free, and others are billed by the page or the minute.
+    if (usage?.input && cost === 0) {
+      this.#priceNotes.add(`--max-cost does not limit ${outcome.model}, whose tokens cost nothing`);
+    }
     const note = borrowed > 0 && await priceNote(outcome.model);
     if (note) this.#priceNotes.add(note);
     return cost;
