@@ -87,6 +87,15 @@ Deno.test("nothing starts with a path that cannot be written, or a cap that cann
   }
 });
 
+Deno.test("an empty variable sets no cap, and cliff says so", async () => {
+  await using box = scratch();
+  const env = { CLIFF_MAX_COST: "", CLIFF_MAX_REQUESTS: "" };
+  const { code, stderr } = await box.cliff(["run", "--max-requests", "9", "--", "true"], { env });
+  assert.deepEqual([code, stderr.match(/\w+(?= is empty, so it sets no cap)/g)], [0, [
+    "CLIFF_MAX_COST",
+  ]]);
+});
+
 Deno.test("--require-proxy fails only a success with no model request", async () => {
   await using provider = startProvider();
   await using box = scratch();

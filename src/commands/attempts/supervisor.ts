@@ -4,7 +4,7 @@ import { brief, counted, duration } from "../../base/terminal/format.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import { StatusLines } from "../../base/terminal/status_lines.ts";
 import { Cap, CAP_EXIT_CODE, type Limits } from "../../core/proxy/cap.ts";
-import { refuseToStart, routingOf } from "../launch/command.ts";
+import { emptyCapWarnings, refuseToStart, routingOf } from "../launch/command.ts";
 import type { Attempt, Oversight } from "./attempt.ts";
 import { textOf } from "./byte_strings.ts";
 import type { Snapshot } from "./repository.ts";
@@ -32,6 +32,7 @@ export class Supervisor implements Oversight {
     cwd: string,
   ): Promise<Supervisor> {
     const supervisor = new Supervisor(label, limits);
+    for (const warning of emptyCapWarnings(supervisor.cap)) supervisor.warn(warning);
     if (supervisor.cap.isSet) {
       refuseToStart((await routingOf(command, cwd)).obstacles, supervisor.cap);
     }

@@ -6,6 +6,7 @@ import type { Obstacle, Routing, Run, Start } from "../../agents/shared/launcher
 import { loopbackUnproxied, sdkEndpoints, variablesFor } from "../../agents/shared/variables.ts";
 import { UserError } from "../../base/system/errors.ts";
 import type { Cap } from "../../core/proxy/cap.ts";
+import { SETTINGS } from "../../core/settings/table.ts";
 import { networkIn } from "../../core/upstreams/network.ts";
 import { isInsideACap } from "./nesting.ts";
 
@@ -62,6 +63,15 @@ export function refuseToStart(obstacles: readonly Obstacle[], cap: Cap | undefin
   if (bypass) {
     throw new UserError(`not started, since the cap would not hold: ${sentenceFor(bypass)}`);
   }
+}
+
+/** An empty variable is unset, but it is also what a shell makes of `CLIFF_MAX_COST=$5`. */
+export function emptyCapWarnings({ limits }: Cap): string[] {
+  return (["maxCost", "maxRequests"] as const).flatMap((key) => {
+    const { variable = "" } = SETTINGS[key];
+    const isEmpty = limits[key] === undefined && Deno.env.get(variable)?.trim() === "";
+    return isEmpty ? `${variable} is empty, so it sets no cap` : [];
+  });
 }
 
 export function sentenceFor({ text, cure }: Obstacle): string {

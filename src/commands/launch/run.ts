@@ -9,6 +9,7 @@ import { Cap, CAP_EXIT_CODE } from "../../core/proxy/cap.ts";
 import { Proxy } from "../../core/proxy/proxy.ts";
 import type { Settings } from "../../core/settings/table.ts";
 import { closingLine } from "./closing_line.ts";
+import { emptyCapWarnings } from "./command.ts";
 import { Omissions } from "./omissions.ts";
 import { checkReportPaths, type ReportPaths, writeReports } from "./report.ts";
 import { Session } from "./session.ts";
@@ -33,6 +34,7 @@ export async function runThroughProxy(
   const log = createLog(appendingTo(logPath()), settings.verbose, lackLog);
   surviveStrayErrors(log);
   const cap = new Cap(settings);
+  for (const warning of emptyCapWarnings(cap)) say(`warning: ${warning}`);
   const proxy = new Proxy(settings, log, CONVENTIONS, { runFolder: Deno.cwd(), cap });
   let exitCode;
   try {
