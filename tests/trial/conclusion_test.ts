@@ -3,15 +3,18 @@ import { compare } from "../../src/commands/trial/comparison.ts";
 import { conclusionOf } from "../../src/commands/trial/conclusion.ts";
 import { added } from "../../src/core/tally/tally.ts";
 
-/** Without cliff, every attempt costs $1 and passes. */
-function conclusion(costs, { verdict = "passed", check = "true", ...counts } = {}) {
+/** Without cliff, every attempt costs $1, and its verdict is `control`. */
+function conclusion(
+  costs,
+  { verdict = "passed", control = "passed", check = "true", ...counts } = {},
+) {
   const attempt = (round, side, cost, verdict) => {
     const tally = added({ requests: 1, steps: 1, cliffs: 1, cost, ...counts });
     return { task: 0, round, side, verdict, tally, peakInput: 1, seconds: 1 };
   };
   const results = costs.flatMap((cost, round) => [
     attempt(round, "with_cliff", cost, verdict),
-    attempt(round, "without_cliff", 1, "passed"),
+    attempt(round, "without_cliff", 1, control),
   ]);
   return conclusionOf(compare({ count: costs.length, tasks: [{}], check }, results));
 }
@@ -34,6 +37,14 @@ Deno.test("the conclusion claims no more than the intervals do", () => {
       [
         conclusion(Array(5).fill(0.5), { verdict: "failed" }),
         "cliff cost 50% less (50 to 50%). It lowered the pass rate by 100 points (20 to 100).",
+      ],
+      [
+        conclusion([1, 1, 1], { verdict: "failed", control: "failed" }),
+        `cliff cost about the same (within 1%). Every attempt failed, on both sides. ${tooFew}`,
+      ],
+      [
+        conclusion([0, 0, 0], { cliffs: 0, errors: 1 }),
+        "No attempt had a cliff, so the trial showed nothing: every request failed. The logs may say why.",
       ],
       [
         conclusion([0, 0, 0], { unpriced: 1, check: "" }),

@@ -204,3 +204,9 @@ Deno.test("a timeout is a failure, and a setup that fails is neither side's", as
   assert.deepEqual(outcomesIn(result), ["failed", "not started", "failed"]);
   assert.deepEqual([result.code, result.pairs, result.attempts[0].detail], [0, 1, "timed out"]);
 });
+
+Deno.test("an agent that is not installed gives no result", async () => {
+  await using repo = await project();
+  const result = await trial(repo, ["1"], ["no-such-agent"]);
+  assert.deepEqual([result.code, result.pairs, outcomesIn(result)], [1, 0, ["not started"]]);
+});

@@ -54,6 +54,8 @@ type Outcome =
   | "capped"
   | "interrupted";
 
+const NOT_FOUND = "command not found";
+
 /** One try at the task, in a worktree and through a proxy of its own. */
 export class Attempt {
   state: Stage | Outcome = "waiting";
@@ -87,6 +89,13 @@ export class Attempt {
 
   get seconds(): number {
     return ((this.#endedAt ?? Date.now()) - (this.#startedAt ?? Date.now())) / 1000;
+  }
+
+  /** Whether its agent was found and run. */
+  get hasStarted(): boolean {
+    const isMissing = this.state === "failed" && this.detail === NOT_FOUND;
+    return this.agentSeconds !== undefined &&
+      !(isMissing && this.proxy.accounts.total.requests === 0);
   }
 
   /** Where its files are after the run, if no patch holds all its work. */
@@ -197,7 +206,7 @@ export class Attempt {
   #trouble(result: JobResult | "capped", failure: Outcome): Outcome | undefined {
     if (typeof result === "string") return result;
     if (result === 0) return undefined;
-    this.detail = result === 127 ? "command not found" : `exit ${result}`;
+    this.detail = result === 127 ? NOT_FOUND : `exit ${result}`;
     return failure;
   }
 

@@ -12,16 +12,20 @@ export function conclusionOf(comparison: Comparison): string {
   const { pairs, checkedPairs, sides, differences } = comparison;
   if (pairs.length === 0) return "No pair of attempts finished, so the trial showed nothing.";
   const untested = checkedPairs === 0 ? ` ${NOT_TESTED}` : "";
-  if (sides.with_cliff.tally.requests === 0) {
-    return "No attempt had a cliff, so the trial showed nothing: no request came through the " +
-      `proxy. The logs may say why.${untested}`;
+  const { requests, errors } = sides.with_cliff.tally;
+  if (errors === requests && sides.with_cliff.cliffs === 0) {
+    const why = requests === 0 ? "no request came through the proxy" : "every request failed";
+    return `No attempt had a cliff, so the trial showed nothing: ${why}. ` +
+      `The logs may say why.${untested}`;
   }
   if (sides.with_cliff.cliffs === 0) {
     return "No attempt had a cliff, so the trial showed nothing. " +
       `Try longer tasks, or a lower --threshold.${untested}`;
   }
   const passRate = differences.passRate ? onPassRate(differences.passRate) : NOT_TESTED;
-  return `${onCost(comparison)} ${passRate}`;
+  const hasNoPass = Object.values(sides).every(({ passed }) => passed === 0);
+  const ofFailures = hasNoPass ? " Every attempt failed, on both sides." : "";
+  return `${onCost(comparison)}${ofFailures} ${passRate}`;
 }
 
 function onCost({ pairs, sides, differences: { cost } }: Comparison): string {

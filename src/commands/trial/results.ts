@@ -65,9 +65,9 @@ export function resultOf(
   };
 }
 
-function verdictOn({ state, agentSeconds, proxy }: Attempt, hasCheck: boolean): Verdict {
+function verdictOn({ state, hasStarted, proxy }: Attempt, hasCheck: boolean): Verdict {
   if (state === "interrupted" || state === "capped") return "stopped";
-  if (agentSeconds === undefined) return "not started";
+  if (!hasStarted) return "not started";
   // Some agents exit 0 when they give up, so only a check outweighs an outage.
   if (proxy.accounts.isInOutage && !(hasCheck && state === "usable")) return "outage";
   return state === "usable" ? "passed" : "failed";
