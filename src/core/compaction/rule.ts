@@ -31,7 +31,6 @@ export class Rule {
   /** How many messages it has visited, counting each visit. */
   effort = 0;
   #inForce: InForce;
-  #files: Files;
 
   constructor(
     readonly history: History,
@@ -39,9 +38,9 @@ export class Rule {
     readonly settings: RuleSettings,
     readonly budget: Budget,
     readonly trims: readonly Trim[] = [],
+    private readonly files = new Files(history),
   ) {
     this.#inForce = new InForce(history);
-    this.#files = new Files(history);
   }
 
   /** The size of a request that ends at `end` and goes out under `cut`. */
@@ -125,7 +124,7 @@ export class Rule {
   #draft(previous: Previous, end: number, tailStart: number, rung: Rung, most = Infinity) {
     const { history, settings, budget } = this;
     const layout = layoutFor(settings);
-    const [inForce, files] = [this.#inForce.at(end), this.#files.at(end)];
+    const [inForce, files] = [this.#inForce.at(end), this.files.at(end)];
     const sources = { ...this.texts, history, inForce, files, settings, labelled: layout.labelled };
     const pinned = pinnedBefore(history, inForce, tailStart, end);
     const unfoldable = this.#base({ pinned, standingTokens: 0 });

@@ -53,9 +53,10 @@ export function renderSummary(
   texts: Texts,
   cut: Cut,
   settings: RuleSettings,
+  knownFiles = new Files(history),
 ): Rendered {
   const layout = layoutFor(settings);
-  const [inForce, files] = [new InForce(history).at(cut.end), new Files(history).at(cut.end)];
+  const [inForce, files] = [new InForce(history).at(cut.end), knownFiles.at(cut.end)];
   const sources = { ...texts, history, inForce, files, cut, settings, labelled: layout.labelled };
   const kept = new Allocation();
   kept.fill(layout.standing, sources, cut.standingRoom);

@@ -1,4 +1,5 @@
 import type { Cut, Decision, EarlierCut, Trim } from "../compaction/cut.ts";
+import { Files } from "../compaction/files/files.ts";
 import type { History } from "../compaction/history.ts";
 import type { Budget } from "../compaction/limit.ts";
 import { Rule } from "../compaction/rule.ts";
@@ -36,6 +37,8 @@ export class Situation implements Circumstances {
   readonly isHeld: boolean;
   /** Those that this request is to carry out. A side request leaves them to the next. */
   readonly orders: Omit<Orders, "hold">;
+  /** Shared, so that choosing a cut and writing its summary follow the files only once. */
+  readonly #files: Files;
 
   /** `now` is in epoch milliseconds. */
   constructor(
@@ -49,6 +52,7 @@ export class Situation implements Circumstances {
     readonly offer?: Decision,
   ) {
     this.history = request.history;
+    this.#files = new Files(this.history);
     this.isAside = this.history.endsAside;
     this.isHeld = hold ?? state.isHeld ?? false;
     this.orders = this.isAside ? {} : orders;
@@ -87,6 +91,7 @@ export class Situation implements Circumstances {
       request.settings.rule,
       budget,
       decision.remedies.trims,
+      this.#files,
     );
   }
 
@@ -147,7 +152,7 @@ export class Situation implements Circumstances {
     return {
       madeAt,
       cut,
-      digest: cut && this.summaries.render(this.request, cut).digest,
+      digest: cut && this.summaries.render(this.request, cut, this.#files).digest,
       calibration: this.state.calibration,
       remedies: {
         joined: remedies.joined,

@@ -4,6 +4,7 @@ import { LRUCache } from "lru-cache";
 import { type Bytes, encode, sha256 } from "../../base/wire/bytes.ts";
 import type { JsonObject } from "../../base/wire/json.ts";
 import type { Cut, Decision } from "../compaction/cut.ts";
+import type { Files } from "../compaction/files/files.ts";
 import type { History, PlacedUse } from "../compaction/history.ts";
 import type { Attachment } from "../compaction/message.ts";
 import type { RuleSettings } from "../compaction/settings.ts";
@@ -80,9 +81,11 @@ export class Summaries {
     sizeCalculation: ({ text, own }) => own.reduce((sum, it) => sum + it.text.length, text.length),
   });
 
-  render(request: Summarised, cut: Cut): Summary {
+  render(request: Summarised, cut: Cut, files?: Files): Summary {
     const { history, settings } = request;
-    const summary = new Summary(renderSummary(history, textsOf(request), cut, settings.rule));
+    const summary = new Summary(
+      renderSummary(history, textsOf(request), cut, settings.rule, files),
+    );
     this.#byDigest.set(summary.digest, summary);
     return summary;
   }

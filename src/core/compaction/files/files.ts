@@ -198,8 +198,9 @@ export class Files {
   #meantBy(spelled: string): KnownFile[] {
     const path = resolved(spelled, this.#folder);
     const exact = this.#files.get(path);
-    const endings = endingsOf(path);
-    const shorter = endings.flatMap((it) => [it, `../${it}`, `~/${it}`])
+    // Most words that look like a path are no known file's.
+    if (!exact && this.#countNamedLike(path) === 0) return [];
+    const shorter = endingsOf(path).flatMap((it) => [it, `../${it}`, `~/${it}`])
       .map((it) => this.#files.get(it));
     // A relative path that is no known file may start from another folder than cliff thinks.
     const isPlaced = isAbsolute(path) && (exact || isAbsolute(resolved(spelled)));
@@ -211,11 +212,15 @@ export class Files {
   /** The same for a file that the agent has used with success. Two relative paths are then two files. */
   #spellingsOf(spelled: string, file: KnownFile): KnownFile[] {
     // Most files share their name with no other.
-    if (this.#byEnding.get(nameOf(file.path))?.size === 1) return [file];
+    if (this.#countNamedLike(file.path) === 1) return [file];
     const isPlain = (it: string) => !isAbsolute(it) && !/^(?:~|\.\.)/.test(it);
     return this.#meantBy(spelled).filter((it) =>
       it === file || !isPlain(file.path) || !isPlain(it.path)
     );
+  }
+
+  #countNamedLike(path: string): number {
+    return this.#byEnding.get(nameOf(path))?.size ?? 0;
   }
 
   #stepOf({ at }: PlacedUse): number {

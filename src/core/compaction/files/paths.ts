@@ -25,8 +25,10 @@ export function nameOf(path: string): string {
 
 /** `c`, `b/c` and `a/b/c` for `/a/b/c`, without the parts that say nothing of where it is. */
 export function endingsOf(path: string): string[] {
-  const parts = path.split("/").filter((part) => !/^(?:\.\.|~|)$/.test(part)).slice(-MOST_PARTS);
-  return parts.map((_, index) => parts.slice(-1 - index).join("/"));
+  const parts = path.split("/").filter((part) => part !== "" && part !== ".." && part !== "~");
+  let ending = "";
+  return parts.slice(-MOST_PARTS).reverse()
+    .map((part) => ending = ending === "" ? part : `${part}/${ending}`);
 }
 
 /** Whether two paths may be the same file. */
