@@ -64,7 +64,12 @@ Deno.test("the report is written after a failure to start, and after a signal", 
 
 Deno.test("a signal while cliff is still routing starts nothing, and is reported", async () => {
   await using box = scratch();
-  await using provider = startProvider({ intercept: () => child.kill("SIGTERM") });
+  // An answer could overtake the signal, so cliff gets none.
+  const intercept = async () => {
+    child.kill("SIGTERM");
+    await child.status;
+  };
+  await using provider = startProvider({ intercept });
   const command = [...CLIFF, ...RUN, "--", "touch", "started"];
   const child = box.spawn(command, { env: envFor(provider), stdout: "null", stderr: "null" });
   assert.deepEqual([(await child.status).code, reportIn(box).exit_code], [143, 143]);
@@ -85,6 +90,13 @@ Deno.test("nothing starts with a path that cannot be written, or a cap that cann
     assert.match(stderr, message);
     assert.deepEqual([code, existsSync(`${box.home}/started`)], [1, false]);
   }
+});
+
+Deno.test("a bad setting leaves no earlier run's report", async () => {
+  await using box = scratch();
+  box.write("report.json", "{}");
+  const { code } = await box.cliff([...RUN, "--max-cost", "0", "--", "true"]);
+  assert.deepEqual([code, existsSync(`${box.home}/report.json`)], [2, false]);
 });
 
 Deno.test("an empty variable sets no cap, and cliff says so", async () => {

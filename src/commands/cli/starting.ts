@@ -20,7 +20,7 @@ export function demo(cliff: Command): void {
 }
 
 export function run(cliff: Command): void {
-  const command = cliff.command("run")
+  const command: Command = cliff.command("run")
     .description("run one command through a proxy of its own")
     .usage("[options] -- <command...>")
     .argument("<command...>", "an agent, or anything that reads the base-URL variables")
@@ -31,7 +31,12 @@ export function run(cliff: Command): void {
       parsedAs(path, "--summary"),
     )
     .option("--require-proxy", "exit 4 if the command succeeds with no model request seen")
-    .passThroughOptions();
+    .passThroughOptions()
+    // Before the settings are read, so that a mistake in them leaves no earlier run's report.
+    .hook("preAction", async () => {
+      const { checkReportPaths } = await import("../launch/report.ts");
+      checkReportPaths(command.opts());
+    });
   withSettings(command, "rule", "proxy", "run", "cap")
     .addHelpText(
       "after",

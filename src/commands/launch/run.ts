@@ -11,7 +11,7 @@ import type { Settings } from "../../core/settings/table.ts";
 import { closingLine } from "./closing_line.ts";
 import { emptyCapWarnings } from "./command.ts";
 import { Omissions } from "./omissions.ts";
-import { checkReportPaths, type ReportPaths, writeReports } from "./report.ts";
+import { type ReportPaths, writeReports } from "./report.ts";
 import { Session } from "./session.ts";
 
 /** Under `--require-proxy`, for a command that succeeded with no model request. */
@@ -28,7 +28,6 @@ export async function runThroughProxy(
   options: RunOptions = {},
 ): Promise<number> {
   const foreground = new Foreground();
-  checkReportPaths(options);
   const omissions = new Omissions();
   const lackLog = (error: unknown) => omissions.add("its log", statePath(), error);
   const log = createLog(appendingTo(logPath()), settings.verbose, lackLog);
