@@ -5,6 +5,7 @@ import { Foreground } from "../../base/system/foreground.ts";
 import { appendingTo, createLog, surviveStrayErrors } from "../../base/system/log.ts";
 import { statePath } from "../../base/system/paths.ts";
 import { printable } from "../../base/terminal/printable.ts";
+import { priceList } from "../../core/models/catalogue.ts";
 import { Cap, CAP_EXIT_CODE } from "../../core/proxy/cap.ts";
 import { Proxy } from "../../core/proxy/proxy.ts";
 import type { Settings } from "../../core/settings/table.ts";
@@ -76,6 +77,8 @@ async function runAgent(
     for (const warning of warnings) say(`warning: ${warning}`);
     for (const sentence of omissions.sentences) log.warn(sentence);
     omissions.tell();
+    // It loads while the agent starts. If that fails, the first request will say so.
+    if (routed.usesAModel) priceList().catch(() => {});
     exitCode = await foreground.run(command, env, overdue);
   } finally {
     await session.close();
