@@ -32,8 +32,14 @@ Deno.test("doctor says where each installed agent's key would go, and contacts n
   box.write(".config/opencode/opencode.json", JSON.stringify(own));
 
   const { code, text } = await doctor([], { ANTHROPIC_API_KEY: "sk-ant-hunter2" });
-  assert.match(text, RegExp(`ok +claude .*Anthropic key or login goes to ${provider.url}/a\n`));
-  assert.match(text, RegExp(`ok +codex .*OpenAI key or login goes to ${provider.url}/b/v1\n`));
+  assert.match(
+    text,
+    RegExp(`ok +claude .*an Anthropic-compatible API goes to ${provider.url}/a\n`),
+  );
+  assert.match(
+    text,
+    RegExp(`ok +codex .*an OpenAI-compatible API goes to ${provider.url}/b/v1\n`),
+  );
   assert.match(text, RegExp(`ok +opencode .*key for ${provider.url}/c/v1 goes there`));
   assert.doesNotMatch(text, /qwen/);
   assert.deepEqual([code, provider.requests.length], [0, 0]);

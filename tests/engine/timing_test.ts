@@ -17,7 +17,7 @@ for (const api of APIS) {
     rig.wait(30);
     assert.ok(extendsHistory((await rig.forward(talk.step())).messages, cut.messages));
     assert.deepEqual(await rig.reasons(), { "cold cache": 1 });
-    assert.match(rig.log.join(), /compacted .*\(cold cache\)/);
+    assert.match(rig.log.join(), /compacted .*\(on a cold cache\)/);
   });
 }
 

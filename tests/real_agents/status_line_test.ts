@@ -43,7 +43,7 @@ Deno.test("Claude Code shows cliff's status line below the user's own", async ()
   await claude.shows(/Work\./);
   await claude.keys("Enter");
   await claude.shows(
-    /the user's own.*\n *cliff [\d.]+k\/40k · last cliff \d+s ago \(size\) · .*\$/,
+    /the user's own.*\n *cliff [\d.]+k\/40k · last cliff \d+s ago \(at the limit\) · .*\$/,
   );
 });
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { asText } from "../../src/core/engine/contents.ts";
+import { around, patternFor } from "../../src/core/monitor/search.ts";
 import { APIS, filler } from "../support/conversation.ts";
 import { CLAUDE, inFolder, started } from "./rig.ts";
 
@@ -43,6 +44,13 @@ Deno.test("--find exits 0 if the model has the text, 1 if not, and 2 if it canno
   await find(2, /needs some text/, "");
   await it.proxy.send(inFolder("/b").steps(20));
   await find(2, /Cannot tell: its text is no longer/, "needle", id);
+});
+
+Deno.test("a snippet opens with a whole word, and marks what it leaves out before that", () => {
+  const snippet = (text) => around(text, patternFor("needle"));
+  assert.equal(snippet("a short needle"), "a short needle");
+  assert.equal(snippet(`${"haystack ".repeat(9)}needle`), `…${"haystack ".repeat(4)}needle`);
+  assert.equal(snippet(`${"x".repeat(90)}needle`), `…${"x".repeat(40)}needle`);
 });
 
 Deno.test("in shadow mode the model has what a cliff would have dropped", async () => {

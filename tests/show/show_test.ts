@@ -158,4 +158,6 @@ Deno.test("without the secret there is no text and no steering, and the secret i
   await it.proxy.child.status;
   assert.throws(() => Deno.statSync(file));
   assert.match((await it.cliff(["show"])).stderr, /no proxy of yours is running/);
+  const atOnePort = await it.cliff(["show", "--port", new URL(it.proxy.url).port]);
+  assert.match(atOnePort.stderr, /is running at http:\/\/127\.0\.0\.1:\d+; .*unset CLIFF_PORT/);
 });

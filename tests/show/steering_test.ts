@@ -86,7 +86,7 @@ for (const how of ["serve", "run"]) {
     let proxy = await it[how]();
     const afterOrder = async (words, steps) => {
       const said = await it.says([...words, ...how === "serve" ? ["--port", proxy.port] : []]);
-      assert.ok(said.includes(`in ${it.app} (main), "Port the parser": `), said);
+      assert.ok(said.includes(`in ${it.app} (main), "Port the parser"\n`), said);
       await proxy.crash();
       proxy = await it[how]();
       return await proxy.forward(talk.steps(steps));
@@ -241,7 +241,7 @@ Deno.test("a 0.3 proxy takes the orders that it knows, and undo says what to do"
   );
   const port = String(old.addr.port);
   it.box.write(`.local/state/cliff/secret-${port}`, `secret\n${Deno.pid}\n`);
-  assert.match(await it.says(["hold", "--port", port]), /\(main\): no cliff until/);
+  assert.match(await it.says(["hold", "--port", port]), /\(main\)\nIt is now held: no cliff until/);
   const { code, stderr } = await it.cliff(["undo", "--port", port]);
   assert.deepEqual([code, /cliff restart/.test(stderr)], [1, true]);
 });

@@ -70,7 +70,7 @@ Deno.test("cliffs are counted by reason", async () => {
   const reasons = ["paid", "cold cache", "cold cache"];
   const { total, text } = await statsOf({}, ...reasons.map((reason) => ({ cliff: true, reason })));
   assert.deepEqual(total.cliffs_by_reason, { "cold cache": 2, paid: 1 });
-  assert.match(text, /3 cliffs \(2 cold cache, 1 to save money\)/);
+  assert.match(text, /3 cliffs \(2 on a cold cache, 1 to save money\)/);
 });
 
 Deno.test("a model priced as another is named, and one with no family is shown in tokens", async () => {

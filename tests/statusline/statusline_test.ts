@@ -28,7 +28,7 @@ Deno.test("the line is of the session's main conversation, and empty with no pro
     line("{"),
     line('{"session_id":"long"}', freePort()),
   ]);
-  assert.match(long.stdout, /^cliff [\d.]+k\/8k · last cliff \d+s ago \(size\) · .+\n$/);
+  assert.match(long.stdout, /^cliff [\d.]+k\/8k · last cliff \d+s ago \(at the limit\) · .+\n$/);
   assert.match(short.stdout, /^cliff [\d.]+k\/8k · no cliff yet\n$/);
   assert.equal(other.stdout, "cliff · no request from this session yet\n");
   assert.equal(broken.stdout, short.stdout);
@@ -44,7 +44,7 @@ Deno.test("the line tells of a saving, a loss, a hold and shadow mode", () => {
   const line = (more) => lineFor({ ...row, requests: 1, ...more }, 720);
   assert.equal(
     line({ saving: 1.2 }),
-    "cliff 84k/200k · last cliff 12m ago (cold cache) · saved ~$1.20",
+    "cliff 84k/200k · last cliff 12m ago (on a cold cache) · saved ~$1.20",
   );
   assert.match(line({ saving: -0.25, held: true }), /· lost ~\$0\.25 so far · held$/);
   assert.match(line({ saving: null, tokens_not_sent: 5000 }), /· 5k tokens not sent$/);

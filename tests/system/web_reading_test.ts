@@ -137,13 +137,13 @@ Deno.test("a request, a cliff and a restart leave the open item, its scroll, sel
   await page.mouse.down({ clickCount: 2 });
   await page.mouse.up({ clickCount: 2 });
   await page.locator("#cut").click();
-  await sees(page, "cut on next request");
+  await sees(page, "cliff on next request");
   assert.deepEqual(orders.map((url) => url.split("/").at(-1)), ["cut"]);
 
   // The address of a session from before it was resumed has another proxy's port.
   await page.goto(page.url().replace(/conversations\/\d+/, "conversations/1"));
   await page.locator(".item[open]").waitFor({ state: "detached" });
-  await sees(page, "cut on next request");
+  await sees(page, "cliff on next request");
   await page.keyboard.press("Escape");
   assert.match(await page.locator("article").innerText(), /0 cliffs since the proxy started/);
 });

@@ -20,7 +20,7 @@ Deno.test("a live cliff appears; the page searches, holds, cuts and undoes, by k
   const picture = () => page.locator("canvas").evaluate((canvas) => canvas.toDataURL());
   const before = await picture();
   await proxy.send(talk.steps(14), {}, CLAUDE);
-  await sees(page, "1 cliff (1 size)");
+  await sees(page, "1 cliff (1 at the limit)");
   assert.notEqual(await picture(), before);
 
   for (const key of ["j", "Enter"]) await page.keyboard.press(key);
@@ -34,7 +34,7 @@ Deno.test("a live cliff appears; the page searches, holds, cuts and undoes, by k
   await page.getByRole("button", { name: "Hold" }).click();
   await page.getByRole("button", { name: "Release" }).click();
   await page.getByRole("button", { name: "Cut" }).click();
-  await sees(page, "cut on next request");
+  await sees(page, "cliff on next request");
   await proxy.send(talk.steps(2), {}, CLAUDE);
   await sees(page, "you asked");
   assert.equal(await page.locator("#dropped [open] pre").textContent(), result);

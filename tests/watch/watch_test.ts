@@ -14,8 +14,8 @@ Deno.test("in a pipe, watch prints each event once, also across a restart of the
   await first.send(new Conversation("chat", { model: "m\x1b[2J" }).steps(20));
   const watcher = box.spawn([...CLIFF, "watch", "--port", port], { stderr: "null" });
   const output = collect(watcher.stdout);
-  await eventually(() => /cliff {2}.* \(size\), /.test(output.text), () => output.text);
-  assert.match((await box.cliff(["status", "--port", port])).stdout, /1 cliff \(1 size\)/);
+  await eventually(() => /cliff {2}.* \(at the limit\), /.test(output.text), () => output.text);
+  assert.match((await box.cliff(["status", "--port", port])).stdout, /1 cliff \(1 at the limit\)/);
   first.child.kill("SIGTERM");
   await first.child.status;
   const second = await box.serve(provider.url, ["--port", port]);

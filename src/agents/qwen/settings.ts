@@ -58,7 +58,7 @@ export function obstaclesIn(
     ...bypass ? [bypass] : [],
     ...Object.keys(NO_CLEARING).filter((name) => clearing[name] !== -1).map((name): Obstacle => ({
       effect: "hampers",
-      text: "qwen will clear old results in place, which loses the cut and the cache",
+      text: "qwen will clear old results in place, which brings an extra cliff and a cache miss",
       cure: `remove context.clearContextOnIdle.${name} from its settings`,
     })),
   ];

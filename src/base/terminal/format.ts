@@ -38,7 +38,7 @@ export function wrapped(text: string, width: number): string {
   return text.replace(RegExp(`(.{1,${Math.min(width, 100)}})(?: +|$)`, "g"), "$1\n").trimEnd();
 }
 
-/** What follows a count of cliffs: " (3 cold cache, 1 size)", or nothing if no reason is known. */
+/** What follows a count of cliffs: " (3 to save money, 1 at the limit)", or nothing. */
 export function byReason(counts: Partial<Record<string, number>>): string {
   const parts = Object.entries(counts)
     .flatMap(([reason, count]) => count ? [{ reason, count }] : [])

@@ -67,9 +67,14 @@ export function disable(cliff: Command): void {
       const service = await import("../service/lifecycle.ts");
       const { Instance } = await import("../service/instance.ts");
       const named = all ? Instance.all().filter((instance) => instance.name) : [];
+      let foundAny = false;
       for (const instance of [new Instance(name), ...named]) {
-        console.log(printableLines(...await service.disable(instance, profile)));
+        const lines = await service.disable(instance, profile);
+        if (lines.length === 0) continue;
+        console.log(printableLines(...lines));
+        foundAny = true;
       }
+      if (!foundAny) console.log("There was nothing to disable.");
     });
 }
 

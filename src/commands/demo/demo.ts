@@ -16,6 +16,7 @@ import { Proxy } from "../../core/proxy/proxy.ts";
 import { listen } from "../../core/server/server.ts";
 import { withDefaults } from "../../core/settings/resolve.ts";
 import { IN_MEMORY } from "../../core/store/database.ts";
+import { reasonInWords } from "../../core/tally/figures.ts";
 import { HttpClients } from "../../core/upstreams/http_client.ts";
 import { type Received, startProvider } from "./provider.ts";
 import { BREAK, INSTRUCTION, INSTRUCTION_STEP, MODEL, STEPS, TASK, TYPED } from "./script.ts";
@@ -120,7 +121,8 @@ function cliffRows(outcomes: Outcome[]): string[][] {
   return outcomes.flatMap(({ reason, usage }, index) => {
     if (!reason) return [];
     const [before, after] = [outcomes[index - 1]?.usage, usage].map((it) => brief(it?.input ?? 0));
-    return [[`step ${index + 1}`, `${before} → ${after}`, `${reason}: ${WHY[reason]}`]];
+    const why = `${reasonInWords(reason)}: ${WHY[reason]}`;
+    return [[`step ${index + 1}`, `${before} → ${after}`, why]];
   });
 }
 

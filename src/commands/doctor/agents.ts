@@ -134,7 +134,12 @@ async function checkDestination(agent: string, destination: Destination): Promis
       `set that provider's base URL for ${agent}, or name it with --${setting}`,
     );
   }
-  return ok(agent, `under \`cliff run\`, its ${title} key or login goes to ${shown}`);
+  // An address of the agent's own may be any company's that speaks this API.
+  const mayBeAnothers = root && destination.own && url !== usualUpstream(provider);
+  const key = mayBeAnothers
+    ? `key or login for an ${title}-compatible API`
+    : `${title} key or login`;
+  return ok(agent, `under \`cliff run\`, its ${key} goes to ${shown}`);
 }
 
 /** The address that the key is for, if cliff's settings send it to another. */

@@ -16,7 +16,7 @@ const RECENT_MS = 30 * 86_400_000;
 
 /** It makes no store where there is none. */
 export async function checkStore(path: string): Promise<Finding[]> {
-  if (path === IN_MEMORY) return [ok("store", "in memory, so a restart forgets every cut")];
+  if (path === IN_MEMORY) return [ok("store", "in memory, so a restart forgets every cliff")];
   if (!canWrite(path)) {
     const cure = "correct its folder's permissions, or choose another file with --store";
     return [problem("store", `cannot write ${path}`, cure)];
@@ -25,7 +25,8 @@ export async function checkStore(path: string): Promise<Finding[]> {
   try {
     rows = await readLedger(path, dayOf(new Date(Date.now() - RECENT_MS)));
   } catch (error) {
-    const cure = "stop cliff and move the file away; only cuts and the figures of `stats` are lost";
+    const cure =
+      "stop cliff and move the file away; only past cliffs and the figures of `stats` are lost";
     return [problem("store", causeOf(error), cure)];
   }
   const reported = rows.filter(({ tally }) => tally.requests > tally.unreported);

@@ -7,6 +7,7 @@ import { isSuspendedAt } from "../../base/system/secret.ts";
 import { printable } from "../../base/terminal/printable.ts";
 import type { Target } from "../../core/server/run_notes.ts";
 import { type Located, rowsAt, titleOf } from "./asking.ts";
+import type { KnownTarget } from "./targets.ts";
 
 const MOST_LISTED = 20;
 
@@ -24,7 +25,7 @@ interface Answer {
 
 /** The one whose id starts with `id`. With none, this project's newest, else the newest of all. */
 export async function whatIsMeant(
-  targets: readonly Target[],
+  targets: readonly KnownTarget[],
   id: string | undefined,
 ): Promise<Meant> {
   const answers = await Promise.all(
@@ -48,18 +49,14 @@ export async function whatIsMeant(
     if (rows || !await isSuspendedAt(target.origin)) continue;
     throw new UserError(`no such conversation was found, and ${await silenceOf(target)}`);
   }
-  if (answers.every(({ rows }) => !rows)) {
-    throw new UserError(
-      "no proxy of yours is running; start one with `cliff run` or `cliff enable`",
-    );
-  }
+  if (answers.every(({ rows }) => !rows)) throw new UserError(noProxyAmong(targets));
   if (id === undefined) throw new UserError("no conversation has come through the proxy yet");
   throw listing(`there is no conversation ${printable(id, 40)}`, all);
 }
 
 /** The same for a command that cannot wait for a first request. */
 export async function conversationMeant(
-  targets: readonly Target[],
+  targets: readonly KnownTarget[],
   id: string | undefined,
 ): Promise<Located> {
   const meant = await whatIsMeant(targets, id);
@@ -92,6 +89,13 @@ async function inThisProject(answers: readonly Answer[]): Promise<Meant | undefi
     if (newest) return { ...newest.meant, warning };
     if (warning) throw new UserError(warning);
   }
+}
+
+function noProxyAmong([first]: readonly KnownTarget[]): string {
+  return first?.isChosen
+    ? `no proxy of yours is running at ${first.origin}; ` +
+      "to look for others, leave out --port and --name, and unset CLIFF_PORT"
+    : "no proxy of yours is running; start one with `cliff run` or `cliff enable`";
 }
 
 async function silenceOf(target: Target): Promise<string> {

@@ -8,6 +8,8 @@ import { Instance } from "../service/instance.ts";
 /** A proxy, with its service if it has one. */
 export interface KnownTarget extends Target {
   instance?: Instance;
+  /** The user chose it by port or name, so no other proxy was looked for. */
+  isChosen?: true;
 }
 
 /** The proxy that `--name` or `--port` means; without either, the usual one. */
@@ -31,9 +33,11 @@ export async function targetsFor(
   chosen: Chosen,
 ): Promise<KnownTarget[]> {
   const first = targetFor(name, chosen);
-  if (name !== undefined) return [first];
+  if (name !== undefined) return [{ ...first, isChosen: true }];
   const runs = await liveRuns();
-  if (namesAPort(chosen)) return [runs.find(({ origin }) => origin === first.origin) ?? first];
+  if (namesAPort(chosen)) {
+    return [{ ...runs.find(({ origin }) => origin === first.origin) ?? first, isChosen: true }];
+  }
   const others = [...installed(), ...runs];
   return [first, ...others.filter(({ origin }) => origin !== first.origin)];
 }

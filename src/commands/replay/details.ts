@@ -209,7 +209,7 @@ function onTiming(replayed: Group): string {
     ? `${most} tokens`
     : `${least} to ${most} tokens, depending on the model`;
   const when = replayed[0]?.timing === "auto" ? "when that saves money, and otherwise at" : "at";
-  return `In this replay cliff cuts ${when} a threshold of ${size}.`;
+  return `In this replay a cliff comes ${when} a threshold of ${size}.`;
 }
 
 /** Where the sizes and the prices came from. */

@@ -152,7 +152,7 @@ function nextStep(
   }
   const reason = finding !== "no cliff" && replayed.some(({ timing }) => timing === "size")
     ? "This threshold does not pay on work like this; --details compares others, and the default."
-    : "Work like this does not need cliff.";
+    : "The work that was replayed does not need cliff.";
   return {
     advice: `${reason} To measure longer sessions without changing them:`,
     commands: commandsFor(byProgram, ["--shadow"]),

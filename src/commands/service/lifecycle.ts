@@ -77,7 +77,7 @@ export async function enable(
   ];
 }
 
-/** Undoes `enable`, ours or the Python package's. */
+/** Undoes `enable`, ours or the Python package's. It gives no lines if there was nothing to undo. */
 export async function disable(
   instance: Instance,
   profilePath: string | undefined,
@@ -89,7 +89,7 @@ export async function disable(
   for (const manager of managers) await uninstall(instance, manager);
   instance.removeFiles();
 
-  if (managers.length === 0 && cleaned.length === 0) return ["There was nothing to disable."];
+  if (managers.length === 0 && cleaned.length === 0) return [];
   return [
     ...(managers.length > 0 ? [`Stopped and removed the service${instance.flag}.`] : []),
     ...cleaned.map(({ path }) => `Removed cliff's block from ${path}.`),

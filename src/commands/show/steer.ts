@@ -15,20 +15,21 @@ const PATHS: Record<Order, string> = {
   "undo all": "undo?all=1",
 };
 const EFFECTS = {
-  cut: "its next request will be a cliff.",
-  hold: "no cliff until `cliff hold --release`, unless the provider refuses the size.",
-  release: "cliffs will come as usual again.",
+  cut: "Its next request will be a cliff.",
+  hold:
+    "It is now held: no cliff until `cliff hold --release`, unless the provider refuses the size.",
+  release: "Cliffs will come as usual again.",
 };
 
 /** Gives an order, and says what it has reached and what it will do. */
 export async function steered(meant: Meant, order: Order): Promise<string> {
   const title = "run" in meant ? titleOfRun(meant.run) : titleOf(meant.conversation);
   try {
-    if ("conversation" in meant) return `${title}: ${await given(meant.conversation, order)}`;
+    if ("conversation" in meant) return `${title}\n${await given(meant.conversation, order)}`;
     const row = await askFor<Steered | null>(meant.run.origin, `/next/${PATHS[order]}`, "POST");
     // Its first request may have come since it was asked.
-    if (row) return `${titleOf(row)}: ${effectOf(order, row)}`;
-    return `${title} has had no request yet, so the order waits for its first: ${effectOf(order)}`;
+    if (row) return `${titleOf(row)}\n${effectOf(order, row)}`;
+    return `${title} has had no request yet, so this waits for its first.\n${effectOf(order)}`;
   } catch (error) {
     throw error instanceof UserError ? new UserError(`${title}: ${error.message}`) : error;
   }
@@ -59,13 +60,13 @@ function undoEffect({ cliffs, tokens, added_tokens, cost }: Undo, isSubscribed: 
   const price = (amount: number) =>
     `about ${dollars(amount)} more${isSubscribed ? " at API prices" : ""}`;
   return [
-    `its next request will take back ${counted(cliffs, "cliff")}.`,
+    `Its next request will take back ${counted(cliffs, "cliff")}.`,
     `That request writes about ${whole(tokens)} tokens to the cache${
       cost ? `, for ${price(cost.once)}` : ""
     }.`,
     `Each later step reads ${whole(added_tokens)} more tokens${
       cost ? `, for ${price(cost.each_step)}` : ""
     }.`,
-    `It is now held: ${EFFECTS.hold}`,
+    EFFECTS.hold,
   ].join("\n");
 }

@@ -9,17 +9,17 @@ export const PART_NAMES: Record<keyof Contents["parts"], string> = {
   system: "system prompt",
   tools: "tool definitions",
   head: "task and opening notes",
-  standing_state: "rules, modes and skills",
+  standing_state: "standing state",
   summary: "summary",
-  working_set: "file views",
+  working_set: "working set",
   recent_turns: "recent turns",
 };
 
-/** Each reason in full, where there is room for more than a word or two. */
+/** Each reason in full, where there is space for more than a word or two. */
 export const WHY_A_CLIFF: Record<Reason, string> = {
   "size": "it reached the limit",
   "cold cache": "the cache was cold anyway",
-  "paid": "cutting had become cheaper",
+  "paid": "compacting had become cheaper",
   "overflow": "the provider refused the size",
   "asked": "you asked",
 };

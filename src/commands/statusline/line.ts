@@ -4,7 +4,7 @@ import type { ConversationRow } from "../../core/monitor/private_answers.ts";
 import { figuresOfRow } from "../../core/monitor/row_figures.ts";
 import { reasonInWords, UNKNOWN } from "../../core/tally/figures.ts";
 
-/** Such as "cliff 84k/200k · last cliff 12m ago (cold cache) · saved ~$1.20". `now` is epoch seconds. */
+/** Such as "cliff 84k/200k · last cliff 12m ago (on request) · saved ~$1.20". `now` is epoch seconds. */
 export function lineFor(row: ConversationRow, now: number): string {
   if (row.not_compacted) return `cliff · ${notBeingCompacted(row.not_compacted.reason)}`;
   const { tokens, limit, last_cliff: cliff } = row;
@@ -16,7 +16,7 @@ export function lineFor(row: ConversationRow, now: number): string {
       : "no cliff yet",
     cliff && savingIn(row),
     row.last_error?.message,
-    row.cut_pending ? "cut next" : row.held && "held",
+    row.cut_pending ? "cliff next" : row.held && "held",
   ].filter(Boolean).join(" · ");
 }
 

@@ -109,7 +109,7 @@ async function* conversationsInFile(
   });
   const miss = (id: string) =>
     report.warn(
-      `${path} goes on from session ${id}, whose log was not found, so that history cannot be cut`,
+      `${path} goes on from session ${id}, whose log was not found, so that history cannot be compacted`,
     );
   for await (const line of ancestry.linesBefore(path, miss)) reader.inherit(line);
   for await (const chunk of unpacked(path)) {

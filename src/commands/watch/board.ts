@@ -42,7 +42,7 @@ const MOST_FILLS = 200;
 
 const KIND_WORDS: Record<Mode, Record<SendEvent["kind"], string>> = {
   live: { pass: "unchanged", match: "shortened", compact: "cliff" },
-  shadow: { pass: "unchanged", match: "unchanged", compact: "would cut" },
+  shadow: { pass: "unchanged", match: "unchanged", compact: "would-be cliff" },
 };
 
 /** What the watcher knows, built from the events that it has seen. */
@@ -155,9 +155,11 @@ function noteFor(happening: Event, names: Board["names"]): Note | undefined {
   const why = happening.cliff_reason ? ` (${reasonInWords(happening.cliff_reason)})` : "";
   const detail = kind === "compact" ? `${why}, ${total} → ${out_msgs} messages` : "";
   const shadow = happening.shadow && kind !== "pass" ? "  (shadow: sent as it came)" : "";
-  const what = aux ? "side call" : KIND_WORDS[happening.shadow ? "shadow" : "live"][kind];
+  const words = KIND_WORDS[happening.shadow ? "shadow" : "live"];
+  const width = Math.max(...Object.values(words).map((word) => word.length));
+  const what = aux ? "side call" : words[kind];
   return {
-    text: `${who}  ${what.padEnd(9)}  ${size}${detail}${shadow}  ${model}  ${
+    text: `${who}  ${what.padEnd(width)}  ${size}${detail}${shadow}  ${model}  ${
       names.get(happening.sid) ?? ""
     }`.trimEnd(),
     tone: aux ? "quiet" : kind === "compact" ? "cliff" : "plain",

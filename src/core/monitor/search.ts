@@ -14,9 +14,12 @@ export const patternFor = (query: string): RegExp => new RegExp(`(${RegExp.escap
 /** An item as a person would read it, and so search for it. */
 export const readable = (item: Item): string => withoutColours(item.arguments ?? item.text);
 
-/** One line from around the first match, or else from the start. */
+/** One line from around the first match, or else from the start. It opens with a whole word if it can. */
 export function around(text: string, wanted: RegExp): string {
-  const start = Math.max(0, text.search(wanted) - LEAD_CHARS);
+  const match = text.search(wanted);
+  const earliest = Math.max(0, match - LEAD_CHARS);
+  const toNextWord = earliest > 0 ? text.slice(earliest - 1, match).search(/\s/) : 0;
+  const start = earliest + Math.max(0, toNextWord);
   const line = text.slice(start, start + 4 * SNIPPET_CHARS).replace(/\s+/g, " ").trim();
-  return clip(line, SNIPPET_CHARS).toWellFormed();
+  return clip(start > 0 ? `…${line}` : line, SNIPPET_CHARS).toWellFormed();
 }

@@ -34,11 +34,11 @@ export const METHOD = "Input and output are in tokens, as the provider reported 
   "Cache writes and re-reads are charged to cliff.";
 
 const REASON_WORDS: Record<Reason, string> = {
-  "size": "size",
-  "cold cache": "cold cache",
+  "size": "at the limit",
+  "cold cache": "on a cold cache",
   "paid": "to save money",
   "overflow": "refused as too long",
-  "asked": "asked",
+  "asked": "on request",
 };
 
 /** Why a cliff came, for people. A proxy of another version may give a reason that is new here. */
@@ -46,7 +46,7 @@ export function reasonInWords(reason: string): string {
   return Object.hasOwn(REASON_WORDS, reason) ? REASON_WORDS[reason as Reason] : reason;
 }
 
-/** What follows a count of cliffs: " (3 cold cache, 1 size)", or nothing if no reason is known. */
+/** What follows a count of cliffs: " (3 to save money, 1 at the limit)", or nothing. */
 export function reasonsInWords(counts: Partial<Record<string, number>>): string {
   const named = Object.entries(counts).map(([reason, count]) => [reasonInWords(reason), count]);
   return byReason(Object.fromEntries(named));

@@ -100,8 +100,10 @@ function axes(across, up) {
 function sawTooth(chart) {
   const { first, isShadow, sent, uncut, limit, cliffs, misses } = chart;
   // A history many times the limit runs off the top, or it would flatten the teeth.
+  // In shadow mode that history is what was really sent, so all of it is shown.
   const ceiling = Math.max(1, ...sent, ...limit);
-  const top = Math.max(1.08 * ceiling, Math.min(2.5 * ceiling, Math.max(...uncut)));
+  const highest = Math.max(ceiling, ...uncut);
+  const top = 1.08 * (isShadow ? highest : Math.min(2.3 * ceiling, highest));
   return {
     data: [sent.map((_, at) => first + at), uncut, sent, limit],
     series: [

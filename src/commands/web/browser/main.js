@@ -122,7 +122,7 @@ async function giveOrder({ target, detail: clicks }) {
   // By the second click of a double one, Hold has become Release.
   if (!(target instanceof HTMLElement && target.dataset.order) || clicks > 1) return;
   const { ok, text } = await ask(target.dataset.order, "POST");
-  find("#problem").textContent = ok ? "" : `That order was not given: ${text}`;
+  find("#problem").textContent = ok ? "" : `That was not done: ${text}`;
   find("#effect").textContent = ok ? text : "";
   refreshIn(0);
 }

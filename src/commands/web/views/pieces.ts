@@ -83,7 +83,7 @@ export function badges({ role, shadow, held, cut_pending, undo_pending }: Locate
   return html`${role !== "main" && html`<span class="badge">${role}</span>`}${
     shadow && html`<span class="badge" title="Requests go as they came. The figures are what cliff would have done.">shadow mode</span>`}${
     held && html`<span class="badge warn">held</span>`}${
-    cut_pending && html`<span class="badge warn">cut on next request</span>`}${
+    cut_pending && html`<span class="badge warn">cliff on next request</span>`}${
     undo_pending > 0 && html`<span class="badge warn">undo on next request</span>`}`;
 }
 
