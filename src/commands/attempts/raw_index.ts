@@ -49,20 +49,20 @@ export class RawIndex {
   /** Takes records from another index's `ls-files --stage`. */
   async addSubmodules(records: readonly ByteString[]): Promise<void> {
     const merged = records.map((record) => record.replace(/ \d\t/, " 0\t"));
-    await this.git(["update-index", "-z", "--index-info"], asRecords(merged));
+    await this.#feed(["--index-info"], merged);
   }
 
   /** Records what is now at these names, ignored or not, and gives what it found. */
   async update(names: readonly ByteString[]): Promise<Entries> {
     const entries = await survey(this.root, names);
-    const staged = recordsIn(await this.git(["ls-files", "-z", "--stage"]));
-    const submodules = new Set(staged.filter((it) => it.startsWith("160000 ")).map(nameIn));
-    const isThere = (name: ByteString) =>
-      isFileOrLink(entries.get(name)) || (submodules.has(name) && entries.has(name));
+    const others = names.filter((name) => entries.has(name) && !isFileOrLink(entries.get(name)));
+    const submodules = await this.#submodulesAmong(others);
+    const isThere = (name: ByteString) => isFileOrLink(entries.get(name)) || submodules.has(name);
     const there = names.filter(isThere);
     const gone = names.filter((name) => !isThere(name));
-    await this.git(["update-index", "--force-remove", "-z", "--stdin"], asRecords(gone));
-    await this.git(["update-index", "--add", "--replace", "-z", "--stdin"], asRecords(there));
+    await this.#feed(["--force-remove", "--stdin"], gone);
+    if (there.length === 0) return entries;
+    await this.#feed(["--add", "--replace", "--stdin"], there);
 
     // git passes over a name that it dislikes, such as `.GIT`, and still exits 0.
     const [refused] = new Set(there).difference(new Set(await this.names()));
@@ -78,5 +78,17 @@ export class RawIndex {
   async differences(from: string, to: string): Promise<ByteString[]> {
     const flags = ["-r", "-z", "--name-only", "--no-renames"];
     return recordsIn(await this.git(["diff-tree", ...flags, from, to]));
+  }
+
+  async #submodulesAmong(names: readonly ByteString[]): Promise<Set<ByteString>> {
+    if (names.length === 0) return new Set();
+    const staged = recordsIn(await this.git(["ls-files", "-z", "--stage"]));
+    const submodules = staged.filter((it) => it.startsWith("160000 ")).map(nameIn);
+    return new Set(submodules).intersection(new Set(names));
+  }
+
+  /** Gives records to `update-index`, if there are any. */
+  async #feed(flags: readonly string[], records: readonly ByteString[]): Promise<void> {
+    if (records.length > 0) await this.git(["update-index", "-z", ...flags], asRecords(records));
   }
 }
