@@ -31,9 +31,20 @@ function count(value, rates) {
   }
   const text = String(value);
   if (text.endsWith(PDF) || text.endsWith(UNCOUNTABLE)) return PAGES * rates.page;
+  const { han, cyrillic, words } = scanned.getOrInsertComputed(text, scan);
+  return han * rates.han + cyrillic * rates.cyrillic + words;
+}
+
+/** The same few long texts are in every request. */
+const scanned = new Map();
+
+function scan(text) {
   const found = (pattern) => text.match(pattern)?.length ?? 0;
-  return found(/[\p{sc=Han}，。]/gu) * rates.han + found(/\p{sc=Cyrillic}/gu) * rates.cyrillic +
-    found(/\w{1,6}|[!-/:-@]/g);
+  return {
+    han: found(/[\p{sc=Han}，。]/gu),
+    cyrillic: found(/\p{sc=Cyrillic}/gu),
+    words: found(/\w{1,6}|[!-/:-@]/g),
+  };
 }
 
 const escaped = (json) =>

@@ -6,10 +6,15 @@ export const APIS = ["anthropic", "chat", "responses"];
 export const TASK = "TASK: port the parser to the new tokenizer";
 
 const LINE = 'const naïve = parse("a\\tb", { depth: 2 }); // 日本語 😀\n';
+const POINTS = [...LINE];
 
 /** Text of exactly `chars` code points, with escapes and characters of every width. */
-export const filler = (chars, seed = "") =>
-  [...`${seed} ${LINE.repeat(chars / 40 + 1)}`].slice(0, chars).join("");
+export function filler(chars, seed = "") {
+  const opening = [...`${seed} `].slice(0, chars);
+  const rest = chars - opening.length;
+  const lines = LINE.repeat(rest / POINTS.length);
+  return [...opening, lines, ...POINTS.slice(0, rest % POINTS.length)].join("");
+}
 
 export class Conversation {
   turns = 0;
@@ -140,7 +145,8 @@ export function summaryIn(messages) {
 
 /** Whether one forwarded history begins with the whole of another, cache markers aside. */
 export function extendsHistory(later, earlier) {
-  return meaning(later.slice(0, earlier.length)) === meaning(earlier);
+  const isSame = (a, b) => JSON.stringify(a) === JSON.stringify(b) || meaning(a) === meaning(b);
+  return earlier.every((message, at) => isSame(message, later[at]));
 }
 
 /** Whether some text is in a request, however its JSON is escaped. */

@@ -1,6 +1,7 @@
 // A stand-in for the three APIs on loopback. It refuses what they refuse, and keeps every request.
 
 import zlib from "node:zlib";
+import { LRUCache } from "lru-cache";
 import { render, sse } from "./replies.ts";
 import { digest, LIST_FIELD, meaning, sign, violation } from "./rules.ts";
 
@@ -129,16 +130,23 @@ function bill(request, reply, cache, { clock = Date.now, cacheMs = Infinity, atM
   };
 }
 
+/** The digest of what a message means, by its JSON. Each request repeats most of the one before. */
+const digests = new LRUCache({
+  maxSize: 4_000_000,
+  sizeCalculation: (_, json) => json.length,
+  memoMethod: (json) => digest(meaning(JSON.parse(json))),
+});
+
 /** The system prompt and tools, and then each longer run of messages, with the characters left after it. */
 function prefixesOf({ body, messages }) {
   const list = Array.isArray(messages) ? messages : [];
-  const sizes = list.map((message) => JSON.stringify(message).length);
+  const texts = list.map((message) => JSON.stringify(message));
   let key = digest(meaning([body.model, body.system, body.tools, body.instructions]));
-  let rest = sizes.reduce((a, b) => a + b, 0);
+  let rest = texts.reduce((sum, text) => sum + text.length, 0);
   const prefixes = [{ key, rest }];
-  for (const [at, message] of list.entries()) {
-    key = digest(key + meaning(message));
-    rest -= sizes[at];
+  for (const text of texts) {
+    key = digest(key + digests.memo(text));
+    rest -= text.length;
     prefixes.push({ key, rest });
   }
   return prefixes;

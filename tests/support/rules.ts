@@ -27,8 +27,14 @@ export function violation(api, body, options = {}) {
   const list = body[LIST_FIELD[api]];
   if (typeof list === "string" || body.previous_response_id || body.thread) return undefined;
   if (!Array.isArray(list) || list.length === 0) return "the history must not be empty";
-  if (/\\ud[89a-f]/i.test(JSON.stringify(list).replaceAll("\\\\", ""))) return "lone surrogate";
+  if (!isWellFormed(list)) return "lone surrogate";
   return { anthropic, chat, responses }[api](list, body, options);
+}
+
+function isWellFormed(value) {
+  if (typeof value === "string") return value.isWellFormed();
+  if (!value || typeof value !== "object") return true;
+  return Object.keys(value).every((key) => key.isWellFormed() && isWellFormed(value[key]));
 }
 
 function anthropic(messages, body, { bindThinking }) {
