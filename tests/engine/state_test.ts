@@ -101,6 +101,9 @@ Deno.test("under load every cut reaches the disk, and no other process is blamed
   await using provider = startProvider(options);
   await using box = scratch();
   const cliff = await box.serve(provider.url, ["--threshold", "4k"]);
+  // On a busy machine, making the file can itself outlast the deadline, and is rightly reported.
+  await eventually(async () => (await cliff.status()).store_problem === null);
+  const opened = cliff.log.text.length;
   await Promise.all(Array.from({ length: 100 }, async (_, n) => {
     const talk = new Conversation("chat", { task: `task ${n}` });
     for (let turn = 0; turn < 10; turn++) await cliff.send(talk.step());
@@ -111,7 +114,7 @@ Deno.test("under load every cut reaches the disk, and no other process is blamed
     async () => (await cliff.status()).store_entries === cliffs,
     () => cliff.log.text.slice(-500),
   );
-  assert.doesNotMatch(cliff.log.text, /store unusable/);
+  assert.doesNotMatch(cliff.log.text.slice(opened), /store unusable/);
 });
 
 Deno.test("each model gets its own settings, and no excerpt that was made under another's", async () => {
