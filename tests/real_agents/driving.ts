@@ -1,7 +1,13 @@
 // What drivers are made of. README.md says what a driver is.
 
 import assert from "node:assert/strict";
+import { TIMED_OUT, within } from "../../src/base/system/deadline.ts";
+import { signal } from "../../src/base/system/processes.ts";
 import { collect } from "../support/cliff.ts";
+
+const LIMIT_MS = 120_000;
+/** How long an agent that is asked to stop has to do so. */
+const GRACE_MS = 10_000;
 
 /** The model's reply that calls one tool. */
 export const call = (name, input = {}) => ({ call: { name, input } });
@@ -15,15 +21,28 @@ export const oneShot = (argsFor) => (box) => ({
   close() {},
 });
 
-/** Watches an agent's process. */
-export function watch(child, { stdin } = {}) {
+/** Watches an agent's process, and stops it at the limit. */
+export function watch(child, { stdin, limitMs = LIMIT_MS, graceMs = GRACE_MS } = {}) {
   const input = stdin === "piped" ? child.stdin.getWriter() : undefined;
-  const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
+  const reading = new AbortController();
+  const [stdout, stderr] = [child.stdout, child.stderr].map((it) => collect(it, reading.signal));
   const explain = () => `${stdout.text.slice(-2000)}\n${stderr.text.slice(-2000)}`;
-  let hasEnded = false;
+  let [hasExited, hasEnded, isLate] = [false, false, false];
   // A wrapper's child outlives it, and holds the output open, until its input ends.
-  const exit = child.status.finally(() => input?.close().catch(() => {}));
+  const exit = child.status.finally(() => {
+    hasExited = true;
+    input?.close().catch(() => {});
+  });
   const ending = Promise.all([exit, stdout.done, stderr.done]).finally(() => hasEnded = true);
+  async function stop() {
+    if (!hasExited) signal(child.pid, "SIGTERM");
+    if (await within(graceMs, ending) !== TIMED_OUT) return;
+    if (!hasExited) signal(child.pid, "SIGKILL");
+    // Whatever it started may hold the output open for ever.
+    reading.abort();
+    await ending;
+  }
+  within(limitMs, ending).then((result) => (isLate = result === TIMED_OUT) && stop());
   return {
     input,
     stdout,
@@ -38,12 +57,10 @@ export function watch(child, { stdin } = {}) {
         await new Promise((resolve) => setTimeout(resolve, 20));
       }
     },
-    async stop() {
-      if (!hasEnded) child.kill("SIGTERM");
-      await ending;
-    },
+    stop,
     async ended(codes = [0]) {
       const [{ code }] = await ending;
+      assert.ok(!isLate, `the agent did not end in ${limitMs / 1000} s:\n${explain()}`);
       assert.ok(codes.includes(code), `the agent exited with ${code}:\n${explain()}`);
     },
   };

@@ -48,7 +48,7 @@ export async function stage(name, { api, mode, task, answer, flags = [] }) {
     ...{ api, mode, answer, provider, scripts, isMain, processes },
     /** Starts the agent under `cliff run`. */
     start(args, options) {
-      const where = { cwd: home.cwd, env: home.env, signal: AbortSignal.timeout(120_000) };
+      const where = { cwd: home.cwd, env: home.env };
       const child = home.spawn([...run, "--", driver.command, ...args], { ...where, ...options });
       processes.push(watch(child, options));
       return processes.at(-1);

@@ -167,12 +167,14 @@ export function scratch(name = "home") {
   };
 }
 
-/** Gathers a stream's text as it arrives. */
-export function collect(stream) {
+/** Gathers a stream's text as it arrives, until it ends or `signal` aborts. */
+export function collect(stream, signal) {
   const output = { text: "" };
-  output.done = (async () => {
-    for await (const text of stream.pipeThrough(new TextDecoderStream())) output.text += text;
-  })();
+  const sink = new WritableStream({ write: (text) => void (output.text += text) });
+  output.done = stream.pipeThrough(new TextDecoderStream()).pipeTo(sink, { signal })
+    .catch((error) => {
+      if (!signal?.aborted) throw error;
+    });
   return output;
 }
 
