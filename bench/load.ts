@@ -57,7 +57,7 @@ export async function* streams(rig, { MB, rounds }) {
 
 export async function* concurrent(rig, { MB, rounds }) {
   const turns = rounds(12);
-  const rate = await eachRoute(rig, rounds(5), async (route) => {
+  const rate = await eachRoute(rig, rounds(3), async (route) => {
     const talks = Array.from({ length: 32 }, () => new History("anthropic", MB));
     await Promise.all(talks.map((talk) => timed(route, talk.path, talk.body())));
     const bodies = talks.map((talk) => Array.from({ length: turns }, () => talk.grow().body()));

@@ -3,6 +3,7 @@
 
 const figure = (value) => value.toFixed(Math.abs(value) < 1 ? 2 : Math.abs(value) < 20 ? 1 : 0);
 
+const signed = (figures) => `${figures}`.startsWith("-") ? figures : `+ ${figures}`;
 const ratio = ({ cliff, relay }) => cliff / relay;
 
 /** Each kind of target: what it measures of a row, and how that is written. */
@@ -14,7 +15,7 @@ const target = (limit, measure, write, words = write(limit)) => ({
 });
 export const atMost = (limit) => target(limit, ({ cliff }) => cliff, String);
 export const timesRelay = (limit) => target(limit, ratio, (it) => `${it}×`);
-export const overRelay = (limit) => target(limit, (it) => it.cliff - it.relay, (it) => `+ ${it}`);
+export const overRelay = (limit) => target(limit, (it) => it.cliff - it.relay, signed);
 export const shareOfRelay = (least) => ({
   ...timesRelay(least),
   words: `${least}× or more`,
