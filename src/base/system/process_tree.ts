@@ -24,7 +24,9 @@ export async function stopTree(leader: number): Promise<void> {
     return all.filter(({ pid }) => members.has(pid));
   };
   for (const name of ["SIGTERM", "SIGKILL"] as const) {
-    for (const { pid } of await survivors()) signal(pid, name);
+    const alive = await survivors();
+    if (alive.length === 0) return;
+    for (const { pid } of alive) signal(pid, name);
     if (await comesTrue(GRACE_MS, async () => (await survivors()).length === 0)) return;
   }
 }

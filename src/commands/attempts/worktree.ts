@@ -104,7 +104,10 @@ export class Worktree {
     const inOwn = (args: string[], input?: string) => git(own, args, { GIT_DIR: own }, input);
     const configure = (...args: string[]) =>
       git(this.folder, ["config", "--file", join(own, "config"), ...args]);
-    for (const name of NOT_INHERITED) await configure("--unset-all", name).catch(() => {});
+    const inherited = (await configure("--list", "--name-only")).split("\n");
+    for (const name of NOT_INHERITED) {
+      if (inherited.includes(name.toLowerCase())) await configure("--unset-all", name);
+    }
     await configure("core.bare", "true");
     await configure("lfs.storage", join(commonDir, "lfs"));
     const refs = [
