@@ -7,6 +7,7 @@ import { project, STATE } from "./project.ts";
 
 Deno.test("an attempt starts from the user's state, and leaves it as it was whatever it does with git", async () => {
   await using repo = await project(AWKWARD);
+  const state = await repo.sh(STATE);
   const agent =
     `test "$(cat ../untracked ../staged; tail -1 ../a)" = "$(printf 'untracked\\nstaged\\nunstaged')"
     test ! -e ../ignored; test -e ignored-deps; test -z "$(git stash list)"; echo said by the agent
@@ -25,7 +26,7 @@ Deno.test("an attempt starts from the user's state, and leaves it as it was what
   assert.match(Deno.readTextFileSync(attempts[0].log), /said by the agent/);
   assert.match(note, /falls back to agreement/);
   assert.ok(!folder.startsWith(repo.cwd) && !existsSync(`${folder}/work`));
-  assert.equal(await repo.sh(STATE), repo.before);
+  assert.equal(await repo.sh(STATE), state);
 });
 
 Deno.test("--apply brings new, deleted, renamed and binary files and modes, and leaves the index", async () => {
@@ -141,6 +142,7 @@ async function startStuck(repo) {
 
 Deno.test("Ctrl-C stops every attempt with its children, keeps the patches and cleans up", async () => {
   await using repo = await project();
+  const state = await repo.sh(STATE);
   const { child, output, running } = await startStuck(repo);
   child.kill("SIGINT");
   await output.done;
@@ -155,11 +157,12 @@ Deno.test("Ctrl-C stops every attempt with its children, keeps the patches and c
     "interrupted 1",
     "interrupted 0",
   ]);
-  assert.equal(await repo.sh(STATE), repo.before);
+  assert.equal(await repo.sh(STATE), state);
 });
 
 Deno.test("the next run cleans up after kill -9 and keeps the work, but leaves a run that is alive", async () => {
   await using repo = await project();
+  const state = await repo.sh(STATE);
   const { child, output, running } = await startStuck(repo);
   const leftovers = () => repo.sh("ls -d ~/.local/state/cliff/best-of/*/work 2>/dev/null || true");
   await repo.bestOf(["1"], "true");
@@ -172,7 +175,7 @@ Deno.test("the next run cleans up after kill -9 and keeps the work, but leaves a
   assert.deepEqual([await leftovers(), await running(), await repo.sh(STATE)], [
     "",
     "",
-    repo.before,
+    state,
   ]);
 });
 

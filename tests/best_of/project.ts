@@ -28,7 +28,6 @@ export async function project(name) {
     cwd,
     sh,
     argsFor,
-    before: await sh(STATE),
     async bestOf(args, agent, { upstream, ...options } = {}) {
       const result = await box.cliff(argsFor([...args, "--json"], agent, upstream), {
         cwd,

@@ -37,6 +37,7 @@ const resume = (repo, folder, ...flags) =>
 
 Deno.test("the sides take turns to go first, and each one's figures are the provider's own", async () => {
   await using repo = await project(AWKWARD);
+  const state = await repo.sh(STATE);
   await using provider = startProvider();
   const before = await repo.sh(EVERYTHING);
   const result = await trial(repo, ["3", ...SMALL, "--check", "true"], AGENT, provider.url);
@@ -63,7 +64,7 @@ Deno.test("the sides take turns to go first, and each one's figures are the prov
     result.stderr,
     /\[6\/6\] attempt 6 \(without cliff\): passed, \d+s, 8 steps, spent \$/,
   );
-  assert.deepEqual([await repo.sh(EVERYTHING), await repo.sh(STATE)], [before, repo.before]);
+  assert.deepEqual([await repo.sh(EVERYTHING), await repo.sh(STATE)], [before, state]);
 });
 
 Deno.test("each task has its own prompt, as text, and its own check, setup and commit", async () => {
