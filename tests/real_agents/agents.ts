@@ -1,9 +1,10 @@
 // The real agents, a home for each, and a simple scripted model.
 
 import assert from "node:assert/strict";
-import { scratch } from "../support/cliff.ts";
+import { CLIFF, scratch } from "../support/cliff.ts";
 import { startProvider } from "../support/provider.ts";
 import { CODEX_OFFLINE } from "./drivers/codex.ts";
+import { watch } from "./driving.ts";
 import { modulesOf, NODE_BIN } from "./packages.ts";
 
 assert.deepEqual(
@@ -40,7 +41,13 @@ export async function agentHome(name) {
   Deno.symlinkSync(program, `${box.home}/bin/${command}`);
   await box.exec(["git", "init", "-q"], { cwd });
   const PATH = `${box.home}/bin:${NODE_BIN}:${Deno.env.get("PATH")}`;
-  return { ...box, cwd, env: { PATH, ...env } };
+  /** As the box's own, but `signal` also ends the wait for an agent that hangs. */
+  async function exec(line, { signal, ...options } = {}) {
+    const agent = watch(box.spawn(line, options), { limit: signal });
+    return { code: await agent.exitCode(), stdout: agent.stdout.text, stderr: agent.stderr.text };
+  }
+  const cliff = (args, options) => exec([...CLIFF, ...args], options);
+  return { ...box, exec, cliff, cwd, env: { PATH, ...env } };
 }
 
 /** An agent's home, and a model that takes the steps asked of it. */

@@ -21,8 +21,9 @@ export const oneShot = (argsFor) => (box) => ({
   close() {},
 });
 
-/** Watches an agent's process, and stops it at the limit. */
-export function watch(child, { stdin, limitMs = LIMIT_MS, graceMs = GRACE_MS } = {}) {
+/** Watches an agent's process, and stops it when `limit` aborts. */
+export function watch(child, options = {}) {
+  const { stdin, limit = AbortSignal.timeout(LIMIT_MS), graceMs = GRACE_MS } = options;
   const input = stdin === "piped" ? child.stdin.getWriter() : undefined;
   const reading = new AbortController();
   const [stdout, stderr] = [child.stdout, child.stderr].map((it) => collect(it, reading.signal));
@@ -42,7 +43,15 @@ export function watch(child, { stdin, limitMs = LIMIT_MS, graceMs = GRACE_MS } =
     reading.abort();
     await ending;
   }
-  within(limitMs, ending).then((result) => (isLate = result === TIMED_OUT) && stop());
+  limit.addEventListener("abort", () => {
+    isLate = !hasEnded;
+    if (isLate) stop();
+  });
+  async function exitCode() {
+    const [{ code }] = await ending;
+    assert.ok(!isLate, `the agent did not end in time:\n${explain()}`);
+    return code;
+  }
   return {
     input,
     stdout,
@@ -58,9 +67,9 @@ export function watch(child, { stdin, limitMs = LIMIT_MS, graceMs = GRACE_MS } =
       }
     },
     stop,
+    exitCode,
     async ended(codes = [0]) {
-      const [{ code }] = await ending;
-      assert.ok(!isLate, `the agent did not end in ${limitMs / 1000} s:\n${explain()}`);
+      const code = await exitCode();
       assert.ok(codes.includes(code), `the agent exited with ${code}:\n${explain()}`);
     },
   };

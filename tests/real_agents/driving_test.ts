@@ -12,7 +12,8 @@ const HANGS = {
 for (const [name, script] of Object.entries(HANGS)) {
   Deno.test(`the limit holds for an agent that ${name}`, async () => {
     await using box = scratch();
-    const agent = watch(box.spawn(["sh", "-c", script]), { limitMs: 200, graceMs: 100 });
+    const limit = AbortSignal.timeout(200);
+    const agent = watch(box.spawn(["sh", "-c", script]), { limit, graceMs: 100 });
     await assert.rejects(agent.ended(), /did not end/);
   });
 }
