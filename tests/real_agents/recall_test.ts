@@ -38,7 +38,7 @@ function script(tool, input) {
 }
 
 function team(name, input) {
-  return { namespace: "collaboration", call: { name, input } };
+  return { call: { namespace: "collaboration", name, input } };
 }
 
 /** The newest tool output in a request. */
