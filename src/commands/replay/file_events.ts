@@ -70,7 +70,7 @@ function noticesIn(text: string): FileEvent[] {
 }
 
 /** A tool that is not known may have changed anything. */
-export function eventsOfCall(call: Pick<Call, "name" | "input">, outcome: Outcome): FileEvent[] {
+function eventsOfCall(call: Pick<Call, "name" | "input">, outcome: Outcome): FileEvent[] {
   const { name } = call;
   const input = object(call.input);
   const path = string(input.file_path ?? input.filePath ?? input.absolute_path ?? input.path);
@@ -121,7 +121,7 @@ function shellEvents(input: JsonObject, outcome: Outcome): FileEvent[] {
 }
 
 /** A command's own output, without the client's words around it. */
-export function printedIn({ text, error }: Outcome): Outcome {
+function printedIn({ text, error }: Outcome): Outcome {
   const wrapped = object(text.startsWith('{"output"') ? tryParse(text) : undefined);
   if (wrapped.metadata) {
     return { text: string(wrapped.output), error: object(wrapped.metadata).exit_code !== 0 };

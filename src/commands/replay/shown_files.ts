@@ -39,7 +39,7 @@ function unquoted(lines: string[]): string[] {
 }
 
 /** The new side of a diff, or else the output as a view of each file that the command names. */
-export function filesInOutput(command: string, lines: readonly string[]): Sighting[] {
+function filesInOutput(command: string, lines: readonly string[]): Sighting[] {
   if (lines.some((line) => line.startsWith("diff --git "))) {
     return lines.join("\n").split(/^diff --git /m).flatMap(newSideOf);
   }

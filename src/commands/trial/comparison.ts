@@ -32,7 +32,7 @@ export interface Comparison {
   differences: Record<"passRate" | "cost" | "steps" | "peakInput" | "time", Difference | null>;
 }
 
-export const MODE_OF = { with_cliff: "live", without_cliff: "shadow" } as const;
+const MODE_OF = { with_cliff: "live", without_cliff: "shadow" } as const;
 
 export function compare(design: Design, results: readonly AttemptResult[]): Comparison {
   const pairings = pairingsOf(design.tasks.length, design.count);

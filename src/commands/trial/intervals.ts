@@ -13,7 +13,7 @@ export interface Difference {
 }
 
 /** Two pairs say next to nothing of how much attempts vary. */
-export const LEAST_PAIRS = 3;
+const LEAST_PAIRS = 3;
 
 const NORMAL_QUANTILE = 1.959964;
 

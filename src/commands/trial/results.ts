@@ -73,7 +73,7 @@ function verdictOn({ state, hasStarted, proxy }: Attempt, hasCheck: boolean): Ve
   return state === "usable" ? "passed" : "failed";
 }
 
-export const isDecided = ({ verdict }: AttemptResult): boolean =>
+const isDecided = ({ verdict }: AttemptResult): boolean =>
   verdict === "passed" || verdict === "failed";
 
 /** The attempt that counts for one side of a pairing, if there is one yet. */

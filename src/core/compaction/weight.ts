@@ -1,5 +1,6 @@
 // What takes far more tokens than its characters suggest: most scripts but Latin, and documents.
 
+import { Buffer } from "node:buffer";
 import type { Attachment } from "./message.ts";
 import type { RuleSettings } from "./settings.ts";
 import { CHARS_PER_TOKEN, textTokens } from "./text.ts";
@@ -21,12 +22,15 @@ const DENSE_SHARE = 1 / 2;
 /** The tokens that a text's script adds to those of its `chars` characters: none unless it is dense. */
 export function scriptTokens(text: string, settings: Weighing, chars = text.length): number {
   if (!settings.weighsDenseText || !HAS_WEIGHED.test(text)) return 0;
+  const least = DENSE_SHARE * chars / CHARS_PER_TOKEN;
+  // No character adds more tokens than it has extra bytes, and those are far quicker to count.
+  if (Buffer.byteLength(text) - text.length <= least) return 0;
   let added = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code >= FIRST_WEIGHED) added += tokensOfUnit(code) - 1 / CHARS_PER_TOKEN;
   }
-  return added > DENSE_SHARE * chars / CHARS_PER_TOKEN ? added : 0;
+  return added > least ? added : 0;
 }
 
 function tokensOfUnit(code: number): number {

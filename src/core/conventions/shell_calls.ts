@@ -104,7 +104,7 @@ function readingBare(action: Read | Printed, format: ShellFormat): FileAction {
 }
 
 /** Whether a command may print a secret, or may even have one in its own text. */
-export function credentialsOf(shell: ShellCall): FileCall["credentials"] {
+function credentialsOf(shell: ShellCall): FileCall["credentials"] {
   const mayWrite = (action: FileAction) =>
     !showsText(action) && ("paths" in action ? action.paths : [action.path]).some(isCredentialFile);
   if (!shell.isReadOnly && shell.actions.some(mayWrite)) return "writes";

@@ -113,7 +113,7 @@ export function isAnswer(history: History, { at, excerpt }: Placed): boolean {
 }
 
 /** Whether the settings let a summary show something from this far back. */
-export function mayBeCarried({ at }: Placed, { cut, settings }: Sources): boolean {
+function mayBeCarried({ at }: Placed, { cut, settings }: Sources): boolean {
   return at >= cut.spanStart || settings.carryMaxChars > 0;
 }
 
