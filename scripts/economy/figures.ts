@@ -37,7 +37,10 @@ export interface Figures {
   extraSteps: number;
   /** Conversations whose input costs over 10% more than with no cliff. */
   dearer: number;
-  /** Requests that held all instructions, all standing state, the newest report, the last replies. */
+  /**
+   * Requests that held all instructions, all standing state, the newest report, the last replies.
+   * NaN where there was none to hold.
+   */
   instructions: number;
   state: number;
   report: number;
@@ -57,7 +60,7 @@ export function totalOf(conversations: readonly Measured[]): Figures {
     it.inputDollars > it.uncutInputDollars * NOTICEABLY_DEARER
   );
   const held = (part: keyof Totals, whole: keyof Totals) =>
-    share(sum((it) => it.audited[part]), sum((it) => it.audited[whole]));
+    sum((it) => it.audited[part]) / sum((it) => it.audited[whole]);
   return {
     conversations: conversations.length,
     steps,

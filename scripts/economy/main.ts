@@ -170,5 +170,6 @@ function listStaleViews({ conversations }: Evaluation): void {
 }
 
 function share(part: number): string {
+  if (Number.isNaN(part)) return "–";
   return `${(100 * part).toFixed(1)}%`;
 }
