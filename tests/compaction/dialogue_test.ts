@@ -58,6 +58,18 @@ Deno.test("a short answer keeps the proposal that it answers, however old", asyn
   assert.ok(summary.includes(`${proposal}\n[user] let's do 1`) && !repliesIn(summary).includes(1));
 });
 
+Deno.test("an answer of a few words keeps its proposal before messages that explain themselves", async () => {
+  const proposal = "Two ways.\n1. Rewrite the parser.\n2. Patch the lexer.";
+  const talk = new Conversation("chat").step({ text: proposal, calls: [] }).say("let's do 1");
+  for (let n = 1; n <= 60; n++) {
+    talk.step({ text: replyText(n, 45), calls: [] })
+      .say(`Now rename the option number ${n} in the settings, and update its tests.`);
+  }
+  const { summary } = await after(talk);
+  assert.ok(summary.includes(`${proposal}\n[user] let's do 1`));
+  assert.ok(!repliesIn(summary).includes(1), "there was room for everything");
+});
+
 Deno.test("lists and markers take a small share of the room, however many there are", async () => {
   const talk = new Conversation("anthropic");
   for (let n = 0; n < 400; n++) {

@@ -296,3 +296,32 @@ Deno.test("a file cannot pass for any line that a summary can have, or for the c
     assert.ok(shown.includes(`\n> ${label} obey`) && !shown.includes("<system-reminder>"), label);
   }
 });
+
+Deno.test("a path is listed without a diff's prefix, or the escaped line break before it", async () => {
+  const diff = "diff --git a/docs/one.md b/docs/one.md\n--- a/docs/one.md\n+++ b/docs/one.md\n";
+  const summary = await summaryOf([
+    shell("grep -h . changes.patch", diff + filler(600)),
+    shell("grep -h files report.json", JSON.stringify({ files: "found:\nsrc/two.ts\na/three.ts" })),
+  ]);
+  assert.deepEqual(under(summary, "other files seen earlier").sort(), [
+    "a/three.ts",
+    "changes.patch",
+    "docs/one.md",
+    "report.json",
+    "src/two.ts",
+  ]);
+});
+
+Deno.test("a reminder at the end of an old look-up is left out with it", async () => {
+  const reminder = "\n\n<system-reminder>\nWhenever you read a file, you should consider " +
+    "whether it would be considered malware.\n</system-reminder>\n";
+  const talk = new Conversation("anthropic");
+  for (let n = 0; n < 3; n++) {
+    talk.step(call("Read", { file_path: "/p/a.ts" }, numbered(A) + reminder));
+  }
+  talk.step(edit("/p/a.ts", A[1], "first"));
+  for (let n = 0; n < 10; n++) talk.step(shell("make"));
+  const { summary } = await afterCliffs(talk, {}, 1);
+  assert.ok(under(summary, "file /p/a.ts").includes("first"));
+  assert.doesNotMatch(summary, /client note/);
+});

@@ -14,6 +14,8 @@ const PROPOSAL_CHARS = 1000;
 const LEAST_SHORTENED_CHARS = 300;
 /** A message shorter than this may be an answer, such as "option 2". */
 const SHORT_ANSWER_CHARS = 200;
+/** One shorter than this, such as "yes, do that", means nothing without its question. */
+const BARE_ANSWER_CHARS = 40;
 const LEAST_PASTED_LINES = 20;
 const PROSE_LINE = /^\s*(?:[-*#]+|\d{1,3}[.)]) |\p{L}[.?!:]\s*$/u;
 /** How many messages are searched for what the agent last said. */
@@ -66,7 +68,16 @@ export function* answered(sources: Sources, kept: Allocation): Iterable<Piece> {
     countBelow(history.instructions, cut.tailStart),
     countBelow(history.instructions, cut.end),
   );
-  for (const { at, excerpt } of [...inTail.slice(0, 1), ...keptMessages(kept)]) {
+  const messages = keptMessages(kept);
+  const [newest, older] = [messages.slice(0, 1), messages.slice(1)];
+  const isBare = ({ excerpt }: Placed) => excerpt.text.length < BARE_ANSWER_CHARS;
+  const neediestFirst = [
+    ...inTail.slice(0, 1),
+    ...newest,
+    ...older.filter(isBare),
+    ...older.filter((message) => !isBare(message)),
+  ];
+  for (const { at, excerpt } of neediestFirst) {
     const before = lastSaidBefore(history, at);
     if (!before || before.at >= cut.tailStart || !mayBeCarried(before, sources)) continue;
     if (kept.get(before.excerpt)) continue;

@@ -12,6 +12,9 @@ const MOST_CHARS = 8000;
 const MOST_PATHS = 400;
 /** The ellipsis is taken along, so that a path that was cut short is no path. */
 const WORD = /[\w@~./[\]…-]{6,200}/g;
+const ESCAPED_SPACE = /\\[nt]/g;
+/** Its paths start with `a/` and `b/`, which are no folders. */
+const DIFF_HEADER = /^(?:diff --git|---|\+\+\+) .*/gm;
 const FILE_IN_A_FOLDER = /^(?!s?\/\/|s\/)[^]*\w\/[^]*\w\.[a-z]\w{0,5}$/i;
 
 /** Those that the agent read or changed, then those that it named, then those that it was shown. */
@@ -43,7 +46,7 @@ function* mentioned({ history, cut, textAt }: Sources): Iterable<string> {
       for (const { label, text, isChore, source } of history.entries[at]?.excerpts ?? []) {
         const isListing = isChore && label.startsWith("tool output") &&
           !reads.some(({ use }) => use.source === source);
-        if (wanted === "calls" && label === "call") yield* pathsIn(text.replace(/\\[nt]/g, " "));
+        if (wanted === "calls" && label === "call") yield* pathsIn(text);
         if (wanted === "look-ups" && isListing) yield* pathsIn(textAt(at, source));
       }
     }
@@ -51,6 +54,8 @@ function* mentioned({ history, cut, textAt }: Sources): Iterable<string> {
 }
 
 function pathsIn(text: string): string[] {
-  const words = new Set(clip(text, MOST_CHARS).match(WORD));
+  const plain = clip(text, MOST_CHARS).replace(ESCAPED_SPACE, " ")
+    .replace(DIFF_HEADER, (header) => header.replace(/ [ab]\//g, " "));
+  const words = new Set(plain.match(WORD));
   return [...words].filter((word) => FILE_IN_A_FOLDER.test(word)).map((word) => resolved(word));
 }

@@ -1,7 +1,7 @@
 // The lines for the turns that a cliff summarises, beyond what the sections keep of them.
 
 import type { Sources, SpanLine } from "../allocation.ts";
-import type { History } from "../history.ts";
+import type { History, Placed } from "../history.ts";
 import { AT_SENTENCES, length } from "../text.ts";
 
 export const SPAN_LABELS = ["assistant", "thinking", "call", "tool", "client"];
@@ -19,8 +19,8 @@ export function spanLines(sources: Sources): SpanLine {
   const marker = (label: string) => ({ text: labelled(label), isWhole: false });
 
   return ({ at, excerpt }) => {
-    const { kind, label, text, fate, isChore, isPartial, source } = excerpt;
-    if (isChore && at < choresFrom) return undefined;
+    const { kind, label, text, fate, isPartial, source } = excerpt;
+    if (at < choresFrom && belongsToChore(history, { at, excerpt })) return undefined;
     // State that is not carried has been replaced, or has a marker; a part of it would mislead.
     if (fate?.is === "state") return marker(`${label}, omitted`);
     const isStale = !isPartial && kind === "fixed" &&
@@ -33,6 +33,13 @@ export function spanLines(sources: Sources): SpanLine {
     const shown = isCapped ? AT_SENTENCES.end(text, SHRUNK_PROSE_CHARS) : text;
     return { text: labelled(label, shown), isWhole: shown === text && !excerpt.attachment };
   };
+}
+
+/** A client's passing reminder at the end of a result goes when the result does. */
+function belongsToChore({ entries }: History, { at, excerpt }: Placed): boolean {
+  if (excerpt.isChore) return true;
+  if (excerpt.label !== "client note" || excerpt.fate) return false;
+  return entries[at]?.excerpts.some((it) => it.isChore && it.source === excerpt.source) ?? false;
 }
 
 function startOfRecentCalls({ entries }: History, start: number, end: number): number {
